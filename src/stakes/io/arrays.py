@@ -14,9 +14,9 @@ from stakes.io.widths import as_doubles
 
 
 def vector(values: Any, name: str) -> Array:
-    """Return the values as a one-dimensional array.
+    """Return the values as a one-dimensional NumPy array, and raise if they have another shape, or are empty or masked.
 
-    Raise if it is not one, or is empty or masked. `name` is for that.
+    `name` is the argument's, for messages.
     """
     array = np.asarray(values)
     if array.ndim != 1:
@@ -29,7 +29,7 @@ def vector(values: Any, name: str) -> Array:
 
 
 def floats(values: Any, name: str) -> Array:
-    """Return the values cast to float64, which keeps their order. They are not yet checked for being finite."""
+    """Return one-dimensional values cast to float64, and raise if they are not numbers. NaN and infinities pass."""
     array = vector(values, name)
     try:
         if array.dtype.kind not in "biufO":
@@ -40,7 +40,7 @@ def floats(values: Any, name: str) -> Array:
 
 
 def require_finite(array: Array, name: str) -> tuple[float, float]:
-    """Return the least and the greatest value, and raise if any is NaN, infinite or past the limit."""
+    """Return the least and the greatest value, and raise if any is NaN, infinite or beyond ±`limits.MAGNITUDE`."""
     ends = np.array(by_chunk(lambda rows: (array[rows].min(), array[rows].max()), len(array)))
     low, high = float(ends.min()), float(ends.max())
     if not -limits.MAGNITUDE <= low <= high <= limits.MAGNITUDE:
@@ -61,9 +61,9 @@ def numbers(values: Any, name: str) -> Array:
 
 
 def _mark_first(labels: Array, first: Array, rows: slice) -> Array:
-    """Set `first[rows]` to whether each of those rows has the array's first label, and return their other labels.
+    """Set `first[rows]` to whether each label in the slice `rows` equals `labels[0]`, and return those that do not.
 
-    If the others are all alike, only one of them is returned.
+    If those are all alike, only one of them is returned.
     """
     first[rows] = labels[rows] == labels[0]
     other = labels[rows][first[rows].argmin() :][: int(not first[rows].all())]
@@ -71,9 +71,10 @@ def _mark_first(labels: Array, first: Array, rows: slice) -> Array:
 
 
 def two_labels(values: Any, name: str) -> tuple[list[str], Array]:
-    """Return the distinct labels, with spellings of one label merged, and whether each case has the first of them.
+    """Return the distinct labels, with spellings of one label merged, and a mask of the cases that have the first.
 
-    More than two labels are returned too, for the caller to refuse.
+    Raise if a value is missing, or if there are more labels than the limit on classes. Short of that, more than two are
+    returned for the caller to refuse. `name` is the argument's, for messages.
     """
     array = vector(values, name)
     try:

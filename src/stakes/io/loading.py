@@ -164,12 +164,19 @@ class _Loader:
         part: int,
         predicted: Predicted | None,
     ) -> None:
-        """Prepare to store the rows of `reader` as the part with the index `part`. Nothing is read until `load`."""
+        """Prepare to store the rows of `reader`. Nothing is read until `load`.
+
+        `part` is 0 for the main source and 1 for the test rows. `earlier` has the labels of the source before this one,
+        by column, which keep their codes.
+        """
         self.store, self.reader, self.layout, self.earlier, self.part = store, reader, layout, earlier, part
         self.coded, self.predicted = layout.coded(), predicted
 
     def load(self, mark: int, batches: Iterator[Batch]) -> None:
-        """Store all the batches, after discarding whatever an abandoned attempt stored since `mark`."""
+        """Check all the batches, assign their rows to folds, and append them to the store.
+
+        The store is first rewound to `mark`, which discards whatever an abandoned attempt stored.
+        """
         # The reader starts again if it has to change its mind about how a column writes numbers.
         self.store.rewind(mark)
         self.rows, self.score_ranges = 0, list[ScoreRange]()
@@ -182,7 +189,7 @@ class _Loader:
         dealer = Dealer(self.layout, self.labels)
 
         def keep(fields: Fields, whole: bool) -> None:
-            """Deal a batch into blocks, and append them to the store. `whole` says that it holds all the rows."""
+            """Store a batch in blocks by fold and outcome. `whole` says that it holds all the rows."""
             for block, rows in dealer.blocks(fields, whole=whole):
                 self.store.append(block, rows)
 
@@ -209,10 +216,10 @@ class _Loader:
         )
 
     def _checked_fields(self, batch: Batch) -> Fields:
-        """Return a batch's arrays as they are stored: checked, with shared codes, and with each row's side of any
-        split.
+        """Run the row checks on a batch, and return its columns by name, ready to be stored.
 
-        Rows of weight or frequency zero are left out.
+        Labels get the codes that all the sources share, and each row is marked TRAIN or TEST unless folds are dealt
+        later. Rows of weight or frequency zero are left out.
         """
         fields: Fields = dict(batch.columns)
         for name, values in self.layout.arrays.items():
@@ -257,8 +264,9 @@ class _Loader:
             del fields[field(terms.column(predicted.score))]
 
     def _shared_codes(self, name: str, codes: Any) -> Any:
-        """Return the reader's codes for the column `name` as indices into `labels`, which go on from an
-        earlier file's.
+        """Translate the reader's own label codes for the column `name` into indices into `self.labels[name]`.
+
+        That list starts with the labels of any earlier file, so that the files agree. New labels are added to it.
         """
         own_labels, labels = self.reader.labels[field(terms.code(name))], self.labels[name]
         if not self.earlier:
@@ -273,7 +281,7 @@ class _Loader:
 
 
 def _length(fields: Fields) -> int:
-    """Return the number of rows in the fields, some of which may be single values."""
+    """Return the number of rows in a dict of columns, some of which may be scalars."""
     return next(len(values) for values in fields.values() if np.ndim(values))
 
 
@@ -281,7 +289,7 @@ def _even_batches(batches: Iterable[Fields]) -> Iterator[Fields]:
     """Yield the rows again in batches of `BATCH_ROWS`, so that the folds are the same whatever the file's format."""
 
     def joined() -> Fields:
-        """Return the pieces that are waiting as one batch."""
+        """Return the slices of batches that have gathered in `pieces`, concatenated column by column."""
         return {
             name: np.concatenate([piece[name] for piece in pieces]) if np.ndim(first) and len(pieces) > 1 else first
             for name, first in pieces[0].items()

@@ -39,7 +39,10 @@ def as_doubles(array: npt.NDArray[Any]) -> Doubles:
 
 
 def widened(values: "pl.Series") -> "pl.Series":
-    """Return a Polars column of narrow floats as `as_doubles` does, with its nulls kept. Others are unchanged."""
+    """Return a Polars column of float32 or float16 as float64, by each value's shortest decimal: 0.4, not 0.4000000059.
+
+    Nulls are kept, and a column of any other type is unchanged.
+    """
     import polars as pl
 
     if values.dtype not in (pl.Float32, pl.Float16):
@@ -67,9 +70,11 @@ def _shortest_decimals(singles: npt.NDArray[np.float32]) -> Doubles:
 
 @cache
 def _scales() -> Doubles:
-    """Return a table, by a float32's sign and exponent bits, of the 10^n for which 10^-n just fits between neighbours.
+    """Return a table of 10^n, indexed by a float32's sign and exponent bits, where 10^-n is the largest power of ten
+    within the spacing of such floats.
 
-    Where a double cannot hold that exactly, the entry is too coarse for any value but zero.
+    Where n is not from 1 to 22, so that scaling would not be exact, the entry is a tiny number that works only for
+    zero.
     """
     exponents = np.arange(512) % 256
     places = np.ceil((_EXPONENT_BIAS + _FRACTION_BITS - exponents) * np.log10(2)).astype(int).tolist()

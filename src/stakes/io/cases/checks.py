@@ -56,9 +56,10 @@ def probability_checks(columns: Sequence[str]) -> Iterator[Check]:
 
 
 def predicted_class_check(predicted: Predicted) -> Check:
-    """Return the check that the probability of the predicted class is from 0 to 1.
+    """Return the check that a score which is the probability of the predicted class is from 0 to 1.
 
-    It can test the converted score, since one minus a score is from 0 to 1 just when the score is.
+    It tests the probability of the positive class, which is the score or one minus it, and so is from 0 to 1 just when
+    the score is.
     """
     message = f"{quoted(predicted.score)} is read as a probability ({Arg.PREDICTED}), but is outside 0 to 1."
     message += " If it is a percentage, divide it by 100."
@@ -92,12 +93,17 @@ def score_checks(spec: PolicySpec) -> Iterator[Check]:
 
 
 def _reads_probabilities(spec: PolicySpec) -> bool:
-    """Whether the policy takes its scores as probabilities, where a plain threshold only ranks by them."""
+    """Whether the policy uses its scores as probabilities, to work out expected costs or the likeliest outcome.
+
+    A plain threshold does not, even on probabilities, since it only ranks by them.
+    """
     return spec.probabilities and (spec.decider.pricing is not None or spec.kind == "most-likely")
 
 
 def amount_checks(spec: PolicySpec) -> Iterator[Check]:
-    """Yield the checks that a policy's costs and spending can be worked out for a case."""
+    """Yield the row checks that the cost formulas which a policy decides by, and what a case takes of a budget, come to
+    usable numbers.
+    """
     if pricing := spec.decider.pricing:
         yield from cost_checks(pricing.costs)
     yield from map(spend_check, spec.spending)
@@ -113,7 +119,11 @@ def spend_check(spend: Expression) -> Check:
 
 
 def knock_out_checks(knock_outs: KnockOuts) -> Iterator[Check]:
-    """Yield the checks that each knock-out is true or false of a case, unless an earlier one decides that case."""
+    """Yield a row check for each knock-out, a condition that forces an action: that no missing or bad cell leaves it
+    undecided.
+
+    A case that an earlier knock-out decides passes.
+    """
     for position, rule in enumerate(knock_outs):
         columns = rule.truth.columns
         unsettled = [name for name in columns if "" not in rule.truth.texts(name)]

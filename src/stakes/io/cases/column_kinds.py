@@ -35,7 +35,10 @@ _ENOUGH_ROWS = 200_000
 
 
 def read_by_policies(layout: Layout) -> dict[Term, str]:
-    """Return the names of the columns that a policy made from these cases may read, by the term for each."""
+    """Return the name of each column that a policy made from these cases may read, keyed by the term for its values.
+
+    Those are the numeric columns, the columns of conditions and segments, and the one that `--per` groups by.
+    """
     names = {term: column.name for term, column in layout.uncoded().items()}
     return names | ({} if layout.per is None else {GROUP: column_and_period(layout.per)[0]})
 
@@ -48,7 +51,9 @@ class KindFinder:
     """
 
     def __init__(self, layout: Layout, readers: Iterable[Reader]) -> None:
-        """Register with each reader, to be shown its chunks as it runs."""
+        """Register with each reader to see its chunks as it runs, and so learn whether each column that a policy may
+        read holds numbers, booleans, dates or text.
+        """
         self.kinds: dict[str, ColumnKind] = {}
         self._numbers, self._rows_seen = layout.numbers, Counter[str]()
         self._recorded = {name: each.kind for name, each in layout.recorded.items()}
@@ -58,7 +63,10 @@ class KindFinder:
             reader.watchers.append(partial(self._observe, positions, reader.origin.format not in _UNTYPED))
 
     def _observe(self, positions: Mapping[str, int], is_typed: bool, chunk: Chunk) -> None:
-        """Update the kinds of the columns at `positions` from a chunk. `is_typed` says that its format stores types."""
+        """Update from a chunk whether each column holds numbers, booleans, dates or text.
+
+        `positions` has the columns' positions by name. `is_typed` says that the format stores types, as Parquet does.
+        """
         for name, position in positions.items():
             if name in self._numbers and not is_typed:  # The reader has checked every cell.
                 first = chunk.cells[str(position)].head(1).cast(pl.String).str.strip_chars()
@@ -71,13 +79,20 @@ class KindFinder:
                 self._add(name, self._recorded.get(name, kind) if kind == "text" and not is_typed else kind)
 
     def _add(self, name: str, kind: ColumnKind | None) -> None:
-        """Record that some cells of a column have this kind. A column of several kinds is text, and None is ignored."""
+        """Record that some cells of the column `name` are of this kind: "number", "boolean", "date" or "text".
+
+        A column of several kinds is "text", and None is ignored.
+        """
         if kind is not None:
             self.kinds[name] = kind if self.kinds.get(name, kind) == kind else "text"
 
 
 def _kind_of_cells(cells: pl.Series, is_typed: bool) -> ColumnKind | None:
-    """Return the kind of these cells, or None if all are missing. `is_typed` says that their format stores types."""
+    """Return "number", "boolean", "date" or "text" for these cells, or None if they show no kind, as when all are
+    missing.
+
+    `is_typed` says that their format stores types, so that text is not taken for numbers or booleans.
+    """
     if cells.dtype == pl.Null:
         return None
     if cells.dtype == pl.Boolean:

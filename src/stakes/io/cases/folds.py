@@ -26,23 +26,26 @@ Fields = dict[str, Any]
 
 
 def deal(size: int, seed: int) -> Array:
-    """Return a fold for each of `size` things: shuffled, and as even as can be."""
+    """Return a cross-validation fold, from 0, for each of `size` items: shuffled, and with folds as even as can be."""
     return np.random.default_rng([seed, size]).permutation(size) % FOLDS
 
 
 def ranks(labels: Sequence[str]) -> Array:
-    """Return each label's place in sorted order."""
+    """Return each label's rank, from 0, in alphabetical order whatever the case: ["b", "c", "A"] gives [1, 2, 0]."""
     order = sorted(range(len(labels)), key=lambda code: (name_key(labels[code]), labels[code]))
     return np.argsort(order)
 
 
 def _take(fields: Fields, rows: Array) -> Fields:
-    """Return the fields with only the rows at these indices. A single value stays as it is."""
+    """Return the named columns in `fields` with only the rows at these indices. A scalar column stays as it is."""
     return {name: values.take(rows) if np.ndim(values) else values for name, values in fields.items()}
 
 
 def _by_code(fields: Fields, name: str, rows: Array | None = None) -> Iterator[tuple[int, Array]]:
-    """Yield each code that occurs in the field `name`, with the indices of its rows, among `rows` or else all."""
+    """Group rows by the integer codes in the column `fields[name]`, and yield each code with its rows' indices.
+
+    Only the indices in `rows` are grouped, if it is given.
+    """
     codes = fields[name] if rows is None else fields[name].take(rows)
     for code in range(int(codes.max()) + 1):
         matching = np.flatnonzero(codes == code)
@@ -54,16 +57,17 @@ class Dealer:
     """A dealer splits batches, in order, into blocks whose rows share a part and, with few outcomes, an outcome."""
 
     def __init__(self, layout: Layout, labels: Mapping[str, Sequence[str]]) -> None:
-        """Prepare to deal the cases of `layout`. `labels` has the labels of each coded column, by its name."""
+        """Prepare to assign the cases of `layout` to folds. `labels` has each coded column's labels, by its name."""
         self.layout, self.labels = layout, labels
         self.frequency = None if layout.frequency is None else field(terms.column(layout.frequency))
         self.random = np.random.default_rng(layout.seed)
         self.dealt: dict[int, int] = {}
 
     def blocks(self, fields: Fields, *, whole: bool) -> Iterator[tuple[Fields, int]]:
-        """Yield the blocks of a batch, each with its number of rows.
+        """Split a batch's columns into blocks for the store, and yield each block's columns with its number of rows.
 
-        `whole` says that these are all the rows there are.
+        The rows of a block share a fold or a side of the split and, if there are few outcomes, an outcome. Folds are
+        assigned here. `whole` says that the batch holds all the rows there are.
         """
         if self.layout.cross_validate:
             small = whole and len(fields[field(ACTUAL)]) <= SORTED_CASES
@@ -107,9 +111,9 @@ class Dealer:
         return {**_take(fields, rows), self.frequency: shares[rows, folds].astype(float), field(PART): folds}
 
     def _stratified_clusters(self, fields: Fields) -> Array:
-        """Return the fold of each cluster.
+        """Return the cross-validation fold of each cluster, indexed by its code.
 
-        Those that hold the rarest outcome are dealt first, to spread them evenly.
+        The clusters are shuffled, and those that hold the rarest outcome are dealt first, to spread them evenly.
         """
         labels, outcomes = self.labels["cluster"], fields[field(ACTUAL)]
         sizes = np.bincount(outcomes)
@@ -119,9 +123,10 @@ class Dealer:
         return np.argsort(np.lexsort([shuffled, ~rare])) % FOLDS
 
     def _rows_by_part(self, fields: Fields, outcome: int, rows: Array, whole: bool) -> Iterator[tuple[int, Array]]:
-        """Yield each part with those of `rows` that belong to it, dealing them into folds if they have no part yet.
+        """Yield each fold, or side of the split, with the indices of those of `rows` that belong to it.
 
-        `rows` are the indices of one outcome's rows, and `whole` says that the batch is the whole source.
+        Rows that have neither yet are dealt into folds at random. `rows` are the indices of one outcome's rows, and
+        `whole` says that the batch is the whole source.
         """
         part = fields.get(field(PART))
         if part is not None:
@@ -140,11 +145,14 @@ class Dealer:
 
     @cached_property
     def _pattern(self) -> Array:
-        """The shuffled sequence of folds that every large batch reuses, in runs that hold each fold equally often."""
+        """A long shuffled array of fold numbers, which every large batch reuses to assign its rows to folds.
+
+        It is shuffled in stretches that each hold every fold equally often.
+        """
         runs = np.tile(np.arange(FOLDS * 1024, dtype=np.intp) % FOLDS, (BATCH_ROWS // (FOLDS * 1024) + 1, 1))
         return np.random.default_rng(self.layout.seed).permuted(runs, axis=1).ravel()
 
     @cached_property
     def _pattern_places(self) -> list[Array]:
-        """The indices at which each fold occurs in `_pattern`."""
+        """For each fold, the indices at which it occurs in `_pattern`, the shuffled fold numbers for large batches."""
         return [np.flatnonzero(self._pattern == fold) for fold in range(FOLDS)]

@@ -34,12 +34,15 @@ Lookalikes = Callable[[str, float, Sequence[str]], Mapping[str, Lookalike]]
 
 
 def segment_code(position: int) -> Term:
-    """Return the term for each case's segment in the column that has this position among those of `by`."""
+    """Return the term for the integer code of each case's segment, in the `--by` column at this position, from 0."""
     return terms.code(f"segment {position}") if position else SEGMENT
 
 
 def lacks_score(column: str) -> Term:
-    """Return the test that a knocked-out case had a gap or a word in this column of scores."""
+    """Return the per-case test that this column of scores holds NO_SCORE.
+
+    That stands in for a missing or non-numeric score, in a case that a knock-out decides.
+    """
     return terms.column(column).equals(NO_SCORE)
 
 
@@ -90,7 +93,9 @@ class Layout:
     recorded: Mapping[str, Recorded] = field(default_factory=dict)
 
     def coded(self) -> dict[str, Column]:
-        """Return the columns whose labels become integer codes, by the name of the code."""
+        """Return the columns to read as integer codes for their labels, keyed by role: "actual", "split", "cluster" and
+        so on.
+        """
         columns = {} if self.actual is None else {"actual": Column(self.actual, "label", Arg.ACTUAL, limits.CLASSES)}
         for name in self.decisions:
             most = max(limits.ACTIONS, limits.CLASSES)
@@ -108,7 +113,11 @@ class Layout:
         return columns
 
     def uncoded(self) -> dict[Term, Column]:
-        """Return the columns that become numbers, by the term that stands for each."""
+        """Return the columns to read as floats, keyed by the term for each one's values.
+
+        Those are the numeric columns, such as scores and amounts, and the columns that rules' conditions and segments
+        read.
+        """
         numbers = {terms.column(name): Column(name, "number", option) for name, option in self.numbers.items()}
         return as_recorded(numbers | read_by_rules(self.readings, "read by a rule", QUOTING_HINT), self.recorded)
 
@@ -130,9 +139,11 @@ class Selection:
 
 
 def may_be_stacked(layout: Layout, selection: Selection, rows: int, columns: int) -> bool:
-    """Whether a source of this size should be searched for cases that it holds several times.
+    """Whether to search a source for cases that it holds several times, as when repeated predictions are stacked.
 
-    Clusters already allow for rows that belong together, and a row with a frequency is no single case.
+    Only a small source with outcomes is searched, and only if all the run's columns are loaded. One with clusters or
+    frequencies is not: clusters already allow for rows that belong together, and a row with a frequency is no single
+    case.
     """
     if layout.actual is None or selection.is_partial or layout.cluster is not None or layout.frequency is not None:
         return False

@@ -36,9 +36,10 @@ class Lookalike:
         self.counts = np.zeros((2, 2, BINS))
 
     def place(self, text: str) -> int:
-        """Return 0 or 1 for a text that is one of the column's two labels, or else NO_LABEL or OTHER_LABEL.
+        """Return the index, 0 or 1, of a cell's text among the column's two labels. The first two that are met become
+        those.
 
-        The first two labels that it meets become its own.
+        A missing value gives NO_LABEL, and a third label OTHER_LABEL.
         """
         if text.strip().lower() in MISSING:
             return NO_LABEL
@@ -75,12 +76,12 @@ class Predicted:
 
     @property
     def labels(self) -> Column:
-        """The column of predicted classes, as the reader is asked for it."""
+        """The request to the reader for the column of predicted classes."""
         return Column(self.column, "label", Arg.PREDICTED, limits.CLASSES)
 
     @property
     def scores(self) -> Column:
-        """The column of scores, as the reader is asked for it."""
+        """The request to the reader for the column that holds the probability of the predicted class."""
         return Column(self.score, "number", Arg.SCORE)
 
     @property
@@ -124,6 +125,9 @@ class Predicted:
 
 
 def score_bin(score: str, top: float) -> Term:
-    """Return the term for the bin of a score that runs from 0 to `top`. It rises with the score, and is below BINS."""
+    """Return the term for the histogram bin, below BINS, of the column `score`, which runs from 0 to `top`.
+
+    The bin rises with the score. It is logarithmic in the distance from `top`, so the bins are finest there.
+    """
     distance = terms.clip(1.0 - terms.column(score) / top, _NEAREST, 1.0)
     return terms.apply("whole", terms.apply("log", distance) * -_BINS_PER_E)

@@ -49,14 +49,17 @@ class ScoreScale:
 
     @property
     def in_words(self) -> str:
-        """The range, as a clause of a message."""
+        """The range as a clause of a message: "the scores that made the rule ran from 300 to 850"."""
         return f"the scores that made the rule ran from {self.low:g} to {self.high:g}"
 
     @property
     def other_scale_top(self) -> int | None:
-        """The size up to which a score must be on another scale: 100 or 1. None if the range is too near zero to tell.
+        """The bound, 100 or 1, such that a new score within ± it must be on another scale, such as percentages or
+        probabilities.
 
-        The least gap spares log odds and small counts, and the share of the width spares wide scales and amounts.
+        It is None if the policy's own scores came too near zero to tell. They must keep clear of the bound by a fixed
+        margin, which spares log odds and small counts, and by a share of their range, which spares wide scales and
+        amounts.
         """
         if self.distance_from_zero - 100 > max(100, self.width / 2):
             return 100
@@ -65,7 +68,7 @@ class ScoreScale:
 
     @property
     def codes(self) -> tuple[int, ...]:
-        """The usual codes for no score that cannot be real scores on this scale."""
+        """The usual placeholders for a missing score, such as -999 or -1, that cannot be real scores on this scale."""
         if self.are_probabilities:
             return (-1,)
         codes = tuple(filter(self.is_remote, _USUAL_CODES))
@@ -74,16 +77,20 @@ class ScoreScale:
         return (*codes, -1) if is_wide and not self.other_scale_top else codes
 
     def is_remote(self, value: float) -> bool:
-        """Whether the value passes the range by more than twice its width."""
+        """Whether the value lies outside the scores' range, `low` to `high`, by more than twice that range's width."""
         return max(self.low - value, value - self.high) > _REMOTE_IN_WIDTHS * self.width
 
     def passes_range(self, widths: float) -> Term:
-        """Return the test that a case's score passes the range by more than so many of its widths."""
+        """Return the per-case test that the score lies outside `low` to `high` by more than `widths` times that range's
+        width.
+        """
         score, margin = terms.column(self.column), widths * self.width
         return (score < self.low - margin) | (score > self.high + margin)
 
     def checks(self) -> Iterator[Check]:
-        """Yield the checks that a score is neither on another usual scale nor a usual code."""
+        """Yield the row checks that a new score is neither on another scale, as 0.7 is among credit points, nor a
+        placeholder for a missing score, such as -999.
+        """
         score, name = terms.column(self.column), quoted(self.column)
         remedy = f"make the rule again with a knock-out ({Arg.FORCE}) that decides such cases. {_IF_REAL}"
         if top := self.other_scale_top:
@@ -104,13 +111,16 @@ class ScoreScale:
 
 
 def scales_of(spec: PolicySpec) -> list[ScoreScale]:
-    """Return the scale of each score that the policy's rule reads. Policy formats 1 and 2 record none."""
+    """Return the range that each score of the policy's rule had when it was made. Formats 1 and 2 record none."""
     ranges = spec.score_ranges.items()
     return [ScoreScale(name, *ends, spec.probabilities) for name, ends in ranges if name in spec.decider.columns]
 
 
 def needs_no_score(spec: PolicySpec) -> Term | None:
-    """Return the test that a case is decided by a knock-out that needs no real score. None if no case can be."""
+    """Return the per-case test that the first knock-out which a case meets is one that needs no valid score.
+
+    A knock-out is a condition that forces an action. Return None if the policy has no such one.
+    """
     rules = spec.decider.knock_outs.rules
     excuses = [not rule.needs_score for rule in rules]
     if not any(excuses):
@@ -138,6 +148,7 @@ class BatchScale:
     """Finds another scale, or a code for no score, that no single score of a batch would show."""
 
     def __init__(self, spec: PolicySpec, scale: ScoreScale) -> None:
+        """Build `tests`, the per-case tests of the score whose counts over a batch fill a `ScoreCounts`."""
         self._promise, self._scale = spec.promise, scale
         score = terms.column(scale.column)
         size = terms.apply("abs", score)
@@ -157,13 +168,20 @@ class BatchScale:
 
     @classmethod
     def all_of(cls, spec: PolicySpec) -> dict[str, "BatchScale"]:
-        """Return one for each score, by column. Probabilities need none, and a rule on a few cases cannot tell."""
+        """Return, by column, a checker that a batch's scores are on the scale that the policy was made on.
+
+        There are none if the scores are probabilities, or if the policy was judged on under 30 cases.
+        """
         if spec.probabilities or spec.promise.cases < _FEWEST_CASES:
             return {}
         return {scale.column: cls(spec, scale) for scale in scales_of(spec)}
 
     def require_same(self, counts: ScoreCounts, cases_by_action: Sequence[float], source: str) -> None:
-        """Raise if the counts show another scale or a code. `source` names the batch in the message."""
+        """Raise if a batch's scores seem to be on another scale than the policy's, or to hold a placeholder such as
+        -999.
+
+        `cases_by_action` counts the batch's decisions, and `source` names the batch in the message.
+        """
         name, made_on = quoted(self._scale.column), self._scale.in_words
         if sign := self._sign_of_another_scale(counts, cases_by_action):
             raise StakesError(f"{source}: {name} {sign}, but {made_on}. Give scores on that scale. {_IF_REAL}")
@@ -174,7 +192,11 @@ class BatchScale:
             )
 
     def _sign_of_another_scale(self, counts: ScoreCounts, cases_by_action: Sequence[float]) -> str | None:
-        """Return what shows that the whole batch is on another scale, in words, or None if nothing does."""
+        """Return a phrase for an error, such as "is from -100 to 100 for 950 cases", if the batch's scores seem to be
+        on another scale than those that made the policy.
+
+        Return None if they do not, or if the batch has under 30 cases.
+        """
         scale, nearly_all = self._scale, 0.9 * counts.cases
         if counts.cases < _FEWEST_CASES:
             return None
@@ -191,12 +213,17 @@ class BatchScale:
         return None
 
     def _lacks_an_action(self, cases_by_action: Sequence[float]) -> bool:
-        """Whether an action that was promised to 20 or more of these cases went to under a fifth as many."""
+        """Whether some action has all but vanished from a batch: the share that it had when the policy was judged would
+        give it 20 cases or more, and it got under a fifth of that.
+        """
         promised = [share * sum(cases_by_action) for share in self._promise.action_shares]
         return any(due >= 20 and got < due / 5 for due, got in zip(promised, cases_by_action, strict=True))
 
     def _sign_of_a_code(self, counts: ScoreCounts) -> str | None:
-        """Return what shows that some of the scores are codes, in words, or None if nothing does."""
+        """Return a phrase for an error if some scores look like placeholders for a missing score, or else None.
+
+        Those are whole numbers far outside the policy's range, or negative ones where it had none.
+        """
         # The range of a few cases is often passed by chance.
         notable = FEWEST_WITH_A_CODE * max(1, counts.cases / self._promise.cases)
         # A long tail, or one that ends in a cap, also has scores on the way out to the remote ones.
@@ -208,5 +235,5 @@ class BatchScale:
 
 
 def share_of_scored(cases: float, scored: float) -> str:
-    """Return a number of cases in words, with their share of the `scored` ones."""
+    """Return a phrase such as "12 cases (3.0% of those that went by the score)", where the share is of `scored`."""
     return f"{counted(round(cases), 'case')} ({percent(cases / scored)} of those that went by the score)"

@@ -25,16 +25,20 @@ class MarkedSplit:
 
     @property
     def column(self) -> Column:
-        """The column of marks, as the reader is asked for it."""
+        """The request to the reader for the column that marks each row as one for training or for testing."""
         return Column(self.name, "label", Arg.SPLIT, limits.SEGMENTS)
 
     def tuning_codes(self, labels: Sequence[str]) -> list[int]:
-        """Return the indices of those of the column's labels that mark a tuning row."""
+        """Return the indices of those `labels` that mark a training row: the user's mark, or else "train" and
+        "training".
+        """
         marks = _USUAL_TRAIN_MARKS if self.train is None else [self.train]
         return [code for mark in marks if (code := find_label(mark, labels)) is not None]
 
     def require_both_sides(self, labels: Sequence[str]) -> None:
-        """Raise unless exactly one of all the column's labels marks tuning rows, and another is left to judge on."""
+        """Raise unless exactly one of the split column's `labels` marks training rows, and another is left for test
+        rows.
+        """
         codes = self.tuning_codes(labels)
         if len(codes) == 1 < len(labels):
             return
@@ -60,7 +64,9 @@ class DateSplit:
 
     @classmethod
     def parse(cls, text: object) -> Self:
-        """Return the split for a text such as `opened=2026-03-01`."""
+        """Return the split for a text such as `opened=2026-03-01`: a column of dates, and the first day of the test
+        rows.
+        """
         advice = f"{Arg.TEST_FROM} takes a column and a date with the year first, as in opened=2026-03-01"
         if not (match := _COLUMN_AND_DAY.fullmatch(text) if isinstance(text, str) else None) or match[1][-1] in "<>=":
             raise StakesError(f"{advice}, not {quoted(text)}.")
@@ -71,15 +77,17 @@ class DateSplit:
 
     @property
     def column(self) -> Column:
-        """The column of dates, as the reader is asked for it."""
+        """The request to the reader for the column of dates that splits the rows, read as days."""
         return Column(self.name, "group", Arg.TEST_FROM, limits.DAYS, period="day")
 
     def tuning_codes(self, labels: Sequence[str]) -> list[int]:
-        """Return the indices of the days that come before the first judged one."""
+        """Return the indices of those `labels`, which are ISO days, that come before the first day of the test rows."""
         return [code for code, day in enumerate(labels) if day < self.first_judged]
 
     def require_both_sides(self, labels: Sequence[str]) -> None:
-        """Raise unless some of the column's days are before the first judged one, and some are not."""
+        """Raise unless some of `labels`, which are ISO days, come before the first day of the test rows, and some do
+        not.
+        """
         if not 0 < (earlier := len(self.tuning_codes(labels))) < len(labels):
             raise StakesError(
                 f"{Arg.TEST_FROM} leaves no rows to {'judge' if earlier else 'tune'} on: {quoted(self.name)} runs from "

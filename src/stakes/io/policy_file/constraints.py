@@ -55,7 +55,7 @@ def quotas_in(file: schema.PolicyFile, labels: Labels) -> tuple[Quota, ...]:
 
 
 def _action_index(name: str, labels: Labels, where: str) -> int:
-    """Return the index of the named action, or raise an error that names the key `where`."""
+    """Return the index of the named action, or raise an error that names `where`, its key in the policy file."""
     return require_label(name, labels.actions, where, "actions")
 
 

@@ -64,7 +64,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _first_fault(error: ValidationError) -> str:
-    """Return a sentence on the most telling of the faults that validation found."""
+    """Return a sentence on one of pydantic's validation errors: the first unknown key, or else the first error."""
     faults = error.errors(include_url=False, include_input=False)
     # A mistyped key is also a missing one, and the mistyped one says more.
     fault = min(faults, key=lambda fault: fault["type"] != "extra_forbidden")

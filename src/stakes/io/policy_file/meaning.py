@@ -93,7 +93,7 @@ def _in_order(entries: Mapping[str, Any], names: Sequence[str], where: str) -> l
 
 
 def _action_index(name: str, costs: CostTable, where: str) -> int:
-    """Return the index of the named action, or raise an error that names the key `where`."""
+    """Return the index of the named action, or raise an error that names `where`, its key in the policy file."""
     return require_label(name, costs.actions, where, "actions")
 
 
@@ -129,7 +129,12 @@ def _read_costs(sheet: schema.CostSheet, where: str, kind: type[CostTable]) -> C
 
 
 def _read_cell(cell: object) -> object:
-    """Return a stored cost cell, or each of its named components, with its text read as a saved expression."""
+    """Return a cost cell of a policy file with its formula, or that of each named component, still as text but safe to
+    parse.
+
+    If a formula does not parse, a space is put after each comma between digits, so that `max(1,234)` keeps two
+    arguments.
+    """
     if isinstance(cell, dict):
         return {name: _read_cell(component) for name, component in cell.items()}
     return expression.with_separating_commas(cell) if isinstance(cell, str) else cell
@@ -224,7 +229,10 @@ def _by_label(column: str, values: Mapping[str, float], otherwise: float, where:
 def _read_segment_bands(
     rule: schema.ThresholdsBySegment, scores: Sequence[rules.Score], costs: CostTable
 ) -> rules.Rule:
-    """Return the rule that has its own thresholds for each segment. Raise if they are too few or out of order."""
+    """Return the rule that has its own thresholds for each segment, from the file's form of it.
+
+    Raise if its column disagrees with `scores`, or if a segment's thresholds are too few, too many or out of order.
+    """
     score = rules.Score(rule.column, rule.comparison == "<=")
     require([score] == list(scores), "rule.column and rule.comparison disagree with scores.")
     for thresholds in (*rule.segments.values(), rule.otherwise):
@@ -292,7 +300,11 @@ def _read_expected_cost(
 
 
 def _read_calibrator(fit: schema.Isotonic | schema.Sigmoid, score: rules.Score) -> rules.Calibrator:
-    """Return a stored calibrator for the score as rules see it, where high is positive. Raise if it slopes wrongly."""
+    """Return a policy file's sigmoid or isotonic calibrator as the object that rules use.
+
+    Rules negate a score whose low values are positive, so its calibrator is mirrored. Raise if the probability would
+    fall as the score points more to its outcome, or if the points are malformed.
+    """
     where = f"the calibrator of {quoted(score.column)}"
     if isinstance(fit, schema.Sigmoid):
         require(score.turned(fit.slope) >= 0, f"{where} slopes against the direction of the score.")

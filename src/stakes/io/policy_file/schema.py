@@ -309,7 +309,9 @@ class PolicyFile(Part):
     expected_cost: ExpectedCost | None = None
 
     def parts_out_of_format(self) -> list[str]:
-        """Return the names of the parts that the file uses although its version of the format does not have them."""
+        """Return the names of the features, such as "quotas", that the file uses but its `format` version does not
+        have.
+        """
         capacity, pricing = self.capacity, self.expected_cost
         stated = capacity.limits if capacity else []
         # For each part: the first format that has it, and whether this file does.

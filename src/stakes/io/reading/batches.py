@@ -37,7 +37,7 @@ class Batch:
 
 
 def row_place(number: object, part: str | None) -> str:
-    """Return a row's number for a message, followed by "of" and the file `part` if one is given."""
+    """Return a row's number for a message: "12", or "12 of a.csv" if the name of its file is given as `part`."""
     return f"{number} of {part}" if part else str(number)
 
 

@@ -51,7 +51,9 @@ class Glance:
 
 
 def glance(path: str, options: ReadOptions) -> Glance:
-    """Return the name and kind of each named column of a file, judged from its first rows."""
+    """Return a summary of a file's named columns, judged from its first rows: whether each holds two values, numbers,
+    dates, text and so on.
+    """
     table = open_table(Origin(path, options), (), options, keep_all=True)
     named = {position: name.strip() for position, name in enumerate(table.headers) if name.strip()}
     if not named:
@@ -78,7 +80,9 @@ def _first_rows(table: InputTable) -> tuple[pl.DataFrame, bool]:
 
 
 def _describe_column(name: str, cells: pl.Series) -> ColumnGlance:
-    """Return the kind of a column with these cells, and its labels if there are at most two."""
+    """Return a column's name, what its cells hold (two values, numbers, dates and so on), and its labels if there are
+    at most two.
+    """
     if not holds_values(cells):
         return ColumnGlance(name, Kind.OTHER)
     text = as_text(cells).str.strip_chars()
@@ -94,7 +98,7 @@ def _describe_column(name: str, cells: pl.Series) -> ColumnGlance:
 
 
 def _kind_of_many(distinct: pl.Series) -> Kind:
-    """Return whether a column with more than two `distinct` texts holds shares, numbers, dates or text."""
+    """Classify a column with over two `distinct` texts as numbers from 0 to 1, other numbers, dates or text."""
     present = distinct.filter(~is_among(distinct, notation.MISSING_NUMBER))
     for mark in ".,":
         if len(present) and present.str.contains(notation.NUMBER[mark]).all():

@@ -99,8 +99,10 @@ def unique_names(headers: Sequence[str]) -> list[str]:
 
 
 def _matches(headers: Sequence[str], column: Column) -> tuple[list[int], str | None]:
-    """Return the positions of the headers that match a column, and the period by which its dates are
-    grouped, if any.
+    """Return the positions of the headers that match a column's name, and the period by which to group its dates, or
+    None.
+
+    A column of groups named `opened:month` matches the header `opened`, with the period "month".
     """
     positions = _positions_named(headers, column.name)
     stem, period = column_and_period(column.name)
@@ -110,7 +112,7 @@ def _matches(headers: Sequence[str], column: Column) -> tuple[list[int], str | N
 
 
 def _positions_named(headers: Sequence[str], name: str) -> list[int]:
-    """Return the positions of the headers that equal `name`, or else of those that match it by `name_key`."""
+    """Return the positions of the headers that equal `name`, or else of those that do apart from case and spacing."""
     key = name_key(name)
     alike = [position for position, header in enumerate(headers) if key and name_key(header) == key]
     return [position for position in alike if headers[position] == name] or alike

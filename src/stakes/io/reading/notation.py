@@ -45,7 +45,10 @@ class Convention:
     """
 
     def __init__(self, subject: str, stated: str | None, what: str) -> None:
-        """Start with no evidence. `subject` and `what` name the column and its alternatives in an error."""
+        """Start to track which way a column is written, such as with decimal points or commas, with no evidence yet.
+
+        `stated` is the way that the user gave. In an error, `subject` names the column and `what` the alternatives.
+        """
         self.subject = subject
         self.stated = stated
         self.proofs: dict[str, str] = {}
@@ -55,19 +58,25 @@ class Convention:
 
     @property
     def known(self) -> str | None:
-        """The reading that the user stated or a cell has proved, or None if there is none yet."""
+        """The way the column is written, such as "," or "dmy", as the user stated or a cell has proved. None if neither
+        has.
+        """
         return self.stated or next(iter(self.proofs), None)
 
     def prove(self, reading: str, cell: str) -> None:
-        """Record that `cell` proves this reading, and raise if an earlier cell proved another."""
+        """Record that `cell` shows the column to be written one way (`reading`), such as with "," for decimals.
+
+        Raise if an earlier cell showed another way.
+        """
         self.proofs.setdefault(reading, cell)
         if len(self.proofs) > 1:
             raise StakesError(f"{self.subject} mixes {self._what}: {' and '.join(self.proofs.values())}.")
 
     def choose(self, meanwhile: str) -> str:
-        """Return the known reading, or else the assumed one, `meanwhile`.
+        """Return the way to read the column, such as "," or "dmy": the stated or proved one, or else the default
+        `meanwhile`.
 
-        Raise ReadAgain if ambiguous cells have already been read the other way.
+        Raise ReadAgain if ambiguous cells have already been read another way.
         """
         reading = self.known or meanwhile
         if self.doubt:
@@ -126,7 +135,10 @@ class NumberStyle(Convention):
     """
 
     def __init__(self, subject: str, stated: str | None) -> None:
-        """Start with no evidence. `subject` names the column in errors, and `stated` is the user's decimal mark."""
+        """Start to track a column's decimal mark, currency and use of percentages, with no evidence yet.
+
+        `subject` names the column in errors, and `stated` is the user's decimal mark.
+        """
         super().__init__(subject, stated, "decimal points and decimal commas")
         self.scale = Convention(subject, None, "percentages and plain numbers")
         self.currency = Convention(subject, None, "currencies")
@@ -166,9 +178,11 @@ class Stored(str):
 
 
 def observe(style: NumberStyle, cells: Iterable[tuple[str, str]]) -> None:
-    """Check that each cell, given as (text, place), is a number, and record in `style` what it proves.
+    """Check that each cell is a number, and record in `style` what it shows of the decimal mark, currency and
+    percentages.
 
-    `NumberColumn.observe` does the same in bulk.
+    A cell is its text and the words that locate it, such as "row 3". Raise if one is no number, is too large, or
+    conflicts with another. `NumberColumn.observe` does the same in bulk.
     """
     for text, place in cells:
         cell = f"{quoted(text)} in {place}"

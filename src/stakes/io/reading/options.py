@@ -123,12 +123,20 @@ class Column:
 
 
 def as_recorded(wanted: Mapping[Term, Column], recorded: Mapping[str, "Recorded"]) -> dict[Term, Column]:
-    """Return the wanted columns, each with what a saved policy has `recorded` about the column of its name."""
+    """Return the wanted columns, each with its field `recorded` set from that mapping, by the column's name.
+
+    It says what the column held, such as numbers or booleans, when a saved policy was made.
+    """
     return {term: replace(column, recorded=recorded.get(column.name)) for term, column in wanted.items()}
 
 
 def read_by_rules(readings: Sequence["Reading"], option: str, hint: str | None = None) -> dict[Term, Column]:
-    """Return the columns to read for rules' conditions and segments, keyed by the term that stands for each reading."""
+    """Return a request to the reader for each column that rules' conditions and segments use, keyed by the term for its
+    values.
+
+    Each of `readings` names a column and how to turn it into numbers, such as by day or by label. `option` and `hint`
+    are for error messages.
+    """
     with_gaps = {name_key(each.column) for each in readings if "" in each.texts or each.kind == "segment"}
     return {
         each.term: Column(

@@ -94,7 +94,8 @@ class Reader:
 
     @property
     def reads_text(self) -> dict[str, bool]:
-        """Whether numbers (under "decimal") and dates (under "date_order") have been read from text so far.
+        """A dict of whether any numbers (key "decimal") and any dates (key "date_order") have been parsed from text so
+        far.
 
         Only then could the option of that name have had an effect.
         """
@@ -214,7 +215,11 @@ class Reader:
         )
 
     def _convert_quickly(self, chunk: Chunk) -> Arrays:
-        """Return the arrays of just those columns whose cells are all like earlier ones, and so need no checks."""
+        """Return, by key, the converted arrays of those wanted columns that can take the fast path in this chunk.
+
+        A column can if none of its cells is missing, a new label or a number in a new notation. The others are left
+        out.
+        """
         return {key: array for key, column in self.columns.items() if (array := column.quick(chunk)) is not None}
 
     def _complete_rows(self, chunk: Chunk, gaps: "_MissingValues", whole: Collection[str]) -> Chunk:
@@ -246,7 +251,11 @@ class Reader:
         }
 
     def _shortcuts(self) -> dict[int, type[pl.DataType]]:
-        """Return, by position, the numeric type to which each column that has proved plain may be parsed directly."""
+        """Return, by position, the Polars type to which the CSV parser may read a numeric column directly, skipping
+        text.
+
+        Only columns that have so far held plain numbers, with no decimal comma or percent sign, are included.
+        """
         as_typed = {column.position for column in self.columns.values() if isinstance(column, LabelColumn)}
         plain = [] if self._keep_all else [column for column in self.number_columns if column.position not in as_typed]
         return {column.position: column.shortcut for column in plain if column.shortcut}

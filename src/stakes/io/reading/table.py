@@ -37,7 +37,7 @@ class Chunk:
     part: "InputTable | None" = None
 
     def place(self, index: int) -> str:
-        """Return the number in the source of the row at `index`, and its file if there are several, for a message."""
+        """Return the source's row number for the row at `index`, for a message: "12", or "12 of a.csv" in a folder."""
         return row_place(self.row_numbers[index], self.part.name if self.part else None)
 
     def keeping(self, mask: pl.Series) -> "Chunk":
@@ -90,19 +90,22 @@ class InputTable(ABC):
             self.notes = list(dict.fromkeys([*self.notes, note]))
 
     def mixed_columns(self) -> Mapping[int, Sequence[object]]:
-        """Return, by position, the typed cells of the columns that `original` had to give as text.
+        """Return, by position, the cells of the columns that mix types, each as a Python value of its own type.
 
-        Only a sheet has any.
+        Only a sheet has such columns, so here the result is empty.
         """
         return {}
 
     def shows_zeros(self, position: int) -> bool:
-        """Return whether a column has numbers that are shown with leading zeros, as only a sheet can."""
+        """Return whether a column shows numbers with leading zeros. Only a sheet can, so here it is False."""
         return False
 
     @cached_property
     def found_totals(self) -> dict[tuple[tuple[int, str], ...], list[int]]:
-        """The cache of the row numbers of totals, keyed by the wanted columns. Finding them takes a pass."""
+        """A cache, empty at first, of the row numbers of the table's totals, since finding them takes a pass.
+
+        Its key is the position and kind of each wanted column.
+        """
         return {}
 
     @property
@@ -124,12 +127,19 @@ class InputTable(ABC):
 
 
 def stored_values_name(position: int | str) -> str:
-    """Return the name of a chunk's extra column that has the values as stored, where they are read in another form."""
+    """Return a name such as "3 as stored", for a chunk's extra column with the original values of the column at
+    `position`.
+
+    A chunk has one where it gives the column in another form, such as text, and output needs the original.
+    """
     return f"{position} as stored"
 
 
 def stored_numbers_name(position: int) -> str:
-    """Return the name of a chunk's extra column that has the numbers which a file stores for cells given as text."""
+    """Return a name such as "3 as number", for a chunk's extra column with the numbers behind the text at `position`.
+
+    A sheet's numeric cells have those, and so do the value labels of SAS, SPSS and Stata.
+    """
     return f"{position} as number"
 
 
@@ -192,7 +202,10 @@ def is_among(text: pl.Series, words: Collection[str]) -> pl.Series:
 
 
 def text_rows(cells: pl.DataFrame, width: int) -> Iterator[list[str]]:
-    """Yield the first `width` cells of each row as trimmed text, marked as `Stored` where the source has a number."""
+    """Yield the first `width` cells of each row as trimmed text, with "" for null.
+
+    A cell that the source stores as a number is a `Stored` string, whose decimal mark is not in doubt.
+    """
     texts, flags = [], []
     for position in range(width):
         values = cells[str(position)]

@@ -27,7 +27,7 @@ def disagreement(column: str, case: str, sources: Sequence[str], values: Sequenc
 
 
 def differ(first: Array, second: Array) -> Array:
-    """Return where two arrays of cells, read as the kind `anything`, differ by more than rounding. NaN equals NaN."""
+    """Return a mask of where two float arrays differ by more than rounding in the 15th digit or so. NaN equals NaN."""
     return ~np.isclose(first, second, rtol=SAME_NUMBER, atol=0, equal_nan=True)
 
 
@@ -53,20 +53,22 @@ class _ColumnCopy:
     """This reads one file's copy of a shared column at chosen places, which count the file's rows from 0."""
 
     def __init__(self, side: Side, column: Column) -> None:
-        """Find the column in one file of the join."""
+        """Find the column in one file of a join, `side`, to compare it with the other file's copy."""
         self.side, self._cells = side, side.reader.cells_of(column)
         self.header = side.reader.headers[self._cells.position].strip()
 
     def hashes(self, places: Array) -> Array:
-        """Return a hash of the cell's text at each place."""
+        """Return a hash of this column's text in each of the file's rows whose indices are `places`."""
         return self._read_at(places, lambda chunk: self._text(chunk).hash().to_numpy())
 
     def values(self, places: Array) -> Array:
-        """Return the cell at each place as a number that is equal for equal numbers, days or labels."""
+        """Return this column's cells in the rows whose indices are `places`, as floats that are equal for equal
+        numbers, days or labels, however they are written.
+        """
         return self._read_at(places, lambda chunk: self._cells.read(chunk, "anything"))
 
     def texts(self, places: Array) -> Array:
-        """Return the cell's text at each place."""
+        """Return this column's text in each of the file's rows whose indices are `places`."""
         return self._read_at(places, lambda chunk: self._text(chunk).to_numpy())
 
     def _text(self, chunk: Chunk) -> pl.Series:
@@ -77,7 +79,10 @@ class _ColumnCopy:
         return as_text(cells).fill_null("")
 
     def _read_at(self, places: Array, read: Callable[[Chunk], Array]) -> Array:
-        """Scan the file, and return what `read` makes of the cell at each place, in the order of `places`."""
+        """Scan the file, and return what `read` gives for the rows whose indices are `places`, in that order.
+
+        `read` turns a chunk into an array with a value for each row.
+        """
         is_chosen = np.zeros(self.side.rows + 1, bool)
         is_chosen[places] = True
         chunks = only_rows(is_chosen)(self.side.reader.scan([self._cells.position]))
@@ -87,9 +92,10 @@ class _ColumnCopy:
 
 
 def _require_equal(copies: Sequence[_ColumnCopy], pairs: Array) -> None:
-    """Raise if the two copies differ in any of `pairs`, which has a row of places for each copy.
+    """Raise if a column that both files of a join have differs between them for some pair of joined rows.
 
-    Only cells that are written differently have to be parsed.
+    `copies` is the column in each file. `pairs` has the shape (2, pairs), and holds the row indices in each file. Only
+    cells that are written differently have to be parsed.
     """
     first, second = copies
     if pairs.size:

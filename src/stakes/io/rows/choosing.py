@@ -17,13 +17,13 @@ from stakes.io.rows.reader import RowReader
 
 
 def consulted_columns(truth: Truth | None) -> dict[str, Column]:
-    """Return the columns that a condition reads, by their keys in a reader. There are none without a condition."""
+    """Return a request for each column that `--where` reads, keyed "where NAME". No condition gives {}."""
     names = truth.columns if truth else ()
     return {_reader_key(name): Column(name, "label", Arg.WHERE, hint=QUOTING_HINT) for name in names}
 
 
 def _reader_key(name: str) -> str:
-    """Return the key under which a reader keeps the condition's column of this name."""
+    """Return "where NAME", the key under which a reader keeps a column that the `--where` condition reads."""
     return f"where {name}"
 
 
@@ -40,9 +40,10 @@ def undecided(place: str, fault: Fault) -> StakesError:
 
 
 def require_decided(truth: Truth, block: Evaluator, drop_missing: bool, locate: Callable[[int, str], str]) -> None:
-    """Raise if a bad cell leaves the condition undecided for a row, or a missing one does without `drop_missing`.
+    """Raise if a bad cell leaves the `--where` condition (`truth`) neither true nor false for a row of `block`.
 
-    `locate` gives the words for a cell, from its row's index and its column's name.
+    A missing cell that does so raises too, unless `drop_missing`. `locate` gives the words for a cell, from its row's
+    index and its column's name.
     """
     for fault in truth.faults if block.array(truth.undecided).any() else ():
         if not (fault.is_missing and drop_missing) and (faulty := block.array(fault.holds)).any():
@@ -53,19 +54,22 @@ class Readings:
     """This works out the values that a condition needs, from those of its columns that one reader has."""
 
     def __init__(self, truth: Truth, reader: RowReader) -> None:
-        """Find those of the condition's columns that the reader has."""
+        """Prepare to read as floats those columns of the `--where` condition (`truth`) that the reader has."""
         held = [name for name in truth.columns if _reader_key(name) in reader.positions]
         self.cells = {name: reader.cells(_reader_key(name), truth.texts(name)) for name in held}
         self.fields = {field(each.term): each for each in truth.readings if each.column in self.cells}
 
     def of(self, chunk: Chunk) -> Mapping[str, Array]:
-        """Return the condition's values for a chunk, by field, each worked out when first needed.
+        """Return a lazy mapping from the name of each input of the `--where` condition to its floats for the chunk's
+        rows.
 
-        Those of another reader's columns are NaN.
+        An input whose column is in the other file of a join is NaN.
         """
 
         def read(name: str) -> Array:
-            """Return the chunk's values for one field, or NaN if this reader lacks its column."""
+            """Return the chunk's floats for the condition's input `name`, or a single NaN if this file lacks its
+            column.
+            """
             reading = self.fields.get(name)
             return self.cells[reading.column].read(chunk, reading.kind) if reading else np.array(np.nan)
 
@@ -85,9 +89,9 @@ class Where:
     """
 
     def __init__(self, truth: Truth, reader: RowReader, drop_missing: bool) -> None:
-        """Install the condition as the reader's filter.
+        """Have the reader keep only the rows that meet the `--where` condition, `truth`.
 
-        With `drop_missing`, a row that a gap leaves undecided is dropped.
+        With `drop_missing`, a row for which a missing value leaves it undecided is dropped, and is no error.
         """
         self._truth, self._reader, self._drop_missing = truth, reader, drop_missing
         self._readings = Readings(truth, reader)

@@ -44,7 +44,11 @@ class Join:
         truth: Truth | None,
         drop_missing: bool,
     ) -> None:
-        """Scan every file's keys, check them and the columns that both files have, and pair the rows."""
+        """Pair the rows of each reader of `cases` with those of `outcomes`, by the key column `on` or by position.
+
+        `truth` is the `--where` condition. Raise on a repeated key, on a needed column that differs between the files,
+        and unless `drop_missing` on a missing or unmatched key.
+        """
         by_position = on == BY_POSITION
         if by_position and all(holds(each.headers, key_column(on)) for each in (*cases, outcomes)):
             raise StakesError(
@@ -74,7 +78,10 @@ class Joined:
     """This reads as a `Reader` of the cases would, if they held the other file's columns too."""
 
     def __init__(self, side: Side, known: Side, truth: Truth | None, drop_missing: bool) -> None:
-        """Pair each row of the cases (`side`) with its row of the outcomes (`known`), and apply the condition."""
+        """Pair each row of the cases (`side`) with the row of the outcomes (`known`) that has its key.
+
+        Only the pairs that meet the `--where` condition, `truth`, are kept. Raise if none is left.
+        """
         self._cases, self._outcomes, self.name = side.reader, known.reader, side.name
         self.labels: Mapping[str, list[str]] = {**self._cases.labels, **self._outcomes.labels}
         self._unpaired = side.count_unmatched([known], drop_missing)
@@ -95,7 +102,11 @@ class Joined:
             raise StakesError(f"No row of {self.name} {cause} a key ({Arg.ON}) that is in {known.name}.")
 
     def _unpair_failing(self, truth: Truth, places: Array, side: Side, known: Side, drop_missing: bool) -> None:
-        """Evaluate the condition on the pairs whose cases are at these places, and unpair those that do not meet it."""
+        """Evaluate `--where` (`truth`) on the joined rows whose indices in the cases' file are `places`, and take those
+        that do not meet it out of the join.
+
+        `side` is the file of cases, and `known` that of outcomes.
+        """
         rows = {side: places, known: self._partners.take(places)}
 
         def locate(index: int, column: str) -> str:
@@ -119,7 +130,11 @@ class Joined:
         return [*self._cases.notes, *self.where_notes]
 
     def add_lookalikes(self, lookalikes: dict[str, Lookalike]) -> dict[str, str]:
-        """Have both files' readers add their columns of one or two labels, as `RowReader.add_lookalikes` does."""
+        """Have later runs also read each column of either file that has one or two labels, and so may be a predicted
+        class.
+
+        Add those columns to `lookalikes`, and return their names by their keys in a batch.
+        """
         return self._cases.add_lookalikes(lookalikes) | self._outcomes.add_lookalikes(lookalikes)
 
     def run(self, consume: Callable[[Iterator[Batch]], T]) -> T:
@@ -146,7 +161,10 @@ class Joined:
 
 
 def _gather_by_place(size: int, batches: Iterator[Batch]) -> tuple[dict[str, Array], Array]:
-    """Return the batches' columns as arrays of `size` indexed by each row's place, and which places were filled."""
+    """Scatter the batches' columns into arrays of length `size`, each row at its index in the file (the column PLACE).
+
+    Return those arrays by key, and a mask of the indices that were filled.
+    """
     columns: dict[str, Array] = {}
     is_complete = np.zeros(size, bool)
     for batch in batches:

@@ -30,7 +30,7 @@ KEYS_NAMED = 5
 
 
 def key_column(on: str) -> Column:
-    """Return the column of join keys named `on`, as the reader is asked for it."""
+    """Return the request to the reader for the column named `on`, which holds the join keys."""
     return Column(on, "id", Arg.ON)
 
 
@@ -71,13 +71,22 @@ class Keys:
 
     @classmethod
     def of(cls, chosen: Array, hashes: Array, checks: Array) -> "Keys":
-        """Return the index of the rows that the mask `chosen` picks, given both hashes of every row."""
+        """Return an index of a file's rows for looking up join keys: the rows that the mask `chosen` picks, sorted by
+        hash.
+
+        `hashes` and `checks` are two different hashes of every row's key.
+        """
         places = np.flatnonzero(chosen).astype(np.int32)
         places = places.take(hashes.take(places).argsort())
         return cls(places, hashes.take(places), checks.take(places))
 
     def found_in(self, other: "Keys") -> Array:
-        """Return, for each of these keys, the place of the same key in `other`, or -1."""
+        """Look up these rows' join keys in `other`, and return for each the index in `other`'s file of the row with
+        that key.
+
+        A key that `other` lacks gives -1. The result is in the order of `self.places`, which is by hash and not that of
+        the file.
+        """
         if not len(other.places):
             return np.full(len(self.places), -1, np.int32)
         near = np.searchsorted(other.hashes, self.hashes).clip(max=len(other.places) - 1)
@@ -85,7 +94,7 @@ class Keys:
         return np.where(is_same, other.places.take(near), np.int32(-1))
 
     def first_repeated(self) -> list[int]:
-        """Return the first two places of a key that occurs more than once, or an empty list if none does."""
+        """Return the indices in the file of the first two rows that share a join key, or [] if every key is unique."""
         repeats = np.flatnonzero((self.hashes[1:] == self.hashes[:-1]) & (self.checks[1:] == self.checks[:-1]))
         if not len(repeats):
             return []
@@ -110,7 +119,12 @@ class Side:
         drop_missing: bool,
         is_padded: bool,
     ) -> None:
-        """Scan the file. Raise if a row that may be used repeats a key, or lacks one without `drop_missing`."""
+        """Scan one file of a join, and index its rows by key, keeping apart those that already fail `--where`
+        (`truth`).
+
+        Raise if a row that may be used repeats a key, or lacks one without `drop_missing`. With `is_padded`, the key
+        00123 is 123.
+        """
         self._is_padded = is_padded
         self.reader, self.name, self._truth, self._by_position = reader, name, truth, by_position
         self.readings = Readings(truth, reader) if truth else None
@@ -141,28 +155,36 @@ class Side:
         return len(places) + len(self._keyless)
 
     def keys_at(self, places: Sequence[int]) -> list[str]:
-        """Return the keys of the rows at these places, for a message. This reads the file again."""
+        """Return the join keys of the rows with these indices, in the file's order, for a message. It reads the file
+        again.
+        """
         return [key for chunk in self._chunks_at(places) for key in self._keys(chunk)]
 
     def case_at(self, place: int) -> str:
-        """Return the words that name the case at a place, for a message: its key, or its row in a join by position."""
+        """Return the words that name the row with the index `place` in a message: "the key 'A7'", or "row 12 of a.csv"
+        in a join by position.
+        """
         if self._by_position:
             return f"row {self.row_at(place)} of {self.name}"
         return f"the key {quoted(self.keys_at([place])[0])}"
 
     def row_at(self, place: int) -> str:
-        """Return the number in the source of the row at a place, for a message. This reads the file again."""
+        """Return the row number that the user sees in the source, for the data row with the index `place`, from 0.
+
+        This reads the file again.
+        """
         return self._chunks_at([int(place)])[0].place(0)
 
     def _chunks_at(self, places: Sequence[int]) -> list[Chunk]:
-        """Read the file again, and return chunks of just the rows at these places."""
+        """Read the file again, and return chunks of just the data rows whose indices, from 0, are in `places`."""
         chunks = (chunk.keeping(chunk.cells[PLACE].is_in(places)) for chunk in self.reader.scan())
         return [chunk for chunk in chunks if chunk.cells.height]
 
     def _scan(self) -> dict[str, Array]:
-        """Read the whole file, and return the arrays of `_fields` for all its rows.
+        """Read the whole file, and return named arrays with an entry for each row: the hashes of its join key, whether
+        it has one, whether it may meet `--where`, and the values that the condition reads.
 
-        Raise if it is empty or too long.
+        Raise if the file has no rows, or more than the limit for a join.
         """
         self.reader.give_places()
         pieces, rows = dict[str, list[Array]](), 0
@@ -180,9 +202,8 @@ class Side:
         return {name: np.concatenate(pieces.pop(name)) for name in list(pieces)}
 
     def _fields(self, chunk: Chunk) -> dict[str, Array]:
-        """Return for each row its key's two hashes, whether it has a key, and whether it may meet the condition.
-
-        The condition's readings are included too.
+        """Return named arrays with an entry for each row of the chunk: two hashes of its join key, whether it has one,
+        whether it may meet `--where`, and the values that the condition reads.
         """
         keys, size = self._keys(chunk), chunk.cells.height
         fields = {
@@ -198,8 +219,9 @@ class Side:
         return fields
 
     def _keys(self, chunk: Chunk) -> pl.Series:
-        """Return each row's key as trimmed text, with 7.0 as 7 and null for none, or its place in a join by
-        position.
+        """Return each row's join key as trimmed text, with 7.0 as 7 and null for an empty one.
+
+        In a join by position, the key is the row's index in the file.
         """
         if self._by_position:
             return chunk.cells[PLACE]

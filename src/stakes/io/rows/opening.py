@@ -49,9 +49,9 @@ class Part:
 def open_parts(
     source: Any, test: Any, wanted: Mapping[str, Column], options: ReadOptions, selection: Selection
 ) -> tuple[list[Part], "Join | None"]:
-    """Open the cases and any `test` rows, with the selection's condition and outcomes applied.
+    """Open readers for the cases and any `test` rows, with `--where` and `--outcomes` applied as `selection` says.
 
-    Return their parts, and the join to the outcomes if there is one.
+    Return a `Part` for each of those one or two sources, and the join to the outcomes, or None if there is none.
     """
     truth = Truth(selection.where) if selection.where else None
     consulted = consulted_columns(truth)
@@ -132,10 +132,10 @@ def _join_outcomes(
 
 
 def _in_fixed_order(source: Any, asked: Mapping[str, Column]) -> Any:
-    """Return a lazy Polars query as a collected frame, without the float columns that are not `asked` for.
+    """Collect a lazy Polars query into a frame, since a join reads the rows twice and needs the same order each time.
 
-    A join reads its rows twice, and a query may give them in another order each time. Any other source is returned
-    unchanged.
+    Float columns that are not `asked` for are left out, and it stops one row past the limit for a join. Any other
+    source is returned unchanged.
     """
     if not isinstance(source, pl.LazyFrame):
         return source

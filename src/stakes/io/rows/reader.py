@@ -45,8 +45,10 @@ class RowReader(Reader):
         *,
         may_lack: bool = False,
     ) -> None:
-        """Open the source, and find the `wanted` columns, which are converted, and the `consulted` ones,
-        which are not.
+        """Open the source, and find the `wanted` columns, which are converted, and the `consulted` ones, which a filter
+        or a join reads as they are.
+
+        With `may_lack`, a column that is not there is no error, and its key goes in `lacking`.
         """
         asked = {**wanted, **consulted}
         self._may_lack = may_lack
@@ -108,23 +110,36 @@ class RowReader(Reader):
 
     @property
     def _consulted(self) -> set[int]:
-        """The positions of the columns that must stay as the source holds them."""
+        """The positions of the columns that must stay as the source holds them, since a filter, a join or a check reads
+        them.
+        """
         return {*self.positions.values(), *self._also}
 
     def _shortcuts(self) -> dict[int, type[pl.DataType]]:
-        """Return the numeric types to which plain columns may be parsed directly, leaving out the consulted columns."""
+        """Return, by position, the Polars type to which the CSV parser may read a column of plain numbers directly.
+
+        The columns that a filter or a join reads are left out, since they must stay text.
+        """
         return {position: kind for position, kind in super()._shortcuts().items() if position not in self._consulted}
 
     def _categories(self) -> set[int]:
-        """Return the positions of the label columns that may come as categories, leaving out the consulted columns."""
+        """Return the positions of the label columns that may be read as Polars categories, less those that a filter or
+        a join reads.
+        """
         return super()._categories() - self._consulted
 
     def cells(self, key: str, texts: Collection[str]) -> Cells:
-        """Return the reader of cells for the consulted column `key`, which a condition compares with `texts`."""
+        """Return the `Cells` that turns the `--where` column with this key into floats for the condition to compare.
+
+        `texts` are the labels that the condition names for it.
+        """
         return self._cells_at(self.positions[key], Arg.WHERE, texts)
 
     def cells_of(self, column: Column) -> Cells:
-        """Return the reader of cells for any column, to compare it with another file's. A `scan` must ask for it."""
+        """Return the `Cells` that turns a column into floats, to compare it with the same column in another file.
+
+        The caller must pass the column's position to `scan`.
+        """
         return self._cells_at(position_of(self.headers, column, self.name)[0], "in both files", ())
 
     def only_label(self, key: str) -> str | None:
@@ -138,7 +153,10 @@ class RowReader(Reader):
         return next(iter(labels.values()), None)
 
     def _cells_at(self, position: int, why: str, texts: Collection[str]) -> Cells:
-        """Return the reader of cells for the column at a position. `why` tells messages what asked for it."""
+        """Return the `Cells` that turns the column at a position into floats to be compared.
+
+        `texts` are the labels that a condition names for it, and `why` says in messages what asked for it.
+        """
         numbers = [column.position for column in self.number_columns]
         subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({why})"
         return Cells(position, subject, self._stated, texts, self.table.chunks, self.table.usual_mark, numbers)
@@ -210,7 +228,7 @@ class _Places(UncheckedColumn):
     """This column gives each row's place: its index in the scan, from 0."""
 
     def convert(self, chunk: Chunk) -> Array:
-        """Return each row's place."""
+        """Return each row's index among all the data rows of its source, from 0."""
         return chunk.cells[PLACE].to_numpy()
 
 
@@ -222,7 +240,9 @@ class _LookalikeColumn(UncheckedColumn):
         self._lookalike = lookalike
 
     def convert(self, chunk: Chunk) -> Array:
-        """Return 0 or 1 for each cell that has one of the column's two labels, or else NO_LABEL or OTHER_LABEL."""
+        """Return 0 or 1 for each cell that has one of the column's two labels, NO_LABEL if it is missing, or else
+        OTHER_LABEL.
+        """
         cells = chunk.cells[str(self.position)]
         if not holds_values(cells) or any(part.n_unique() > SPELLINGS for part in (cells.head(1000), cells)):
             return np.full(len(cells), OTHER_LABEL, np.int8)
@@ -230,5 +250,7 @@ class _LookalikeColumn(UncheckedColumn):
 
 
 def only_rows(is_chosen: Array) -> Callable[[Iterator[Chunk]], Iterator[Chunk]]:
-    """Return a filter of chunks that keeps the rows whose PLACE is true in the mask `is_chosen`."""
+    """Return a function that filters a stream of chunks, keeping each row whose index in the file is true in
+    `is_chosen`.
+    """
     return lambda chunks: (x.keeping(pl.Series(is_chosen.take(x.cells[PLACE].to_numpy(), mode="clip"))) for x in chunks)

@@ -27,9 +27,10 @@ from stakes.io.rows.reader import RowReader, UncheckedColumn
 def count_lookalikes(
     parts: Sequence[Part], layout: Layout, score: str, top: float, outcomes: Sequence[str]
 ) -> dict[str, Lookalike]:
-    """Read the parts again, and count the cases by outcome, label and score bin for each column of one or two labels.
+    """Read the sources again for columns of one or two labels, which may hold the predicted class.
 
-    Such a column may hold the predicted class. `top` is the end of the score's scale.
+    Return, by column name, its labels and its counts of cases by outcome, label and bin of the column `score`. `top` is
+    the end of the score's scale.
     """
     lookalikes: dict[str, Lookalike] = {}
     for part in parts:
@@ -47,8 +48,9 @@ def count_lookalikes(
 def _count_by_bin(
     names: Mapping[str, str], places: Array, bins: terms.Term, frequency: str | None, batches: Iterator[Batch]
 ) -> dict[str, Array]:
-    """Return flat counts by outcome, label and score bin for each key of `names` whose column has no third label.
+    """Count the cases by outcome, label and score bin, for each two-label column whose key in a batch is in `names`.
 
+    Each result is a flattened array of the shape (2, 2, BINS), and a column that shows a third label is left out.
     `places` turns an outcome's code into its index, and `bins` is the term for the score's bin.
     """
     counts = {key: np.zeros(4 * BINS) for key in names}
@@ -67,7 +69,11 @@ def _count_by_bin(
 
 
 def find_repeats(part: Part) -> list[Repeats]:
-    """Return the columns of a part's own file, among those not read before, whose values all come equally often."""
+    """Read a file's unused columns, and describe each one whose values nearly all occur equally often, and more than
+    once.
+
+    The ids of cases do that when several sets of predictions are stacked.
+    """
     file, read = part.file, {column.position for column in part.file.columns.values()}
     positions = _readable(file, [at for at in range(len(file.headers)) if at not in read])
     if not (added := {f"repeats {at}": at for at in positions}):
@@ -106,7 +112,11 @@ def _whole_columns(batches: Iterator[Batch], keys: Sequence[str]) -> dict[str, A
 
 
 def _repeats_in(name: str, cells: Array, outcomes: Array) -> Repeats | None:
-    """Return how often a column's values repeat, or None unless nearly all come equally often, and more than once."""
+    """Describe the column `name` if nearly all its values occur equally often, and more than once, or else return None.
+
+    `cells` are hashes of its values. If the rows of each value share one of `outcomes`, the values are counted by
+    outcome too.
+    """
     counts = np.unique(cells, return_counts=True)[1]
     times = int(counts.max())
     if times == 1 or not is_nearly_whole(len(cells), times * len(counts)):

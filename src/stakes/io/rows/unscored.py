@@ -34,7 +34,10 @@ class _ExcusedScores(NumberColumn):
     """
 
     def __init__(self, scores: NumberColumn, conditions: Mapping[str, ConditionColumn], is_knocked_out: Term) -> None:
-        """Wrap `scores`. `conditions` read the knock-outs' columns, by the fields that `is_knocked_out` uses."""
+        """Wrap the column `scores`, so that a row which a knock-out decides may lack a score.
+
+        `conditions` read the columns that the test `is_knocked_out` needs, keyed by its names for them.
+        """
         super().__init__(scores.position, scores.subject, None)
         self.style, self._scores = scores.style, scores
         self._conditions, self._is_knocked_out = conditions, is_knocked_out
@@ -63,11 +66,11 @@ class _ExcusedScores(NumberColumn):
         return gaps & ~self.excused(chunk) if gaps.any() else gaps
 
     def observe(self, chunk: Chunk) -> None:
-        """Check the scores that are not excused, and learn the column's style from them."""
+        """Check that the scores are numbers and learn their decimal mark, skipping knocked-out rows without one."""
         self._scores.observe(chunk.keeping(~self.excused(chunk)))
 
     def convert(self, chunk: Chunk, mark: str) -> Floats:
-        """Return the scores as floats under this decimal mark, with NO_SCORE for the excused ones."""
+        """Return the scores as floats under this decimal mark, with NO_SCORE for a knocked-out row that has none."""
         is_present = ~self.excused(chunk)
         values = np.full(len(is_present), NO_SCORE)
         if is_present.any():

@@ -64,14 +64,17 @@ def by_position(frame: DataFrame) -> DataFrame:
 
 
 def kinds_in(frame: DataFrame, names: Iterable[str]) -> dict[str, ColumnKind]:
-    """Return the kind, from its Spark type, of each named column. A name that is no column of the frame is skipped."""
+    """Return "number", "boolean", "text" or "date" for each named column, from its Spark type.
+
+    A name that is no column of the frame, or one of another type, is skipped.
+    """
     columns = (column for name in names if holds(frame.columns, column := Column(name, "label", "")))
     found = {x.name: frame.schema[position_of(frame.columns, x, "")[0]].dataType for x in columns}
     return {name: kind for name in found for kind, classes in _KINDS.items() if isinstance(found[name], classes)}
 
 
 def text_at(position: int) -> Expression:
-    """Return an expression for a column of `by_position(frame)` as text, with empty text for null."""
+    """Return a Spark expression for the column at this position, named given_N, as text, with empty text for null."""
     return sql.coalesce(sql.col(f"given_{position}").cast("string"), sql.lit(""))
 
 
@@ -171,7 +174,11 @@ class Labels(_SparkColumn):
         return self.reads_text_dates or bool(self.period)
 
     def codes(self, texts: Sequence[str]) -> tuple[list[int], list[str]]:
-        """Return the code of each of the column's distinct texts, and the label of each code."""
+        """Return an integer code for each of the column's distinct `texts`, and the list of labels that the codes
+        index.
+
+        Spellings of one label share a code, and so do dates in one period.
+        """
         values = pl.Series("0", texts, pl.String)
         if type(self.type) in _FLOATS and not self.period:
             values = values.cast(_FLOATS[type(self.type)])
@@ -247,7 +254,11 @@ def is_vector(kind: types.DataType) -> bool:
 
 
 def element(vector: Expression, kind: types.DataType, index: int) -> tuple[Expression, Expression]:
-    """Return expressions for a vector's double at `index`, or zero past its end, and for whether it is past the end."""
+    """Return two Spark expressions: a vector's element at `index` as a double, and whether the vector is too short for
+    it.
+
+    The element is then zero. The vector may be an array, or MLlib's dense or sparse one.
+    """
     if isinstance(kind, types.ArrayType):
         value, size = as_double(sql.get(vector, index), kind.elementType), sql.size(vector)
     else:

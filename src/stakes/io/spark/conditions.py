@@ -27,7 +27,7 @@ _NUMERIC = (types.NumericType, types.BooleanType)
 
 
 def with_values(frame: DataFrame, values: Mapping[str, Term]) -> DataFrame:
-    """Return the frame with a column added for each term, under its name in `values`."""
+    """Return the Spark frame with a column added for each per-row formula in `values`, named by its key there."""
     extended, texts = with_terms(frame, list(values.values()))
     return extended.selectExpr(*frame.columns, *(f"{x} AS {name}" for name, x in zip(values, texts, strict=True)))
 
@@ -47,9 +47,10 @@ def as_text(source: DataFrame, column: Column, name: str) -> Expression:
 
 
 def with_places(frame: DataFrame, text: Expression, subject: str, most: int) -> tuple[DataFrame, list[str]]:
-    """Return the frame with each row's index among the distinct values of `text`, for `looked_up`, and those values.
+    """Collect the distinct values of the expression `text`, and return the frame and a list of them.
 
-    Raise if there are more than `most`.
+    The frame gains a column with each row's index in that list, for `looked_up`. Raise if there are more than `most`
+    values.
     """
     texts = [each for (each,) in frame.select(text).distinct().take(most + 1)] or [""]
     if len(texts) > most:
@@ -60,9 +61,9 @@ def with_places(frame: DataFrame, text: Expression, subject: str, most: int) -> 
 
 
 def looked_up(frame: DataFrame, tables: Mapping[str, Sequence[float]]) -> DataFrame:
-    """Return a frame from `with_places` with a column for each table, which has a value for each distinct text.
+    """Return the frame with a column added for each of `tables`, holding the table's entry at each row's index.
 
-    The column of indices is dropped.
+    The indices are the column that `with_places` added, which is dropped.
     """
     values = {name: terms.lookup(_PLACE, np.asarray(table, float)) for name, table in tables.items()}
     return with_values(frame, values).drop(column_name(_PLACE))
@@ -77,13 +78,21 @@ class SparkReadings:
     def __init__(
         self, frame: DataFrame, source: DataFrame, name: str, readings: Sequence[Reading], options: ReadOptions
     ) -> None:
-        """Start from `frame`, with none of the `readings` added yet. `name` is the source's, for messages."""
+        """Prepare to add to `frame` the numeric columns that conditions compare, which `add` then does column by
+        column.
+
+        Each of `readings` names a column of the user's frame, `source`, and how to turn it into numbers. `name` is for
+        messages.
+        """
         self.frame, self._source, self._name, self._readings, self._options = frame, source, name, readings, options
         self.reads_text_dates = False
 
     def add(self, column: Column) -> None:
-        """Add every reading of this column to `frame`: directly if it is numeric, and otherwise by its
-        distinct texts.
+        """Add to `frame` a numeric column for each way that conditions read this column, such as by number, day or
+        label.
+
+        Spark converts a numeric column itself where it can. Otherwise the distinct texts are collected and converted
+        locally.
         """
         position, _ = position_of(self._source.columns, column, self._name)
         kind, text = self._source.schema[position].dataType, as_text(self._source, column, self._name)
@@ -104,9 +113,10 @@ class SparkReadings:
             self._add_from_text(column, text, readings, isinstance(kind, DATED))
 
     def _add_from_text(self, column: Column, text: Expression, readings: list[Reading], is_dated: bool) -> None:
-        """Add readings to `frame` by collecting the distinct values of `text`, and reading those locally.
+        """Add to `frame` a numeric column for each of `readings`, the ways in which conditions read `column`.
 
-        `is_dated` says that the column has a date type, so that its dates do not count as read from text.
+        The distinct values of `text` are collected and converted locally, so a stream is refused. `is_dated` says that
+        the column has a date type, so that its dates do not count as read from text.
         """
         subject = f"{self._name}: column {quoted(column.name)} ({column.option})"
         if self.frame.isStreaming:

@@ -24,9 +24,10 @@ _DEALT_SINGLY = 50
 
 
 def with_folds(table: SparkTable, layout: Layout, labels: Mapping[str, Sequence[str]]) -> DataFrame:
-    """Return the table's frame with each row's fold in the column PART.
+    """Return the table's Spark frame with each row's cross-validation fold in the column PART.
 
-    The table's codes must rise in the order of `folds.ranks`.
+    A cluster stays in one fold, and a row with a frequency is split among folds. The table's label codes must follow
+    the labels' sorted order.
     """
     frame = table.frame
     if table.rows <= SORTED_CASES:
@@ -61,15 +62,16 @@ def _with_draw(frame: DataFrame, seed: str) -> DataFrame:
 
 
 def _with_part(frame: DataFrame, part: Term) -> DataFrame:
-    """Return the frame with the value of the term `part` in the column PART."""
+    """Return the frame with the column PART added, which holds each row's fold as the formula `part` gives it."""
     extended, [text] = with_terms(frame, [part])
     return extended.selectExpr(*frame.columns, f"{text} AS {column_name(PART)}")
 
 
 def _folds_of_clusters(table: SparkTable, outcome: Key, layout: Layout, labels: Mapping[str, Sequence[str]]) -> Term:
-    """Return a term for each row's fold, as the local dealer would deal the clusters.
+    """Return a term that looks up each row's fold by its cluster, with the folds that the same data would get without
+    Spark.
 
-    The dealer needs to know only how many rows of each outcome a cluster has.
+    Only the number of rows of each outcome in each cluster is collected.
     """
     folds = np.zeros(len(labels["cluster"]), int)
     [tally] = table.tally(Query([outcome, Key(CLUSTER, len(folds))]))
@@ -99,9 +101,10 @@ def _dealt_in_order(frame: DataFrame, sizes: Sequence[int], layout: Layout) -> D
 
 
 def _shared_out(frame: DataFrame, frequency: str) -> DataFrame:
-    """Return the frame with each row split into one for each fold, which share its `frequency` at random.
+    """Return the frame with the cases of each row, counted in the column `frequency`, shared among the folds at random.
 
-    The draw is multinomial: each fold in turn takes a binomial share of the cases that are left.
+    A row becomes one row for each fold that gets any of its cases. The draw is multinomial: each fold in turn takes a
+    binomial share of the cases that are left.
     """
     frame = frame.selectExpr("*", f"CAST({frequency} AS BIGINT) AS left_0").drop(frequency)
     for fold in range(FOLDS - 1):

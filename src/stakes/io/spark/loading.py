@@ -69,7 +69,11 @@ def load_spark_cases(
 
 
 def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions) -> list[SparkReader]:
-    """Return a reader for the frame and one for any test frame. Raise on an option that means nothing on Spark."""
+    """Return a reader for the frame and one for any test frame.
+
+    Raise on an option that has no effect on them, or on a cost given as an array, since a Spark frame's rows have no
+    order.
+    """
     for option in ("sheet", "encoding", "separator", "decimal"):
         if getattr(options, option) is not None:
             raise StakesError(f"{Arg[option.upper()]} has no effect on {NAME}: it is for files.")
@@ -92,7 +96,10 @@ def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: 
 def _shared_codes(
     key: str, column: Column, readers: Sequence[SparkReader], inspections: Sequence[Inspection]
 ) -> tuple[list[str], list[list[int]]]:
-    """Return a column's labels over all the frames, in sorted order, and for each frame the codes of its texts."""
+    """Give a column's labels the same integer codes in all the frames.
+
+    Return the labels in sorted order and, for each frame, the index among them of each of its distinct texts.
+    """
     known: dict[str, tuple[int, str]] = {}
     codes = []
     for reader, inspection in zip(readers, inspections, strict=True):

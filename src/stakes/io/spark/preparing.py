@@ -76,7 +76,10 @@ def load_prepared_cases(
 
 
 def _require_frames(frame: DataFrame, test: object, options: ReadOptions, selection: Selection) -> None:
-    """Raise unless every source is a Spark frame that is not streaming, and no option is one for files only."""
+    """Raise unless the cases, any test rows and any outcomes are all Spark frames that are not streaming.
+
+    Raise too on a range of cells, a test sheet or a join by position, which mean nothing on Spark.
+    """
     parts = {Arg.RANGE: options.range, Arg.TEST_RANGE: selection.test_range, Arg.TEST_SHEET: selection.test_sheet}
     for option, value in parts.items():
         if value is not None:
@@ -108,7 +111,11 @@ class _Side:
     def __init__(
         self, source: DataFrame, name: str, read: Sequence[Column], truth: Truth | None, options: ReadOptions
     ) -> None:
-        """Add the condition's readings of the columns in `read`, and mark the rows that may meet it as `live`."""
+        """Prepare one Spark frame for a join or a filter, as `rows`, with the values that `--where` (`truth`) reads
+        from the columns in `read`.
+
+        The added column `live` is false for the rows that fail the condition whatever the other frame holds.
+        """
         self.source, self.name, self.reads_text_dates = source, name, False
         self.rows = by_position(source).withColumn("live", sql.lit(True))
         self.reading_columns: list[str] = []
@@ -124,7 +131,10 @@ class _Side:
             self.reading_columns = [each for each in readings.frame.columns if each in names]
 
     def add_key(self, on: str, drop_missing: bool) -> None:
-        """Add the join key to `rows`. Raise if a live row repeats a key, or lacks one without `drop_missing`."""
+        """Add the column `on` to `rows` as a join key: trimmed text, with 7.0 as 7.
+
+        Raise if a row that may meet `--where` repeats a key, or lacks one without `drop_missing`.
+        """
         text = sql.regexp_replace(as_text(self.source, key_column(on), self.name), r"(?U)^\s+|\s+$", "")
         self.rows = self.rows.withColumn(KEY, sql.when(text != "", sql.regexp_replace(text, WHOLE_KEY, "$1")))
         if not drop_missing and self.rows.where(f"live AND {KEY} IS NULL").take(1):
@@ -137,9 +147,10 @@ class _Side:
         return self.rows.where("live").select(KEY)
 
     def count_unmatched(self, others: Sequence["_Side"], drop_missing: bool, actual: Column | None = None) -> int:
-        """Return how many live rows have a key that none of the `others` has. Raise on any, unless `drop_missing`.
+        """Return how many rows that may meet `--where` have no join key, or one that none of the `others` has.
 
-        `actual` is the others' column of outcomes, which the message may mention.
+        Raise if there are any, unless `drop_missing`. `actual` is the others' column of outcomes, which the message may
+        mention.
         """
         keys = self.live_keys
         for other in others:
@@ -158,7 +169,9 @@ class _Side:
         return labels[0][0] if len(labels) == 1 else None
 
     def texts(self, column: Column, name: str) -> DataFrame:
-        """Return a frame of the key, `live`, and the column as text under this name."""
+        """Return a frame of three columns: the join key, `live` (whether the row may meet `--where`), and `column` as
+        text under this name.
+        """
         position, _ = position_of(self.source.columns, column, self.name)
         return self.rows.selectExpr(KEY, "live", f"CAST(given_{position} AS STRING) AS {name}")
 
@@ -215,8 +228,9 @@ class _ChosenRows:
         return lacking
 
     def _side(self, source: DataFrame, name: str, read: Sequence[Column]) -> _Side:
-        """Return a frame as a side that reads the condition's columns in `read`, and note if it reads dates
-        from text.
+        """Return a frame wrapped as a `_Side`, ready to be joined or filtered on the `--where` columns in `read`.
+
+        Record too whether it reads dates from text.
         """
         side = _Side(source, name, read, self._truth, self._options)
         self.reads_text_dates |= side.reads_text_dates
@@ -262,7 +276,8 @@ class _ChosenRows:
                 _require_equal_cells(pairs, column.name, [side.name, known.name], self._options)
 
     def _filter(self, rows: DataFrame, side: _Side) -> DataFrame:
-        """Return the rows that meet the condition, and record how many of the side's were left out or dropped.
+        """Return those of `rows` that meet `--where`, and record how many rows of the frame `side` were left out or
+        dropped.
 
         Raise if none does, or if some row cannot be decided and may not be dropped.
         """
@@ -289,7 +304,7 @@ def _without_element(frame: DataFrame, column: Column) -> Column:
 
 
 def _with_user_names(rows: DataFrame, names: Sequence[str]) -> DataFrame:
-    """Return a frame by position with only the user's columns, under these names."""
+    """Return only the frame's columns given_0, given_1 and so on, renamed to `names`. Working columns are dropped."""
     return rows.select(*(f"given_{position}" for position in range(len(names)))).toDF(*names)
 
 

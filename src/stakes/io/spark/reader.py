@@ -40,9 +40,10 @@ class Inspection:
 def _with_readings(
     frame: DataFrame, name: str, columns: Sequence[Column], options: ReadOptions
 ) -> tuple[SparkReadings, list[str]]:
-    """Return the frame's readings for these columns of conditions, and the names of those that mark a row to drop.
+    """Convert the `columns` that rules' conditions read into numeric columns of the Spark frame.
 
-    A row is dropped for a missing value only with `drop_missing`.
+    Return the `SparkReadings` that holds the new frame, and the names of its columns that flag a row to drop for a
+    missing value. There are such flags only with `drop_missing`.
     """
     strict = [x for x in columns if options.drop_missing and not x.may_be_missing]
     gaps = list(dict.fromkeys(Reading(x.name, "missing") for x in strict))
@@ -106,9 +107,11 @@ class SparkReader:
                 self.refuse(test, message)
 
     def refuse(self, test: Expression, message: str) -> None:
-        """Add a fault: a row for which `test`, on the user's columns by position, is true gets this message.
+        """Register a row check for `inspect` and `guarded`: a row for which `test` is true is an error with this
+        message.
 
-        It is reported before any other fault, since it may cause them.
+        `test` uses the columns given_0, given_1 and so on. It is reported before any other fault, since it may cause
+        them.
         """
         name = f"fault_{len(self.faults)}"
         self.typed = self.typed.withColumn(name, test)

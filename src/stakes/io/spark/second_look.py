@@ -26,9 +26,10 @@ _LABEL_TYPES = (types.NumericType, types.BooleanType, types.StringType, types.Ch
 def count_lookalikes(
     frames: Mapping[str, DataFrame], layout: Layout, score: str, top: float, outcomes: Sequence[str]
 ) -> dict[str, Lookalike]:
-    """Count the cases by outcome, label and score bin, for each column of one or two labels.
+    """Search Spark frames for columns of one or two labels, which may hold the predicted class.
 
-    Such a column may hold the predicted class. `top` is the end of the score's scale.
+    Return, by column name, its labels and its counts of cases by outcome, label and bin of the column `score`. `top` is
+    the end of the score's scale.
     """
     lookalikes: dict[str, Lookalike] = {}
     others = set()
@@ -77,9 +78,9 @@ def _count_by_bin(
 
 
 def find_repeats(frame: DataFrame, name: str, layout: Layout) -> list[Repeats]:
-    """Return the columns, among those that the layout does not read, whose values all come equally often.
+    """Describe each unused column of a Spark frame whose values nearly all occur equally often, and more than once.
 
-    It takes one Spark job.
+    The ids of cases do that when several sets of predictions are stacked. It takes one Spark job.
     """
     read = [*layout.coded().values(), *layout.uncoded().values()]
     others = [

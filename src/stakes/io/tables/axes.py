@@ -30,7 +30,7 @@ def _whole_word_pattern(words: str) -> str:
 
 
 def is_title(text: str) -> bool:
-    """Return whether the text is nothing but words for an axis, such as `Predicted class`."""
+    """Return whether the text is only words that title a matrix's axis, such as `Predicted class` or `Actual`."""
     if len(text) > _LONGEST_TITLE or re.search(r"\+|[\s_]-$", text):  # `Predicted +` is a class.
         return False
     rest, title_words = re.subn(_whole_word_pattern(f"{AXIS_WORD}|{_NEUTRAL}"), "", _split_camel_case(text))
@@ -43,14 +43,20 @@ def _split_camel_case(text: str) -> str:
 
 
 def _axes_mentioned(text: str) -> list[Axis]:
-    """Return the axes that a text names, in order of first mention."""
+    """Return which of "decisions" and "outcomes" a text has a word for, such as "predicted" or "actual", in order of
+    mention.
+    """
     words = "|".join(f"(?P<{axis}>{words})" for axis, words in _WORDS.items())
     mentions = (match.lastgroup for match in re.finditer(_whole_word_pattern(words), _split_camel_case(text)))
     return [axis for name in dict.fromkeys(mentions) for axis in _WORDS if axis == name]
 
 
 def axis_of(title: str) -> Axis | None:
-    """Return the one axis that a title or a variable's name stands for, or None if it does not clearly name one."""
+    """Return "decisions" for a title or name such as `Predicted` or `glm.pred`, and "outcomes" for one such as
+    `Actual`.
+
+    Return None if it does not clearly name just one of the two.
+    """
     named = _axes_mentioned(title)
     if len(named) != 1:
         return None
@@ -61,17 +67,22 @@ def axis_of(title: str) -> Axis | None:
 
 
 def rows_by_row_title(title: str) -> set[Axis]:
-    """Return what the rows are according to a title of the rows, as a set that is empty if it does not say."""
+    """Return what a matrix's rows are by their title: {"decisions"}, {"outcomes"}, or an empty set if unclear."""
     return {axis} if (axis := axis_of(title)) else set()
 
 
 def rows_by_column_title(title: str) -> set[Axis]:
-    """Return what the rows are according to a title of the columns: the other axis, or an empty set."""
+    """Return what a matrix's rows are by the title of its columns: "Predicted" gives {"outcomes"}, and "Actual"
+    {"decisions"}.
+
+    The set is empty if the title does not say.
+    """
     return {OTHER[axis] for axis in rows_by_row_title(title)}
 
 
 def corner_says(cell: str) -> set[Axis]:
-    """Return what the rows are according to a matrix's corner cell, as a set that is empty if it does not say.
+    """Return what a matrix's rows are by its corner cell: {"decisions"}, {"outcomes"}, or an empty set if it does not
+    say.
 
     The cell may name both axes, with the rows before a slash, or the rows alone. Arrows, or the words rows and columns,
     overrule the order.
@@ -93,9 +104,10 @@ def corner_says(cell: str) -> set[Axis]:
 
 
 def split_label(label: str) -> tuple[Axis | None, str]:
-    """Return the axis and the class of a label such as `actual good`, `pred_1` or `good (actual)`.
+    """Split a label into its axis and its class: `actual good` gives ("outcomes", "good"), and `pred_1` ("decisions",
+    "1").
 
-    A label without a word for an axis gives None and itself.
+    The word for the axis may also follow in brackets. A label without one gives None and itself.
     """
     for axis, words in _WORDS.items():
         pattern = rf"(?i)\.?(?:{words})[.\s:=_]+(.+)|(.*\S)\s?\((?:{words})\)"
@@ -105,7 +117,10 @@ def split_label(label: str) -> tuple[Axis | None, str]:
 
 
 def without_axis_word(labels: Sequence[str]) -> tuple[Axis | None, list[str]]:
-    """Return the axis that every label names and the labels without that word, or else None and the labels."""
+    """Strip a word such as "actual" or "predicted" from the labels, if all have one for the same axis.
+
+    Return that axis, "outcomes" or "decisions", and the stripped labels, or else None and the labels unchanged.
+    """
     parts = [split_label(label) for label in labels]
     named = {axis for axis, _ in parts}
     if len(named) == 1 and None not in named:
@@ -120,7 +135,8 @@ def check_choice(stated: object, option: str) -> None:
 
 
 def settle_rows(says: Collection[Axis], stated: Axis | None, option: str, source: str, advice: str) -> Axis:
-    """Return what the rows are, from what the titles imply (`says`) and what the user `stated` with `option`.
+    """Return whether a matrix's rows are "decisions" or "outcomes", from its titles (`says`) and what the user `stated`
+    with `option`.
 
     Raise if they disagree, or if neither says; `advice` then ends the message.
     """
@@ -144,9 +160,9 @@ def _both_choices(option: str) -> str:
 
 
 def axis_columns(headers: Sequence[str]) -> dict[Axis, int]:
-    """Return the position of the column of decisions and of outcomes, in a table with one row for each cell.
+    """Return the positions of the headers for the decision and the actual outcome, keyed by "decisions" and "outcomes".
 
-    An axis is left out unless exactly one header names it, or one neutral header such as `class` is left for it.
+    A key is left out unless exactly one header names it, or one neutral header such as `class` is left for it.
     """
     positions: dict[Axis, int] = {}
     for axis in OTHER:

@@ -58,7 +58,7 @@ def _words(header: str) -> set[str]:
 
 
 def _money_and_other_columns(headers: list[str]) -> tuple[list[int], list[int]]:
-    """Return the positions of the columns headed as a cost or profit, and of the others, apart from remarks and ids."""
+    """Return two lists of column positions: those headed as a cost or profit, and all others but remarks and ids."""
     named = [c for c, header in enumerate(headers) if not is_aside(header, may_number_rows=True)]
     money = [c for c in named if _words(headers[c]) & (_COSTS | _PROFITS)]
     return money, [c for c in named if c not in money]

@@ -52,7 +52,10 @@ def _read_grid(origin: Origin, options: ReadOptions) -> Grid:
 
 
 def _from_rows(listed: CostRows, grid: Grid, decimal: str | None) -> CostSheet:
-    """Return the cost sheet for a table with one row for each cell. `decimal` is the mark that the user stated."""
+    """Return the parsed costs or profits of a table that has one row for each pair of decision and outcome.
+
+    `decimal` is the decimal mark that the user stated.
+    """
     profit = _states_profit([*listed.titles, "profit" if listed.profit else "cost"], grid.source)
     return CostSheet(_by_action(_parse_cells(listed.cells, grid, decimal)), profit)
 
@@ -118,9 +121,10 @@ def _without_totals(values: Values, down: list[str], across: list[str]) -> Value
 
 
 def _parse_cells(cells: Mapping[Pair, tuple[str, str]], grid: Grid, decimal: str | None) -> Values:
-    """Return each cell, given as (text, place), as a number or else as the text of an expression.
+    """Return each cost cell as an exact number, or else as the text of a formula, under the same keys.
 
-    Raise on a blank, a bare percentage, or an expression with an unclear decimal mark.
+    A cell is given as its text and the words that locate it. Raise on a blank, a bare percentage, or a formula with an
+    unclear decimal mark.
     """
     source = grid.source
     for text, where in cells.values():

@@ -207,7 +207,11 @@ def _counts_of_matrix(
 
 
 def _without_class_errors(matrix: Matrix) -> Matrix:
-    """Return the matrix without the column of error rates with which randomForest ends each actual class's row."""
+    """Return the matrix without the last column `class.error` that R's randomForest prints, and marked as having the
+    actual outcomes as its rows.
+
+    A matrix without that column is returned unchanged.
+    """
     if matrix.across[-1] != "class.error" or len(matrix.across) < 3:
         return matrix
     cells = [row[:-1] for row in matrix.cells]
@@ -215,7 +219,11 @@ def _without_class_errors(matrix: Matrix) -> Matrix:
 
 
 def _how_read(matrix: Matrix, axis: Axis, source: str, has_margins: bool) -> str:
-    """Return the note that tells the user that the matrix's rows were taken for `axis`, and why."""
+    """Return the note that tells the user whether a confusion matrix's rows were taken as decisions or outcomes
+    (`axis`), and why.
+
+    It also says if the matrix had no labels, or had totals (`has_margins`) that were left out.
+    """
     words = {"decisions": "decisions", "outcomes": "actual outcomes"}
     why = "its titles say" if matrix.says else "--counts-rows says"
     text = f"In {source}, the rows are {words[axis]} and the columns are {words[axes.OTHER[axis]]}, as {why}."

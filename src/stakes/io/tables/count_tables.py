@@ -23,7 +23,8 @@ _CELL_COLUMNS = ("action", "actual", "count")
 
 
 def read_counts(source: Any, options: ReadOptions, wanted: MatrixOptions, model: str) -> CountsInput:
-    """Return the counts in a file or frame: one row for each policy, one row for each cell, or a matrix.
+    """Return the confusion counts in a file or frame, which may have a row for each policy, a row for each pair of
+    decision and outcome, or a matrix.
 
     `model` names the policy of a table that has no column for that.
     """
@@ -51,9 +52,10 @@ def _heads_policies(headers: Sequence[str], expects_matrix: bool) -> bool:
 
 
 def _cell_columns(headers: Sequence[str]) -> dict[str, str] | None:
-    """Return the names of the columns of action, actual outcome and count, under those keys.
+    """Return the names of a table's columns for the decision, the outcome and the count, keyed by "action", "actual"
+    and "count".
 
-    Return None unless the headers are those of a table with one row for each cell.
+    Return None unless the headers are those of a confusion matrix in long form, with one row for each cell.
     """
     names = [name_key(header) for header in headers]
     usual = {name: name for name in _CELL_COLUMNS}
@@ -86,7 +88,11 @@ def _read_policies(origin: Origin, options: ReadOptions, headers: Sequence[str])
 
 
 def _read_cells(origin: Origin, options: ReadOptions, columns: dict[str, str], model: str) -> CountsInput:
-    """Read a table with one row for each cell. `columns` names those of the action, the outcome and the count."""
+    """Read confusion counts in long form, with one row for each pair of decision and outcome.
+
+    `columns` names the columns of the action, the outcome and the count. `model` is the name to use without a column of
+    models.
+    """
     action, actual, count = columns.values()
     numbers = list(dict.fromkeys([*CELLS, *OTHER_KEYS, count]))
     records = read_records(origin, [action, actual, count], numbers, ["model", action, actual], options)

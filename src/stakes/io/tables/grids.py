@@ -96,7 +96,10 @@ def _axis_name(index: Any) -> str:
 
 
 def cell_text(value: object) -> str:
-    """Return a value as a cell's trimmed text, marked as `Stored` if it is a number. None gives ""."""
+    """Return a value as a cell's trimmed text, with "" for None.
+
+    A number gives a `Stored` string, whose decimal mark is not in doubt.
+    """
     text = "" if value is None else str(value).strip()
     is_number = isinstance(value, Real) and re.fullmatch(r"-?[0-9][0-9.e+-]*", text)
     return Stored(text) if is_number else text

@@ -64,7 +64,10 @@ def is_margin_name(label: str) -> bool:
 
 
 def is_aside(header: str, may_number_rows: bool) -> bool:
-    """Return whether the header is that of a column of remarks or, with `may_number_rows`, of row numbers."""
+    """Return whether the header is that of a column of remarks, such as "Notes".
+
+    With `may_number_rows`, a header of row numbers counts too, such as "#", "id" or an empty one.
+    """
     return bool(re.fullmatch(_REMARKS, header) or (may_number_rows and re.fullmatch(_ROW_NUMBERS, header)))
 
 
@@ -160,9 +163,10 @@ def _is_side_title(column: list[str]) -> bool:
 
 
 def _label_column(headers: list[str], used: Mapping[int, list[str]]) -> int:
-    """Return the position of the column of row labels. `used` has the cells of each filled column, by position.
+    """Return the position of a matrix's column of row labels. `used` has the cells of each filled column, by position.
 
-    It is the first, unless that has no claim to be and another is headed as an axis and holds labels.
+    It is the first, unless that one is only row numbers or has a header that names no axis, and exactly one other
+    column looks like the labels.
     """
     first, *others = used
     numbered = used[first] in ([str(n + start) for n in range(len(used[first]))] for start in (0, 1))
@@ -181,9 +185,10 @@ def _label_column(headers: list[str], used: Mapping[int, list[str]]) -> int:
 
 
 def _titles_say(cells: Rows, header: int, rows: list[int], labels: int, columns: list[int]) -> frozenset[Axis]:
-    """Return what the rows are, according to the titles above, beside and in the corner of the matrix.
+    """Return whether a matrix's rows are "decisions" or "outcomes", by the titles above, beside and in its corner.
 
-    `header` and `rows` are indices of rows of `cells`. `labels` and `columns` are positions of columns.
+    The set is empty if they do not say, and has both if they disagree. `header` and `rows` are indices of rows of
+    `cells`. `labels` and `columns` are positions of columns.
     """
     above = (row[c] for row in cells[:header] for c in columns)
     says = {axis for title in above for axis in axes.rows_by_column_title(title)}
@@ -200,9 +205,10 @@ def _titles_say(cells: Rows, header: int, rows: list[int], labels: int, columns:
 
 
 def _checked_labels(cells: Sequence[str], kind: str, source: str) -> tuple[Axis | None, list[str]]:
-    """Return the axis that all the labels name, if any, and the labels without that word.
+    """Check a matrix's row or column labels, and strip a word such as "actual" or "predicted" if all have it.
 
-    Raise on a blank or repeated label. `kind` is "row" or "column".
+    Return the axis that the word names, or None, and the labels. Raise on a blank or repeated label, or too many.
+    `kind` is "row" or "column".
     """
     if not all(cells):
         raise StakesError(f"{source} has a {kind} without a label.")
@@ -216,7 +222,11 @@ def _checked_labels(cells: Sequence[str], kind: str, source: str) -> tuple[Axis 
 
 
 def label_axes(matrix: Matrix, source: str) -> Matrix:
-    """Return the matrix with its labels checked, and with any word for an axis moved from them to `says`."""
+    """Return the matrix with a word such as "actual" or "predicted" stripped from its row or column labels, if all have
+    it.
+
+    What the word shows the rows to be, decisions or outcomes, is added to `says`. Raise on a blank or repeated label.
+    """
     of_rows, down = _checked_labels(matrix.down, "row", source)
     of_columns, across = _checked_labels(matrix.across, "column", source)
     says = {axis for axis in (of_rows, of_columns and axes.OTHER[of_columns]) if axis}
@@ -226,9 +236,10 @@ def label_axes(matrix: Matrix, source: str) -> Matrix:
 def read_numbers(
     cells: Mapping[Key, tuple[str, str]], grid: Grid, decimal: str | None
 ) -> tuple[dict[Key, Fraction], str | None]:
-    """Return the exact value of each cell, given as (text, place), and the decimal mark if that is known.
+    """Return the exact value of each cell under its key, and the decimal mark if that is known.
 
-    Raise unless all are numbers in one style. `decimal` is the mark that the user stated.
+    A cell is given as its text and the words that locate it. Raise unless all are numbers in one notation. `decimal` is
+    the mark that the user stated.
     """
     if decimal and all(isinstance(text, notation.Stored) for text, _ in cells.values()):
         raise StakesError(f"{Arg.DECIMAL} has no effect on {grid.source}: no numbers are read from text.")

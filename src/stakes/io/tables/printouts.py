@@ -81,9 +81,10 @@ def read_printout(text: str, source: str) -> Printout | None:
 
 
 def _output_lines(text: str) -> list[str]:
-    """Return the text's lines of console output, with commands blanked out.
+    """Return the lines of text that was copied from a console, cleaned for parsing, with typed commands made blank.
 
-    Prefixes such as knitr's `##` become spaces, so that columns stay aligned.
+    Prefixes such as knitr's `##` and R's quotes become spaces, so that columns stay aligned. Double-spaced text loses
+    its blank lines.
     """
     lines = []
     for line in text.replace("\xa0", " ").splitlines():
@@ -96,7 +97,10 @@ def _output_lines(text: str) -> list[str]:
 
 
 def is_command(line: str) -> bool:
-    """Return whether the line starts with a prompt, and not with a class that is called + or > 50K."""
+    """Return whether a line from a console is a typed command, which starts with a prompt such as `>` or `>>>`.
+
+    A matrix's row for a class that is called + or > 50K is not one.
+    """
     return bool(_COMMAND.match(line.lstrip())) and line.strip(" ,") != "..." and len(_trailing_numbers(line)) < 2
 
 
@@ -121,7 +125,7 @@ def _trailing_numbers(line: str) -> list[str]:
 
 
 def _classes(labels: Sequence[str]) -> set[str]:
-    """Return the keys of the classes that the labels name, without totals or words for an axis."""
+    """Return the normalised class names in a matrix's labels, without totals or axis words such as `actual`."""
     return {label_key(axes.split_label(label)[1]) for label in labels if not is_margin_name(label)}
 
 
@@ -185,9 +189,9 @@ def _labelled_block(lines: list[str], header: int, first: int, end: int) -> _Blo
 
 
 def _split_rows(lines: list[str]) -> tuple[list[str], list[list[str]]] | None:
-    """Return each line's label and counts, or None if they cannot be told apart.
+    """Split the lines of a printed matrix into a list of row labels and a list of rows of counts, or return None.
 
-    A row has as many counts as leave every row a label of its own: in `class 1 70 90`, two.
+    As many trailing numbers are counts as leave every row a label of its own: in `class 1 70 90`, two.
     """
     rows = [line.split() for line in lines]
     most = min(min(len(_trailing_numbers(line)), len(row) - 1) for line, row in zip(lines, rows, strict=True))
@@ -200,7 +204,11 @@ def _split_rows(lines: list[str]) -> tuple[list[str], list[list[str]]] | None:
 
 
 def _is_ragged(down: list[str], across: list[str]) -> bool:
-    """Return whether a row with too few counts has left some of the other rows' counts in their labels."""
+    """Return whether a printed matrix seems to be split wrongly, with counts stuck to some of its row labels, `down`.
+
+    That happens when one row has too few counts. A label that is also among the column labels, `across`, is no sign of
+    it.
+    """
     ends_in_number = [len(words := label.split()) > 1 and bool(_NUMBER.fullmatch(words[-1])) for label in down]
     strays = [label for label, ends in zip(down, ends_in_number, strict=True) if ends]
     return bool(_classes(strays) - _classes(across)) and len(_classes(strays)) < len(_classes(down))
@@ -233,9 +241,10 @@ def _split_header(text: str, width: int, down: list[str]) -> tuple[str, list[str
 
 
 def _titles_say(lines: list[str], header: int, first: int, corner: str) -> set[Axis]:
-    """Return what the rows are, according to the titles around the line `header`. `first` is the first row's line.
+    """Return whether a printed matrix's rows are "decisions" or "outcomes" by its titles, as a set that may be empty.
 
-    R has the columns' name above the header and the rows' in its corner. pandas has the columns' in the corner.
+    `header` and `first` are the indices of the header's line and the first row's. R has the columns' name above the
+    header and the rows' in its corner. pandas has the columns' in the corner.
     """
     if first > header + 1:
         return axes.rows_by_column_title(corner) | axes.rows_by_row_title(lines[header + 1].strip())

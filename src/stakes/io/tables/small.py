@@ -145,7 +145,10 @@ def possible_headers(origin: Origin, options: ReadOptions) -> Iterator[list[str]
 
 
 def plain_grid(origin: Origin, options: ReadOptions) -> Grid:
-    """Return the header and rows of a frame, or of a file with typed columns, as a grid."""
+    """Return the header and rows of a frame, or of a file with typed columns, as a rectangle of text.
+
+    Reading stops after far more rows than a confusion matrix can have.
+    """
     table = _table_rows(origin, [], options)
     rows = [row for _, row in islice(table.rows, limits.CLASSES * limits.ACTIONS)]
     return Grid([table.headers, *rows], origin.name, table.usual_mark)

@@ -22,7 +22,7 @@ class Tabbed(Origin):
     """This origin gives a file's cells as if tabs parted them. Its name, digest and line numbers stay the file's."""
 
     def __init__(self, spaced: Origin, rows: Sequence[Sequence[str]]) -> None:
-        """Stand in for the origin `spaced`, giving these rows as its content."""
+        """Stand in for the space-separated source `spaced`, under its name, giving `rows` as tab-separated text."""
         vars(self).update(vars(spaced))
         self._spaced = spaced  # A copy of standard input lasts only as long as its origin.
         csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n").writerows(rows)

@@ -15,7 +15,10 @@ class _Output:
     """An output is a file to be replaced, with its draft and the copy from which it can be put back."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        """Choose hidden names beside `path` for its draft and its copy. Nothing is written yet."""
+        """Choose two hidden names beside `path`: for the draft of the new file, and for a backup of the old one.
+
+        Nothing is written yet.
+        """
         self._path, self.target = path, Path(path).resolve()
         stem = f".{self.target.name[:100]}.{token_hex(4)}"
         self.draft, self._copy = self.target.with_name(f"{stem}.part"), self.target.with_name(f"{stem}.old")
@@ -51,7 +54,7 @@ class _Output:
                 self.target.unlink(missing_ok=True)
 
     def tidy(self) -> None:
-        """Remove the draft and the copy, if they are still there."""
+        """Delete the temporary draft and the backup of the old file, if they are still there."""
         for path in (self.draft, self._copy):
             with suppress(OSError):  # That must not hide why the writing failed.
                 path.unlink()

@@ -71,7 +71,9 @@ def _write_text(
 ) -> None:
     """Write the frames as CSV or TSV, in the input's own encoding and dialect if that was delimited text.
 
-    `added` is the text that the output adds, and `packed` asks for gzip.
+    Raise on nested values, on letters that rest on a guessed encoding, and on text from another format that a
+    spreadsheet would run as a formula. `added` is the text that the output adds, such as the actions' names, and
+    `packed` asks for gzip.
     """
     reader = layout.reader
     is_from_csv = reader.dialect is not None

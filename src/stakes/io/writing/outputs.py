@@ -108,7 +108,10 @@ def _identity(file: str | Path | int) -> tuple[int, ...] | None:
 
 
 def _is_no_copy(file: str, other: Path) -> bool:
-    """Return whether two names with one `_identity` are really the same file, and not a file and its copy."""
+    """Return whether two paths with the same `_identity` are really one file, and not a file and its copy.
+
+    With inodes they always are. On a drive without them, the paths must resolve to the same one.
+    """
     return bool(inode(other)) or Path(file).resolve() == other.resolve()
 
 

@@ -32,7 +32,9 @@ class QueryTable(InputTable):
     usual_mark = "."
 
     def __init__(self, origin: Origin) -> None:
-        """Open the source's queries, and find their columns and, unless it is a frame, their numbers of rows."""
+        """Open the source as lazy Polars queries, and find their column names and, unless it is a frame, their row
+        counts.
+        """
         self.name = origin.name
         with self._explaining_failure(), allowing_any_zone():
             queries = self._open(origin)
@@ -53,7 +55,7 @@ class QueryTable(InputTable):
         return [pl.read_ipc_stream(origin.paths[0]).lazy()]
 
     def _queries_for(self, names: Collection[str]) -> list[pl.LazyFrame]:
-        """Return the queries to run when the columns with these names are read."""
+        """Return the lazy queries that give the source's rows. A subclass may adapt them to the columns in `names`."""
         return self._queries
 
     def chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
@@ -88,9 +90,11 @@ class QueryTable(InputTable):
         return []
 
     def _shared_type(self, name: str, types: Iterable[pl.DataType]) -> pl.DataType:
-        """Return one type that holds the values of the column `name`, given its type in each part.
+        """Return one Polars type that holds the values of the column `name`, given its type in each of the source's
+        files.
 
-        Raise if none can.
+        Numbers or dates get their common supertype, and other mixes become text. Raise on a mix with a nested or binary
+        type.
         """
         first, *others = distinct = [kind for kind in dict.fromkeys(types) if kind != pl.Null] or [pl.Null()]
         if not others:
@@ -183,7 +187,9 @@ class _FileRun:
     is_retyped: bool = False
 
     def scan(self) -> pl.LazyFrame:
-        """Return a lazy query over the run's files, with the columns that their folders' names give."""
+        """Return one lazy query over these Parquet or Arrow files, with the columns that folders such as `month=3`
+        give.
+        """
         # Polars marks both of these options as unstable, so only the files that need them depend on them.
         options: dict[str, Any] = {"hive_schema": self.partitions} if self.partitions else {}
         if self.is_retyped:
@@ -193,7 +199,8 @@ class _FileRun:
         return query
 
     def with_unclipped_timestamps(self, name: str) -> "_FileRun":
-        """Return the run, set to read the column `name` in microseconds if nanoseconds could clip its timestamps.
+        """Return this group of files, set to read the column `name` in microseconds if nanoseconds could clip its
+        timestamps.
 
         Polars gives Spark's INT96 timestamps in nanoseconds, where any year outside 1677 to 2262 becomes 2262.
         """
@@ -225,7 +232,7 @@ class FilesTable(QueryTable):
     """This table reads Parquet or Arrow files. A column that a file lacks is empty in its rows."""
 
     def _open(self, origin: Origin) -> list[pl.LazyFrame]:
-        """Group the files into runs that have the same columns, and return a lazy query for each run."""
+        """Group consecutive Parquet or Arrow files with the same columns, and return a lazy query for each group."""
         is_parquet, files = origin.format == PARQUET, origin.paths
         scan: Any = pl.scan_parquet if is_parquet else pl.scan_ipc
         schemas = [list(scan(file, glob=False, hive_partitioning=False).collect_schema().items()) for file in files]
@@ -241,7 +248,11 @@ class FilesTable(QueryTable):
         return self._queries_for(())
 
     def _queries_for(self, names: Collection[str]) -> list[pl.LazyFrame]:
-        """Return a query for each run of files, with the named timestamps unclipped and any pandas index restored."""
+        """Return a lazy query for each group of files that have the same columns.
+
+        Timestamps in the columns `names` are read so that far years survive, and a named pandas range index becomes a
+        column.
+        """
         queries = []
         for run in self._runs:
             for name in names:
@@ -265,9 +276,10 @@ class FilesTable(QueryTable):
 
 
 def _partition_type(values: Sequence[str | None]) -> pl.DataType:
-    """Return the type for a column that folder names give: the first that keeps every value as it is written.
+    """Return the type for a column whose values come from folder names such as `month=3`.
 
-    So `007` stays text.
+    It is the first of integer, float, date and boolean that keeps every value as it is written, or else text. So `007`
+    stays text.
     """
     text = pl.Series(values, dtype=pl.String).drop_nulls()
     days = text.str.to_date("%Y-%m-%d", strict=False)

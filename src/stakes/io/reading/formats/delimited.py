@@ -119,9 +119,10 @@ class DelimitedFile:
         return rows
 
     def _find_row_width(self, sample: str) -> int:
-        """Return the number of cells in a row of the sample, since some programs write one more than they name.
+        """Return how many cells a data row has, judged from `sample`, the text under the header.
 
-        If the extra cell is R's row name, add an empty header for it.
+        Some programs write more cells than the header names. If the extra one is R's row name, add an empty header for
+        it.
         """
         rows = [row for row in split_rows(sample, self.separator) if any(row)]
         named = len(self.headers)

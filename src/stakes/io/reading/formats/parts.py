@@ -69,9 +69,9 @@ def _header_keys(headers: Sequence[str]) -> list[str]:
 
 
 def _shared_encoding(encodings: set[Encoding]) -> Encoding | None:
-    """Return the one encoding that the files share, or None if all are ASCII.
+    """Return the encoding to report for a folder, given those of its files: their only one, or None if there are none.
 
-    If they differ, return UTF-8 with one of the guessed code pages, if any was guessed.
+    If they differ, return UTF-8, with `guess` set to a code page that was only guessed for some file, if there is one.
     """
     if len(encodings) <= 1:
         return next(iter(encodings), None)
@@ -93,7 +93,11 @@ class _Part(InputTable):
         keys: list[str],
         place: tuple[int, int],
     ) -> None:
-        """Work out where each of the file's columns, and each of its folders' values, stands in the `whole` table."""
+        """Map the columns of one file of a folder, `table`, to their positions in the folder's `whole` table.
+
+        `folders` has the values that names such as `month=3` give it, and `keys` the whole table's normalised headers.
+        `place` is the file's index and the number of files.
+        """
         self._table, self._whole, self._place = table, whole, place
         positions = [keys.index(key) for key in _header_keys([*table.headers, *folders])]
         self._own_position = {position: own for own, position in enumerate(positions[: len(table.headers)])}

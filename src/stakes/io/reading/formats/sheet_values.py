@@ -46,9 +46,9 @@ class Padded:
 
 
 def padding_styles(archive: zipfile.ZipFile) -> dict[int, str]:
-    """Return the pattern of each style of a workbook that adds leading zeros, by the style's number.
+    """Return the number format, such as "00000", of each cell style of a workbook that adds leading zeros.
 
-    None of Excel's built-in formats does.
+    They are keyed by the style's number. None of Excel's built-in formats adds any.
     """
     if "xl/styles.xml" not in archive.namelist():
         return {}
@@ -60,7 +60,10 @@ def padding_styles(archive: zipfile.ZipFile) -> dict[int, str]:
 
 
 def padded_cells(sheet: bytes, styles: dict[int, str]) -> Iterator[tuple[int, int, str]]:
-    """Yield the row and column, from 0, and the pattern of each cell of a sheet's XML that has one of these styles."""
+    """Yield (row, column, number format) for each cell of a sheet's XML that is shown with leading zeros.
+
+    Rows and columns count from 0. `styles` has such formats, as "00000", by the style's number.
+    """
     numbers = "|".join(map(str, styles))
     cell = rf'<(?:\w+:)?c(?=[^<>]* s="({numbers})")[^<>]* r="([A-Z]{{1,3}})(\d{{1,7}})"'
     for style, letters, row in re.findall(cell.encode(), sheet):
@@ -95,9 +98,10 @@ class SheetColumn:
         return SheetColumn(text, numbers, flags, spans, paddings, self.holds_durations)
 
     def typed(self) -> pl.Series | None:
-        """Return the cells in the type that they all share, or None if they share none.
+        """Return the cells as a series of the one type that they all have, such as numbers or dates, or None if they
+        mix types.
 
-        Numbers with leading zeros give None too, since no type holds both.
+        Numbers that are shown with leading zeros give None too, since a numeric type would lose the zeros.
         """
         if self._is_padded().any():
             return None

@@ -80,10 +80,11 @@ def _times(counts: pl.Series, otherwise: Conversion, per_second: int = 1) -> pl.
 
 
 def _periods(counts: pl.Series, a_year: int) -> pl.Series | None:
-    """Return the first day of each of Stata's weeks, months, quarters or half-years, counted from 1960.
+    """Return the first day of each period that Stata stores as a count of weeks, months, quarters or half-years since
+    1960.
 
-    `a_year` is how many make a year, and None means that a year is out of range. Stata's year has exactly 52 weeks, of
-    which the first starts on 1 January.
+    `a_year` is how many periods make a year. Return None if any falls outside the years 1 to 9999. Stata's year has
+    exactly 52 weeks, of which the first starts on 1 January.
     """
     if not (counts // a_year + _FIRST_YEAR).is_between(date.min.year, date.max.year).all():
         return None

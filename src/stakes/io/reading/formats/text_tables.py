@@ -56,7 +56,10 @@ class DelimitedTable(InputTable):
             row += cells.height
 
     def _parsed_ahead(self, positions: Collection[int]) -> Iterator[tuple[Block, _Parse]]:
-        """Yield each block with its quick parse. The next blocks are parsed on threads while the caller works."""
+        """Yield each block of the file's text with the result of `_parse`, its fast parse by Polars.
+
+        The next blocks are parsed on threads while the caller works. The first block is left unparsed.
+        """
         blocks = self._file.blocks()
         yield next(blocks), _Parse(None, True)  # The caller learns the shortcuts from the first block.
         pending: deque[tuple[Block, Future[_Parse]]] = deque()
@@ -68,7 +71,11 @@ class DelimitedTable(InputTable):
                     yield ready, parse.result()
 
     def _parse(self, block: Block, positions: Collection[int]) -> _Parse:
-        """Parse a block's columns at `positions` the quick way, if it can be, and say whether it may hold totals."""
+        """Parse a block of text with Polars, and return its columns at `positions` and whether it may hold a row of
+        totals.
+
+        The columns are None for the last block, and for one that needs Python's slower parser.
+        """
         if block.last:
             return _Parse(None, True)  # It may end in remarks, which are told from cases by all their cells.
         has_hint = _has_stem_of_totals(block.data, self._file.separator)
@@ -78,7 +85,10 @@ class DelimitedTable(InputTable):
         return _Parse(cells, may_hold_totals)
 
     def _names_totals(self, first_columns: pl.DataFrame, data: bytes) -> bool:
-        """Return whether some row of the block `data` has a name for totals. Such a row can look like any case."""
+        """Return whether some row of the block of text `data` may be labelled like totals, as "North Total" is.
+
+        `first_columns` are the block's leading columns, already parsed.
+        """
         lead = first_columns.to_series()
         has_gaps = lead.has_nulls() or not str(lead.min()).strip()
         cells = self._regular_cells(data, range(len(self.headers)), {}) if has_gaps else first_columns
@@ -206,7 +216,7 @@ def _has_stem_of_totals(data: bytes, separator: str) -> bool:
 def _has_pairs_of(word: bytes, data: bytes) -> bool:
     """Return False if the word is surely absent from `data`, and True if it may be there.
 
-    Comparing two bytes at a time is several times faster than searching.
+    It looks only for each of the word's pairs of bytes, which is several times faster than searching for the word.
     """
 
     def pairs(text: bytes) -> npt.NDArray[np.uint16]:

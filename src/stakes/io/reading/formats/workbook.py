@@ -72,10 +72,11 @@ class Workbook:
                 yield name, text
 
     def cells(self, sheet: str, text: pl.DataFrame) -> pl.DataFrame:
-        """Return each column of a sheet as exact text, beside its stored numbers. `text` is what `sheets` gave.
+        """Return a frame with two columns for each of a sheet's: its cells as unrounded text, and those that are stored
+        as numbers as floats. `text` is what `sheets` gave.
 
-        As text, fastexcel rounds numbers to nine decimals. As floats, it also converts text such as 1.234 and 007.
-        As booleans, it gives null for exactly the cells that are text or dates, which tells the two apart.
+        As text, fastexcel rounds numbers to nine decimals. As floats, it also converts text such as 1.234 and 007. As
+        booleans, it gives null for exactly the cells that are text or dates, which tells the two apart.
         """
         floats, flags = self._load(sheet, "float"), self._load(sheet, "boolean")
         columns = {}
@@ -101,7 +102,11 @@ class Workbook:
         return columns
 
     def paddings(self, sheet: str, height: int) -> dict[int, dict[int, str]]:
-        """Return the pattern of each cell whose format adds leading zeros, by column and row, in `height` rows."""
+        """Return the number format, such as "00000", of each cell that is shown with leading zeros, by column and then
+        row.
+
+        Only the `height` rows that are loaded count.
+        """
         with self._explaining_failure(), zipfile.ZipFile(self._origin.paths[0]) as archive:
             styles = padding_styles(archive)
             return self._by_column(padded_cells(sheet_xml(archive, sheet), styles), height) if styles else {}
@@ -238,7 +243,11 @@ class SheetTable(InputTable):
         return super().original(pl.DataFrame({str(position): each for position, each in enumerate(filled)}))
 
     def mixed_columns(self) -> Mapping[int, Sequence[object]]:
-        """Return, by position, the typed cells of the columns that the last call of `original` gave as text."""
+        """Return, by position, the cells of the columns that mix types or show leading zeros, each as a value of its
+        own type.
+
+        They cover the rows of the last call of `original`, which had to give those columns as text.
+        """
         return {position: column.values() for position, column in self._mixed.items()}
 
     def shows_zeros(self, position: int) -> bool:

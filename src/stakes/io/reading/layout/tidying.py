@@ -16,9 +16,11 @@ _FOOTER_ROWS = 30
 
 
 def tidy(chunk: Chunk, table: InputTable, kinds: Mapping[int, str], notes: list[str]) -> Chunk:
-    """Return the chunk with only its cases, and add to `notes` each remark or row of totals that is left out.
+    """Return the chunk without blank rows, dashes, repeated headers, totals and closing remarks, and with all the
+    table's columns.
 
-    `kinds` has the kind of column wanted at each position.
+    A line is added to `notes` for each remark or row of totals. `kinds` maps each wanted column's position to "number",
+    "label" and so on. A chunk of a format that has no such rows, such as Parquet, is returned unchanged.
     """
     if chunk.whole is None:
         return chunk
@@ -50,7 +52,11 @@ def tidy(chunk: Chunk, table: InputTable, kinds: Mapping[int, str], notes: list[
 
 
 def _total_indices(chunk: Chunk, cells: pl.DataFrame, table: InputTable, kinds: Mapping[int, str]) -> list[int]:
-    """Return the indices of the chunk's rows of totals. If a name leaves doubt, the whole table is searched, once."""
+    """Return the indices of the chunk's rows that hold totals or subtotals.
+
+    A row labelled "Grand total" surely does. One labelled "Total" may be a case, so the whole table is then searched,
+    once, for whether its figures add up.
+    """
     names = total_names(cells)
     totals = [
         i

@@ -42,7 +42,9 @@ def is_decoration(row: Sequence[str | None], headers: Sequence[str]) -> bool:
 
 
 def looks_like_totals(row: Sequence[str | None]) -> bool:
-    """Return whether the row has a word for totals, and after it nothing but numbers."""
+    """Return whether the row's first filled cell is a word such as "Total", and the rest are numbers, dashes or
+    missing.
+    """
     return bool(re.match(TOTALS, filled(row)[0])) and has_only_figures(row)
 
 

@@ -60,9 +60,9 @@ class _RowsOfName:
 
 
 def total_names(cells: pl.DataFrame) -> pl.Series:
-    """Return each row's name for totals, such as "North Total", or null if it has none.
+    """Return for each row the cell that labels it like totals, such as "North Total", or null if it has none.
 
-    The name is the row's first filled cell, or one that follows the names of its groups.
+    That is the row's first filled cell, or one in the first few columns, after the names of its groups.
     """
     names = pl.Series([None], dtype=pl.String).new_from_index(0, cells.height)
     if not cells.width:
@@ -79,20 +79,23 @@ def total_names(cells: pl.DataFrame) -> pl.Series:
 
 
 def is_surely_total(name: str, row: Sequence[str | None]) -> bool:
-    """Return whether a row with this name for totals holds totals whatever its figures are, as "Grand total" does."""
+    """Return whether a row labelled `name` holds totals whatever its figures are.
+
+    It does if the label is one such as "Grand total" or "Subtotal", and the row has no other text.
+    """
     return bool(re.match(titles_and_totals.SURELY_TOTALS, name)) and not _has_other_text(name, row)
 
 
 def _has_other_text(name: str, row: Sequence[str | None]) -> bool:
-    """Return whether the row has any text besides its name for totals."""
+    """Return whether the row has any text that is no figure, besides its label `name`, such as "Total"."""
     return titles_and_totals.filled(row)[0] != name or not titles_and_totals.has_only_figures(row)
 
 
 def find_totals(table: InputTable, kinds: Mapping[int, str]) -> list[int]:
-    """Return the numbers of the rows of totals, among those whose name leaves doubt.
+    """Return the row numbers of the totals whose label, such as "Total", could also be a case's.
 
-    `kinds` has the kind of column wanted at each position. The whole table is gone through, so that the answer does not
-    depend on where its chunks end.
+    They are told mainly by whether their figures add up. `kinds` maps each wanted column's position to "number",
+    "label" and so on. The whole table is gone through, so that the answer does not depend on where its chunks end.
     """
     search = _TotalsSearch(table, kinds)
     for chunk in table.chunks([table.own_positions[0]]):
@@ -107,7 +110,10 @@ class _TotalsSearch:
     """
 
     def __init__(self, table: InputTable, kinds: Mapping[int, str]) -> None:
-        """Start with empty sums. `kinds` has the kind of column wanted at each position."""
+        """Start a search of the table for rows of totals, with each column's running sum at zero.
+
+        `kinds` maps each wanted column's position to "number", "label" and so on.
+        """
         self.names: dict[str, _RowsOfName] = {}
         self._positions, self._marks, self._kinds = table.own_positions, table.usual_mark or ".,", kinds
         self._labels: dict[int, set[str]] = {at: set() for at, kind in kinds.items() if kind == "label"}
@@ -151,19 +157,25 @@ class _TotalsSearch:
         self._add_to_sums(numbers[..., start:])
 
     def _is_name_of_cases(self, lead: str) -> bool:
-        """Return whether so many rows named `lead` have proved to be cases that no more need testing."""
+        """Return whether so many rows labelled `lead`, such as "total loss", have proved to be ordinary cases that no
+        more need testing as totals.
+        """
         return lead.lower() in self.names and self.names[lead.lower()].cases >= _MOST_TRIES
 
     def _add_to_sums(self, numbers: Floats) -> None:
-        """Add some cases' numbers, by decimal mark, column and row, to the running sums and counts."""
+        """Add some rows to each column's running sum and count, skipping NaN.
+
+        `numbers` has the shape (decimal marks, columns, rows), since the cells are parsed under each possible mark.
+        """
         self._running = self._running + np.array([np.nansum(numbers, axis=-1), (~np.isnan(numbers)).sum(axis=-1)])
 
     def _test_row(
         self, lead: str, row: int, cells: Sequence[str | None], needed: Mapping[int, str], values: Floats
     ) -> bool:
-        """Record whether a row named `lead` adds up, and return whether it counts as a case in the sums that follow.
+        """Test whether a row labelled like totals (`lead`) sums earlier rows, and record the evidence.
 
-        `needed` are its wanted cells by position, and `values` its numbers by decimal mark and column.
+        Return True if it seems an ordinary case, which belongs in the running sums. `needed` are its cells in the
+        wanted columns, by position, and `values` its numbers by decimal mark and column.
         """
         evidence = _evidence(values, self._running - np.array([np.zeros_like(self._running), *self._starts]))
         is_total = is_surely_total(lead, cells)
@@ -178,7 +190,11 @@ class _TotalsSearch:
         return is_case
 
     def totals_named(self, name: str) -> list[int]:
-        """Return the numbers of the rows with this name that are judged to be totals, once every chunk is added."""
+        """Return the row numbers of those rows labelled `name`, such as "total", that are judged to be totals and not
+        cases.
+
+        Call it once every chunk is added.
+        """
         suspects = self.names[name].suspects
         first = suspects[0]
         if first.row == self._first_row:
@@ -203,9 +219,10 @@ class _TotalsSearch:
         return [each.row for each in suspects if each.evidence is _Evidence.ADDS_UP_EXACTLY]
 
     def _cannot_be_a_case(self, suspect: _Suspect, name: str, namesakes: Sequence[_Suspect]) -> bool:
-        """Return whether a suspect row lacks a needed value, or has a label that no case has.
+        """Return whether a row labelled like totals cannot be an ordinary case, because it is blank in a wanted column,
+        or has a label there that no case has.
 
-        `namesakes` are all the suspects with its name.
+        `namesakes` are all the rows that are labelled `name` as it is.
         """
         if suspect.has_other_text and not re.match(titles_and_totals.SURELY_TOTALS, name):
             return False

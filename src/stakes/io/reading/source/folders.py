@@ -18,7 +18,7 @@ def is_delta_table(folder: Path) -> bool:
 
 
 def split_pattern(pattern: str) -> tuple[Path, tuple[str, ...]]:
-    """Return the folder that a glob pattern starts from, and the rest of its names, from the first with a wildcard."""
+    """Split a glob pattern before its first wildcard: `data/*/a.csv` gives the folder `data` and ("*", "a.csv")."""
     names = Path(pattern).parts
     fixed = next((depth for depth, name in enumerate(names) if re.search(r"[*?[]", name)), len(names))
     return Path(*names[:fixed]), names[fixed:]

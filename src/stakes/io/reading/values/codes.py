@@ -58,7 +58,7 @@ class LabelColumn:
         self._codes: Codes = np.empty(0, np.int32)
 
     def quick(self, chunk: Chunk) -> Codes | None:
-        """Return each row's code if every value has been met before, or else None."""
+        """Return the index into `labels` of each row's value, or None if any is null or has not been seen before."""
         can_compare_each = 0 < len(self._met) <= _FEW and chunk.cells[str(self.position)].dtype == pl.String
         if can_compare_each or (repeats := self._repeats.of(chunk)) is None:
             return self._look_up(self._values(chunk))
@@ -71,7 +71,7 @@ class LabelColumn:
         return pl.Series(repeats.spread(self._missing(repeats.firsts).to_numpy())) if repeats else self._missing(chunk)
 
     def convert(self, chunk: Chunk) -> Codes:
-        """Return each row's code, adding any new values to `labels`. No value may be missing."""
+        """Return the index into `labels` of each row's value, adding any new labels. No value may be missing."""
         repeats = self._repeats.of(chunk)
         if repeats is None:
             return self._convert(chunk)
@@ -86,7 +86,10 @@ class LabelColumn:
         return values.is_nan().fill_null(True) if values.dtype.is_float() else values.is_null()
 
     def _convert(self, chunk: Chunk) -> Codes:
-        """Return the code of every row of the chunk, and give codes to the values that have not been met before."""
+        """Return the index into `labels` of each row's value, adding any new labels.
+
+        Unlike `convert`, it goes through every row, even if the values repeat.
+        """
         values = self._values(chunk)
         codes = self._find(values)
         is_unmet = codes < 0
@@ -114,7 +117,10 @@ class LabelColumn:
         self._met, self._codes = self._met[:0], self._codes[:0]
 
     def _values(self, chunk: Chunk) -> pl.Series:
-        """Return this column of the chunk in the form that is coded. Raise if its type cannot hold labels."""
+        """Return this column of the chunk: numbers, booleans and dates as they are, and anything else as text.
+
+        Raise if its type cannot hold labels.
+        """
         values = chunk.cells[str(self.position)]
         if not holds_values(values):
             raise StakesError(f"{self.subject} holds {values.dtype} values, not labels.")
@@ -126,11 +132,13 @@ class LabelColumn:
         return np.array([self._code(text) for text in as_text(new)])
 
     def _key(self, text: str) -> str:
-        """Return the form in which different spellings of one label are equal."""
+        """Return a label's normalised text, which is the same for all its spellings, such as "1", "1.0" and "Yes"."""
         return label_key(text)
 
     def _code(self, text: str) -> int:
-        """Return the code of a text, and add it as a new label unless a spelling of it is known."""
+        """Return the index of a text in `labels`, and add it there unless a spelling of it is known. Raise on too many
+        labels.
+        """
         key = self._key(text)
         if key not in self._by_key:
             self._by_key[key] = len(self.labels)
@@ -147,7 +155,7 @@ class LabelColumn:
             )
 
     def _look_up(self, values: pl.Series) -> Codes | None:
-        """Return the code of each value by the quickest method, or None if any is null or has not been met."""
+        """Return each value's index into `labels` by the quickest method, or None if any is null or new."""
         if values.has_nulls() or not len(self._met):
             return None
         if values.dtype == pl.Boolean or (values.dtype.is_integer() and values.dtype != pl.Int128):
@@ -160,13 +168,13 @@ class LabelColumn:
         return codes if codes.min() >= 0 else None
 
     def _find(self, values: pl.Series) -> npt.NDArray[np.int32]:
-        """Return the code of each value, or -1 for one that has not been met."""
+        """Return each value's index into `labels`, or -1 for one that has not been seen before."""
         return _codes_of(values, self._met, self._codes) if len(self._met) else np.full(len(values), -1, np.int32)
 
     def _look_up_range(self, values: pl.Series) -> Codes | None:
-        """Return the codes of integers or booleans through a lookup table, or as they are if they equal their codes.
+        """Return the index into `labels` of each integer or boolean, through a lookup table over their range.
 
-        Return None unless every integer from their least to their greatest has been met.
+        Return None unless every integer from their least to their greatest has been seen before.
         """
         numbers: Codes = (values.cast(pl.UInt8) if values.dtype == pl.Boolean else values).to_numpy()
         low, high = int(numbers.min()), int(numbers.max())
@@ -179,7 +187,11 @@ class LabelColumn:
         return np.array(table, np.int32).take(np.subtract(numbers, low, dtype=np.intp)) if high < 2**63 else None
 
     def _compare_each(self, values: pl.Series) -> Codes | None:
-        """Return the codes by comparing the values with each of the few known ones, or None if any matches none."""
+        """Return each value's index into `labels`, by testing the column for equality with each of the few known
+        values.
+
+        Return None if any value equals none of them.
+        """
         codes, matched = np.zeros(len(values), np.uint8), 0
         for index, code in enumerate(self._codes.tolist()):
             is_equal = values == self._met[index : index + 1]
@@ -249,8 +261,10 @@ class GroupColumn(LabelColumn):
         order: str | None,
         held_dates: bool = False,
     ) -> None:
-        """Start with no labels. A `period` or `held_dates` says that dates are expected, and `order` is
-        "dmy" or "mdy".
+        """Prepare to code a column of segments or dates, with at most `most` labels. `subject` names it in errors.
+
+        `period` groups dates by "day", "week" or "month", and `order` is "dmy" or "mdy" if the user stated it.
+        `held_dates` says that the column held dates when a saved policy was made.
         """
         super().__init__(position, subject, most)
         self._held_dates = held_dates
@@ -261,7 +275,10 @@ class GroupColumn(LabelColumn):
         self._is_dotted = False
 
     def require_settled(self) -> None:
-        """Raise if some date could have the day or the month first, and nothing has shown which."""
+        """Raise if a date such as 01/02/2024 could have the day or the month first, and nothing has shown which.
+
+        Dates with dots, such as 01.02.2024, pass as having the day first.
+        """
         # Nobody writes the month first with dots.
         if self._order.doubt and not self._order.known and not self._is_dotted:
             raise StakesError(
@@ -276,7 +293,10 @@ class GroupColumn(LabelColumn):
         return text.is_in([each for each in distinct if not dates.readings(each, self._period)]).fill_null(False)
 
     def _values(self, chunk: Chunk) -> pl.Series:
-        """Return the chunk's cells, cut down to days if they are dates, and learn from them whether they are."""
+        """Return this column of the chunk, without the time of day if it holds dates.
+
+        If it is not yet known whether it does, these cells decide that.
+        """
         values = chunk.cells[str(self.position)]
         if values.dtype in (pl.Date, pl.Datetime):
             self.holds_dates = True
@@ -303,7 +323,10 @@ class GroupColumn(LabelColumn):
         )
 
     def _look_for_a_date(self, values: pl.Series) -> None:
-        """Treat the column as days from now on if any value resembles a date, and restart if labels were given out."""
+        """Treat the column as days from now on if any value resembles a date.
+
+        If earlier rows were already coded as plain labels, forget those and raise ReadAgain.
+        """
         if as_text(values.unique()).str.contains(_LIKE_A_DATE).any():
             self.holds_dates, self._period = True, "day"
             if self.labels:
@@ -311,7 +334,10 @@ class GroupColumn(LabelColumn):
                 raise ReadAgain
 
     def _learn_if_dates(self, values: pl.Series) -> None:
-        """Set `holds_dates` by whether most values are dates, and restart if they are and labels were given out."""
+        """Set `holds_dates` by whether most of the values are dates.
+
+        If they are, and earlier rows were already coded as plain labels, forget those and raise ReadAgain.
+        """
         if values.dtype != pl.String:
             self.holds_dates = False
             return
@@ -345,9 +371,10 @@ class GroupColumn(LabelColumn):
         return np.array([self._code(dates.spell(day[order], self._period)) for day in days])
 
     def _read_date(self, text: str, chunk: Chunk) -> dict[str, date]:
-        """Return the day that a text means under each date order, and record what it shows of the column's order.
+        """Return the day that a text means under each order that fits it, keyed by "dmy" and "mdy". Raise if it is no
+        date.
 
-        Raise if it is not a date.
+        Record too whether it proves which order the column has, or leaves that in doubt.
         """
 
         def cell() -> str:

@@ -58,7 +58,12 @@ class Cells:
         neighbours: Sequence[int] = (),
         recorded: Recorded | None = None,
     ) -> None:
-        """Prepare to read the column at `position`. `scan` gives the source's chunks again, to look ahead."""
+        """Prepare to turn the column at `position` into the floats that a condition compares. `subject` names it in
+        errors.
+
+        `texts` are the labels that the condition names. `scan` gives the source's chunks again, to settle an ambiguous
+        date order or decimal mark, for which the numeric columns at `neighbours` count too.
+        """
         self._recorded = recorded
         self.position, self._subject, self._texts, self._scan = position, subject, texts, scan
         self.numbers = NumberColumn(position, subject, options.decimal, recorded=recorded)
@@ -68,7 +73,12 @@ class Cells:
         self._has_given_days = False
 
     def read(self, chunk: Chunk, kind: Kind) -> Array:
-        """Return a float for each of the chunk's cells, read as this kind of value, with NaN where it cannot be."""
+        """Return a float for each of this column's cells in the chunk, or NaN for one that cannot be read as `kind`
+        asks.
+
+        By `kind`, a number gives itself, a date its ordinal, and a label a hash. The kind "missing" gives 1 for a
+        missing cell and 0 for any other.
+        """
         cells = chunk.cells[str(self.position)]
         if not holds_values(cells):
             raise StakesError(f"{self._subject} holds {cells.dtype} values, which a condition cannot compare.")
@@ -88,8 +98,11 @@ class Cells:
         return values
 
     def _word(self, text: str, kind: Kind) -> float:
-        """Return the number that stands for a cell that is a word and no number, or NaN if it is missing or not
-        allowed.
+        """Return a float by which to compare a cell that is no number: 1 or 0 for a word for true or false, or else a
+        hash.
+
+        Return NaN if the cell is missing, or does not fit what a saved policy recorded of the column. Unless `kind` is
+        "anything", text with a digit, such as "12 kg", is NaN too.
         """
         if self._recorded and self._recorded.respelt(text) is None:
             return np.nan
@@ -140,7 +153,12 @@ class Cells:
         return values
 
     def _settles_order(self, part: Chunk) -> bool:
-        """Read a chunk of dates, and return whether all so far are then free of doubt about day or month first."""
+        """Feed a chunk of dates to the date reader, and return whether it is now clear if the day or the month comes
+        first.
+
+        It is also clear if no date so far is ambiguous. Raise if the month proves to be first after days were given out
+        the other way.
+        """
         try:
             self.days.convert(part)
         except ReadAgain:
@@ -171,14 +189,21 @@ class Cells:
 
 
 def _word_number(text: str) -> float:
-    """Return the number that stands for a label: 1 or 0 for a word for true or false, and NaN for a missing value."""
+    """Return a float by which a word can be compared with others: 1 for "true" or "yes", 0 for "false" or "no", NaN for
+    a missing value such as "NA", and for any other text a huge hash that no real number equals.
+    """
     if text.strip().lower() in MISSING:
         return np.nan
     return {"0": 0.0, "1": 1.0}.get(label_key(text), label_number(text))
 
 
 def _word_number_without_digits(text: str) -> float:
-    """Return the number that stands for a word, or NaN if the text has a digit or means a missing number."""
+    """Return a float by which to compare a word in a column of numbers: 1 for "true" or "yes", 0 for "false" or "no",
+    and for any other word a huge hash that no real number equals.
+
+    Return NaN for a missing value such as "NA" or "?", and for text with a digit, such as "12 kg", which is a bad
+    number.
+    """
     return (
         np.nan if text.strip().lower() in notation.MISSING_NUMBER or any(map(str.isdigit, text)) else _word_number(text)
     )
@@ -216,15 +241,16 @@ class ConditionColumn(LabelColumn):
     """
 
     def __init__(self, cells: Cells, subject: str, reading: Reading, *, drops: bool) -> None:
-        """Prepare to read `cells` as the kind of value that `reading` asks for.
+        """Prepare to turn a column's `cells` into the floats that a rule's condition compares.
 
-        `drops` leaves out rows that miss it.
+        `reading` says whether to take them as numbers, days or labels. With `drops`, rows whose cell is missing are
+        left out.
         """
         super().__init__(cells.position, subject, None)
         self.cells, self._kind, self._drops = cells, reading.kind, drops
 
     def quick(self, chunk: Chunk) -> Array | None:
-        """Return the chunk's values, or None if any is NaN.
+        """Return the float that the condition compares for each row of the chunk, or None if any is NaN.
 
         That may be a blank row or a repeated header, which only the slow path leaves out.
         """

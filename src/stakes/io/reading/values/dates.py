@@ -80,15 +80,15 @@ def month_named(word: str) -> int | None:
 
 
 def is_weekday(word: str) -> bool:
-    """Return whether the word is two letters or more from the start of a weekday's name, in a known language."""
+    """Return whether the word is a weekday's name in a known language, or its first two or more letters."""
     return len(word) >= 2 and any(name.startswith(word) for name in _WEEKDAYS.split())
 
 
 def readings(text: str, period: str | None) -> dict[str, date]:
-    """Return the day that a text means under each order, "dmy" and "mdy", in which it is a day at all.
+    """Parse a date, and return the day that it means with the day first (key "dmy") and with the month first ("mdy").
 
-    The result is empty if it is no date. With a `period`, 20240102 counts as a date too, and with "month" so does
-    2024-01.
+    An order in which it is no valid day is left out, so the result is empty if it is no date. With a `period`, 20240102
+    counts as a date too, and with "month" so does 2024-01.
     """
     text = " ".join(unaccented(text).split())
     first, _, rest = text.partition(" ")
@@ -97,7 +97,10 @@ def readings(text: str, period: str | None) -> dict[str, date]:
 
 
 def _days_by_order(text: str, period: str | None) -> dict[str, date]:
-    """Return the day under each date order, for a text that is in lower case and has no weekday before it."""
+    """Parse a date, and return its day under each order that fits it, keyed by "dmy" and "mdy". No date gives {}.
+
+    The text must be in lower case, with no weekday before it. With a `period`, 20240102 counts as a date too.
+    """
     # 20240102 and 202401 could be any code, unless a period says that the column holds dates.
     for pattern in [*_UNAMBIGUOUS, *([_COMPACT] if period else []), *(_WHOLE_MONTH if period == "month" else [])]:
         if match := re.fullmatch(pattern, text):

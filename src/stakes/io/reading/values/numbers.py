@@ -29,7 +29,10 @@ class NumberColumn:
     def __init__(
         self, position: int, subject: str, decimal: str | None, name: str = "COLUMN", recorded: Recorded | None = None
     ) -> None:
-        """Start with nothing known of the column's style but any stated `decimal` mark. `name` is for messages."""
+        """Prepare to read the column at `position` as floats. `decimal` is the decimal mark, if the user stated one.
+
+        `subject` and `name` are for messages, and `recorded` says whether a saved policy knew the column as booleans.
+        """
         self._name = name
         self._is_boolean = recorded is not None and recorded.kind == "boolean"
         self._form = Convention(subject, None, "numbers with true and false")
@@ -40,16 +43,20 @@ class NumberColumn:
 
     @property
     def shortcut(self) -> type[pl.DataType] | None:
-        """The type to which the column's text may be parsed directly, or None if it is not yet known to be plain.
+        """The Polars type, Float64 or Int64, to which the CSV parser may read this column directly, skipping text.
 
-        That type's parser can neither misread a cell nor overlook one that would show something new about the style.
+        It is None until the column has shown plain numbers, and with decimal commas. It is Int64 while the decimal mark
+        is unknown, so that a cell which would show the mark fails to parse and is looked at.
         """
         if "plain" not in self.style.scale.proofs or self.style.known == ",":
             return None
         return pl.Float64 if self.style.known else pl.Int64
 
     def quick(self, chunk: Chunk) -> Floats | None:
-        """Return the values if every cell is present, in range and shows nothing new about the style, or else None."""
+        """Return this column of the chunk as floats by the fast path, or None if its cells need the full checks.
+
+        They do if any is missing, out of range, or written in a way that earlier cells have not established.
+        """
         values = self._cells(chunk)
         if values.dtype == pl.String:
             if self._stored in chunk.cells or "plain" not in self.style.scale.proofs:
@@ -65,9 +72,10 @@ class NumberColumn:
         return numbers if _in_range(numbers) else None
 
     def truths(self, chunk: Chunk) -> pl.Series | None:
-        """Return a column of booleans that were saved as text as 1 and 0, with null for any other cell.
+        """If this column of the chunk is text such as "true" and "false", return it as 1.0 and 0.0, with null for other
+        cells.
 
-        Return None if this is not such a column.
+        Return None if it is not such a column.
         """
         cells = chunk.cells[str(self.position)]
         if not holds_text(cells):
@@ -80,7 +88,9 @@ class NumberColumn:
         return values if values.count() or self._is_boolean else None
 
     def excused(self, chunk: Chunk) -> pl.Series:
-        """Return which cells need not be numbers. None are excused here, but a subclass may excuse some."""
+        """Return a mask of the rows whose cell need not be a number. It is all false here, but a subclass may excuse
+        some.
+        """
         return pl.repeat(False, chunk.cells.height, eager=True)
 
     def missing(self, chunk: Chunk) -> pl.Series:
@@ -93,7 +103,11 @@ class NumberColumn:
         return missing & chunk.cells[self._stored].is_null() if self._stored in chunk.cells else missing
 
     def observe(self, chunk: Chunk) -> None:
-        """Check the cells, none of them missing, and learn the column's style from them."""
+        """Learn the column's decimal mark, currency and use of percentages from the chunk's text cells, none of them
+        missing.
+
+        Raise if a cell is no number, is too large, or conflicts with earlier ones.
+        """
         text = self._text(chunk)
         if text is None:
             return

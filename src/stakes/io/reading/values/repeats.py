@@ -36,7 +36,9 @@ class DistinctRows:
     place_of_category: npt.NDArray[np.intp]  # among the `firsts`
 
     def spread(self, per_first: npt.NDArray[Any]) -> npt.NDArray[Any]:
-        """Return a value for each row of the chunk, given one for each of the `firsts`."""
+        """Expand an array with one result for each distinct value, in the order of `firsts`, to one for each row of the
+        chunk.
+        """
         return per_first.take(self.place_of_category).take(self.categories)
 
 
@@ -48,14 +50,22 @@ class RepeatFinder:
         self._last: tuple[weakref.ref[pl.DataFrame], DistinctRows | None] | None = None
 
     def of(self, chunk: Chunk) -> DistinctRows | None:
-        """Return the first row of each value in the chunk, or None if the column is not long and repetitive text."""
+        """Return the first row of each distinct value in this column of the chunk, with the map from all its rows to
+        those.
+
+        Return None if the column is not long and repetitive text. The answer for the last chunk is cached.
+        """
         if self._last is None or self._last[0]() is not chunk.cells:
             self._last = weakref.ref(chunk.cells), _distinct_rows(chunk, chunk.cells[self._name])
         return self._last[1]
 
 
 def _distinct_rows(chunk: Chunk, cells: pl.Series) -> DistinctRows | None:
-    """Return the first row of each value in a chunk's column, or None if `cells` are not long and repetitive text."""
+    """Return the first row of each distinct value in `cells`, a column of the chunk, with the map from all rows to
+    those.
+
+    Return None if `cells` are not long and repetitive text.
+    """
     if len(cells) < MANY_ROWS or not holds_text(cells) or not is_repetitive(cells):
         return None
     codes = (cells if holds_categories(cells) else cells.cast(own_categories())).to_physical()

@@ -24,7 +24,10 @@ def without_time(text: pl.Series) -> pl.Series:
 
 
 def days_of_numbers(values: pl.Series) -> pl.Series:
-    """Return the day of each Excel serial, Unix time in UTC or number such as 20240131235959, and null for others."""
+    """Return the day of each Excel serial, Unix time in UTC or number such as 20240131235959, and null for others.
+
+    A serial or a Unix time counts only if it falls between 1990 and five years from now.
+    """
     if values.dtype == pl.String:
         whole = values.str.strip_chars().str.extract(r"^([0-9]{5,19})(?:[.,][0-9]*)?$").cast(pl.Int64, strict=False)
     else:

@@ -82,9 +82,9 @@ def is_vector(kind: pl.DataType) -> bool:
 
 
 def _element(chunk: Chunk, vectors: pl.Series, index: int, subject: str) -> pl.Series:
-    """Return the element at `index` of each vector, and raise if one is too short.
+    """Return the element at `index` of each vector. Raise if the column holds no vectors, or if one is too short.
 
-    `chunk` and `subject` are for that.
+    For the message, `subject` names the column and `chunk` gives the row.
     """
     if not is_vector(vectors.dtype):
         raise StakesError(f"{subject} holds {vectors.dtype} values, not vectors of numbers.")
