@@ -26,9 +26,9 @@ def _lookup(table: Sequence[float], index: float) -> float:
 
 
 def _step(table: Sequence[Sequence[float]], value: float) -> float:
-    """Return a step function at the value.
+    """Return a step function at the value. `table` is (cuts, levels), with the cuts in rising order.
 
-    `table` is (cuts, levels), and the level is that after the last cut reached.
+    The result is `levels[i]`, where `i` is the number of cuts that are at or below the value.
     """
     cuts, levels = table
     return levels[bisect_right(cuts, value)]
@@ -81,7 +81,11 @@ class Program:
         self._results = [self._slot_of(term, known) for term in results]
 
     def _slot_of(self, term: Term, known: dict[Term, int]) -> int:
-        """Return the slot that holds the term's value, first adding the steps for it unless it is already `known`."""
+        """Compile a term, and return the index at which a run keeps its value in the list of intermediate values.
+
+        Instructions are appended for the term and its operands, except those in `known`, which has the index of each
+        term that is already compiled.
+        """
         if term.operation == "column":
             return self._columns.index(term.value)
         if term.operation in AS_OPERAND:

@@ -13,7 +13,10 @@ Graph = Mapping[Part, Counter[Part]]
 
 
 def repeated_parts(graph: Graph[Part], roots: Iterable[Part]) -> set[Part]:
-    """Return the parts that are written more than once, within other parts or as one of the whole formulas, `roots`."""
+    """Return the subexpressions that occur more than once, as operands or among the whole formulas in `roots`.
+
+    `graph` maps each subexpression to a count of how many times it has each of its operands.
+    """
     uses = Counter(roots)
     for operands in graph.values():
         uses.update(operands)
@@ -21,7 +24,10 @@ def repeated_parts(graph: Graph[Part], roots: Iterable[Part]) -> set[Part]:
 
 
 def in_steps(graph: Graph[Part], named: Container[Part]) -> list[list[Part]]:
-    """Return the `named` parts grouped into the fewest steps such that each reads only the names of earlier steps."""
+    """Group the `named` subexpressions into the fewest stages such that each depends only on earlier stages.
+
+    `graph` maps each subexpression to its operands, and lists operands first.
+    """
     steps: dict[int, list[Part]] = defaultdict(list)
     steps_needed: dict[Part, int] = {}
     for part, operands in graph.items():

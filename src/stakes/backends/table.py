@@ -48,9 +48,9 @@ class Tally:
     highs: Array
 
     def dense(self, *shape: int) -> Array:
-        """Return the sums with an axis for each key, of the sizes in `shape`, and then one for the terms.
+        """Return the grouped sums as a dense array, with an axis for each grouping key and a last one for the sums.
 
-        Combinations of keys that do not occur are zero.
+        `shape` has the number of values of each key. Combinations of keys that do not occur are zero.
         """
         sums = np.zeros((*shape, len(self.sums)))
         sums[tuple(self.keys)] = self.sums.T
@@ -64,10 +64,13 @@ class Table(Protocol):
     exact_rows: int
 
     def tally(self, *queries: Query) -> list[Tally]:
-        """Return a tally for each query, in one pass over the cases where possible."""
+        """Answer each query, a GROUP BY over the cases, with its groups' row counts, sums, minima and maxima.
+
+        All the queries share one pass over the cases where possible.
+        """
 
     def sample(self, term: Term) -> Array:
-        """Return some thousands of the term's values from across the table. They steer speed and resolution only."""
+        """Return some thousands of a per-case formula's values from across the table, to show their distribution."""
 
     def samples(self, *terms: Term) -> list[Array]:
-        """Return a `sample` of values for each of several terms, in one pass."""
+        """Return, for each per-case formula, some thousands of its values from across the table, in one pass."""

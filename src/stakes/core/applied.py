@@ -96,9 +96,10 @@ class Applied:
 
 
 def far_from_promise(policy: PolicySpec, workload: Sequence[Workload]) -> Iterator[Caveat]:
-    """Yield a caveat for each action whose share of the batch is far from the share that the policy promised.
+    """Yield a warning for each action whose share of a new batch is far from its share when the policy was evaluated.
 
-    The difference must be too large for chance, and large enough to matter. Of two actions, only the flag is checked.
+    The difference must exceed three standard errors, and also be large enough to matter. With just two actions and two
+    outcomes, only the action that flags a case is checked.
     """
     now, then = sum(row.cases for row in workload), policy.promise.cases
     watched = [workload[policy.flag]] if policy.flag is not None and len(workload) == 2 else workload
@@ -132,7 +133,10 @@ def batch_without_place(limit: Limit, per: str | None, largest: int) -> StakesEr
 
 
 def groups_without_place(policy: PolicySpec, limit: Limit, groups: Sequence[str]) -> Caveat:
-    """Return the caveat that these groups are so small that a limit stated as a share rounds down to no case."""
+    """Return the warning that no case in these groups could get a limited action, because the groups are too small.
+
+    A capacity of 5% rounds down to zero cases in a group of fewer than 20, for example.
+    """
     return Caveat(
         "no-place",
         f"No case could get {limit.subject} where {policy.batch_limits.per} is "
@@ -156,5 +160,5 @@ def knock_outs_past_limit(limit: Limit, per: str | None, groups: int, excess: fl
 
 
 def _smallest_batch_in_words(limit: Limit) -> str:
-    """Return the smallest batch in which a limit stated as a share gives one place, such as "20 cases"."""
+    """Return, as text, the smallest batch in which a percentage limit allows one whole case: "20 cases" for 5%."""
     return counted(math.ceil(1 / limit.bound), "case")

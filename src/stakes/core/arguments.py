@@ -17,7 +17,10 @@ _COSTS_IN_PYTHON = {"fp": "`Costs.binary(fp=)`", "fn": "`Costs.binary(fn=)`", "c
 
 
 def mention(keyword: str) -> str:
-    """Return the marked text by which a message names the argument with this Python keyword."""
+    """Return a placeholder for an argument's name in a message: its Python keyword between two marker characters.
+
+    The placeholder is later replaced by `seed=` for Python or `--seed` for the command line.
+    """
     return f"{_START}{keyword}{_END}"
 
 
@@ -29,7 +32,7 @@ class Arg(StrEnum):
 
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[str]) -> str:
-        """Give each member the marked form of its name in lower case as its value."""
+        """Return the value that `auto()` gives a member: its name in lower case, between marker characters."""
         return mention(name.lower())
 
     ACTUAL = auto()
@@ -128,7 +131,10 @@ class Arg(StrEnum):
         return self.name.lower()
 
     def given(self, value: object) -> str:
-        """Return the marked text that names this argument with a value, such as `--on position` once spelled."""
+        """Return a placeholder for this argument with a value, for use in a message.
+
+        It is later replaced by `on='position'` for Python or `--on position` for the command line.
+        """
         return f"{_START}{self.keyword}{_VALUE}{value}{_END}"
 
 
@@ -145,7 +151,7 @@ Spelling = Callable[[Mention], str]
 
 
 def parts_of(message: str) -> list[str | Mention]:
-    """Split a message into its plain texts and the arguments that it names, which alternate."""
+    """Split a message into plain texts and, between them, a `Mention` for each placeholder of an argument's name."""
     pieces = _MENTION.split(message)
     parts: list[str | Mention] = [pieces[0]]
     for name, value, text in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
@@ -169,16 +175,22 @@ def as_option(argument: Mention) -> str:
 
 
 def spelled(message: str, spelling: Spelling = as_keyword) -> str:
-    """Return the message with each marked argument written out by `spelling`, by default as a Python keyword."""
+    """Return the message with each placeholder of an argument's name replaced by what `spelling` makes of it.
+
+    The default writes a Python keyword, such as `seed=`, and `as_option` writes `--seed`.
+    """
     return "".join(part if isinstance(part, str) else spelling(part) for part in parts_of(message))
 
 
 def renamed(message: str, names: dict[Arg, Arg]) -> str:
-    """Return the message, still marked, with each argument that is a key of `names` replaced by its value there."""
+    """Return the message with its placeholders of arguments renamed, from the keys of `names` to its values.
+
+    They stay placeholders, to be spelled for Python or the command line later.
+    """
     keywords = {old.keyword: new.keyword for old, new in names.items()}
 
     def under_new_name(old: Mention) -> str:
-        """Return the marked text for the argument, with its new keyword if it has one and with the same value."""
+        """Return the placeholder for an argument under its new keyword, if it has one. Any value with it is kept."""
         return f"{_START}{keywords.get(old.name, old.name)}{'' if old.value is None else _VALUE + old.value}{_END}"
 
     return spelled(message, under_new_name)

@@ -21,9 +21,10 @@ class Recorded:
     labels: tuple[str, ...] = ()
 
     def respelt(self, text: str) -> str | None:
-        """Return a cell's text as the rule would spell it, so that `t` is true and `01` is 1.
+        """Return the text of a value from a numeric or boolean column, spelled as the rule spells its labels.
 
-        Return None if the text cannot be a value of the recorded kind.
+        Among booleans "t" becomes "1", and among numbers "01" becomes "1" if the rule has that label. Return None if
+        the text cannot be of the column's type, as a word cannot be a number. A missing value is returned unchanged.
         """
         key = label_key(text)
         if key in self._label_keys or key in MISSING_NUMBER:
@@ -37,7 +38,7 @@ class Recorded:
 
     @cached_property
     def _label_keys(self) -> set[str]:
-        """The rule's labels, each normalised by `label_key`."""
+        """The labels that the rule looks for in this column, normalised so that case and spacing do not count."""
         return set(map(label_key, self.labels))
 
     @cached_property

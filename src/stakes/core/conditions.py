@@ -104,6 +104,7 @@ class _Parser(expression.Parser):
                 self.tokens[place] = ("mark", word.lower())
 
     def unexpected(self) -> StakesError:
+        """Return the error for an unexpected next token, with a hint for a common slip such as `=` for `==`."""
         if self.tokens and (hint := _HINTS.get(token := self.tokens[-1][1])):
             return StakesError(f"{quoted(token)} is not expected there. {hint}")
         return super().unexpected()
@@ -191,9 +192,10 @@ def _joined(operator: Literal["and", "or"], parts: list[Condition]) -> Condition
 
 
 def _checked_comparison(left: _Operand, operator: str, right: _Operand) -> Comparison:
-    """Return a comparison that has a column on its left, swapping the sides if need be. Raise if it makes no sense.
+    """Return a `Comparison` that has a column on its left, swapping the sides and mirroring the operator if need be.
 
-    A whole number too long for a double is compared as text, where it is tested for equality with a column.
+    Raise if neither side has a column, if text is compared by order, or if text or a date is compared with arithmetic.
+    A whole number too long for a double becomes text, where it is tested for equality with a column.
     """
     if not isinstance(left, Name | Call):
         if not isinstance(right, Name | Call):

@@ -41,7 +41,7 @@ class Labels:
 
     @property
     def flags(self) -> list[int]:
-        """The positions of the actions that count as flagging a case, which are all but the mildest."""
+        """The indices of the actions that count as flagging a case: all but the mildest, such as "pass"."""
         return [action for action in range(len(self.actions)) if action != self.mildest]
 
 
@@ -55,7 +55,7 @@ class Usage:
 
     @cached_property
     def term(self) -> Term:
-        """The amount as a per-case formula."""
+        """The amount that a case adds to a constraint's sum, as a `Term` (a per-case formula)."""
         return terms.from_expression(self.amount)
 
 
@@ -96,11 +96,17 @@ class Constraint(ABC):
     @property
     @abstractmethod
     def usage(self) -> tuple[Usage, ...]:
-        """The amounts that a case adds to the bounded sum, by its action and outcome."""
+        """What a case adds to the sum that the constraint bounds, as a `Usage` for each action that adds anything.
+
+        Each has an action, optionally an outcome, and an amount. Under a capacity, a case with the action adds 1.
+        """
 
     @property
     def among(self) -> tuple[Usage, ...]:
-        """The amounts that a case adds to the denominator of the rate. By default every case adds 1."""
+        """What a case adds to the denominator of the bounded rate, as a `Usage` for each action that counts.
+
+        By default every case adds 1, so the rate is a share of all cases.
+        """
         return self._count_under_any_action(None)
 
     @property
@@ -120,7 +126,10 @@ class Constraint(ABC):
 
     @property
     def amounts(self) -> tuple[Expression, ...]:
-        """The distinct formulas for what a case adds to either sum, that of `usage` or that of `among`."""
+        """The distinct formulas for what a case can add to the constraint's bounded sum or to its denominator.
+
+        Each is the constant 1 for a count, or a formula such as `amount` for a budget.
+        """
         return tuple(dict.fromkeys(each.amount for each in (*self.usage, *self.among)))
 
     def is_kept_at(self, rate: float | None) -> bool:
@@ -130,7 +139,10 @@ class Constraint(ABC):
         return (float(self.bound) - rate if self.is_upper_bound else rate - float(self.bound)) >= -tolerances.RATES
 
     def _count_under_any_action(self, outcome: int | None) -> tuple[Usage, ...]:
-        """Return usages that count each case with this outcome, whatever its action. None counts every outcome."""
+        """Return a `Usage` of 1 for every action, which together count the cases that have this actual outcome.
+
+        If `outcome` is None, they count all cases.
+        """
         return tuple(Usage(action, outcome) for action in range(len(self.labels.actions)))
 
 
@@ -147,28 +159,39 @@ class Limit(Constraint):
 
     @cached_property
     def actions(self) -> tuple[int, ...]:
-        """The positions of the actions that use up the limit's places."""
+        """The indices, in the cost table, of the actions that count against this capacity or budget."""
         return tuple(each.action for each in self.usage)
 
     @property
     def subject(self) -> str:
+        """The names of the limited actions as one phrase, such as "review" or "call and visit"."""
         return series(self.labels.actions[action] for action in self.actions)
 
     def taken_by(self, action: Term) -> Term:
-        """Return the per-case formula for the places that a case takes, given the formula for its action."""
+        """Return the per-case formula for how much of the limit a case uses, given the formula for its action's index.
+
+        That is 1 of a capacity or the money spent from a budget, and 0 for an action that the limit does not cover.
+        """
         return terms.fold("+", [terms.where(action.equals(each.action), each.term, 0.0) for each in self.usage])
 
     def asked_by(self, action: Term) -> Term:
-        """Return the per-case test of whether a case needs a place, given the formula for its action."""
+        """Return the per-case test that a case's action is one that this limit covers. `action` gives its index."""
         return terms.fold("or", [action.equals(own) for own in self.actions])
 
     def taken_when_asked(self, action: Term) -> Term:
-        """Return a quicker form of `taken_by` (the places that a case takes), for cases known to need a place."""
+        """Return the per-case formula for how much of the limit a case uses: 1 of a capacity, or money from a budget.
+
+        It is valid only for cases whose `action` the limit covers, which lets it skip that test if there is just one
+        such action.
+        """
         return self.usage[0].term if len(self.usage) == 1 else self.taken_by(action)
 
     @property
     def can_round_to_nothing(self) -> bool:
-        """Whether the limit is a share that gives a small batch no place at all, although a large one gets some."""
+        """Whether the limit is a percentage that can round down to zero cases in a small batch, as 5% of 10 does.
+
+        It is false for a limit of 0%, and for one that allows overtime.
+        """
         return self.is_share and self.bound > 0 and self.price_cap is None
 
     def __str__(self) -> str:
@@ -191,10 +214,12 @@ class Capacity(Limit):
 
     @cached_property
     def usage(self) -> tuple[Usage, ...]:
+        """What counts against the capacity: each case that gets its action adds 1, whatever the outcome."""
         return (Usage(self.action),)
 
     @property
     def price_cap(self) -> Fraction | None:
+        """The extra price of each case past the capacity, or None if no overtime is allowed."""
         return self.overtime
 
 
@@ -233,10 +258,12 @@ class Team(Capacity):
 
     @property
     def subject(self) -> str:
+        """The name of the action that the team carries out, such as "review"."""
         return self.labels.actions[self.action]
 
     @property
     def name(self) -> str:
+        """The name of the constraint in results, such as "team to review"."""
         return f"team to {self.subject}"
 
     @property
@@ -245,7 +272,7 @@ class Team(Capacity):
         return int(self.bound / self.cases_each)
 
     def with_people(self, people: int) -> Self:
-        """Return a copy of the team that has this many people."""
+        """Return a copy of the team that has this many people, with its capacity in cases set to match."""
         return replace(self, bound=Fraction(people * self.cases_each))
 
 
@@ -261,10 +288,12 @@ class Budget(Limit):
 
     @property
     def usage(self) -> tuple[Usage, ...]:
+        """What counts against the budget: a `Usage` for each action that draws on it, with what one case spends."""
         return self.spend
 
     @property
     def name(self) -> str:
+        """The name of the constraint in results, which is just "budget"."""
         return self.kind
 
     @property
@@ -291,12 +320,13 @@ class Target(Constraint):
     action: int | None = None
 
     def __init_subclass__(cls) -> None:
-        """Register the new kind of target in `kinds`, and give it the default `measure`."""
+        """Register the subclass in `Target.kinds` under its `kind`, which is also the default name of its rate."""
         cls.measure = vars(cls).get("measure", cls.kind)
         Target.kinds[cls.kind] = cls
 
     @property
     def subject(self) -> str | None:
+        """The name of the action whose rate is bounded, or None if the target is not about one action."""
         return None if self.action is None else self.labels.actions[self.action]
 
     @property
@@ -309,12 +339,18 @@ class Target(Constraint):
         return self.wording.rate.format(rate=rate, action=self.subject)
 
     def _count_under_own_action(self, outcome: int | None = None) -> tuple[Usage, ...]:
-        """Return the usage that counts each case with the target's action and this outcome (any, if None)."""
+        """Return a tuple of one `Usage`, which counts the cases that get the target's action and have this outcome.
+
+        If `outcome` is None, it counts all the cases that get the action.
+        """
         assert self.action is not None
         return (Usage(self.action, outcome),)
 
     def _count_if_flagged(self, outcome: int | None = None) -> tuple[Usage, ...]:
-        """Return usages that count each case that is flagged and, if one is given, has this outcome."""
+        """Return a `Usage` of 1 for every action but the mildest, which together count the flagged cases.
+
+        If `outcome` is given, they count only the flagged cases that have that actual outcome.
+        """
         return tuple(Usage(action, outcome) for action in self.labels.flags)
 
 
@@ -333,6 +369,7 @@ class GreatestShare(Target):
 
     @property
     def usage(self) -> tuple[Usage, ...]:
+        """The numerator of the share, which counts the cases that get the target's action."""
         return self._count_under_own_action()
 
 
@@ -362,10 +399,12 @@ class PositiveRate(Target):
 
     @property
     def usage(self) -> tuple[Usage, ...]:
+        """The numerator of the rate, which counts the positive cases that get the target's action."""
         return self._count_under_own_action(self.labels.positive)
 
     @property
     def among(self) -> tuple[Usage, ...]:
+        """The denominator of the rate, which counts all the cases that get the target's action."""
         return self._count_under_own_action()
 
 
@@ -384,10 +423,12 @@ class Sensitivity(Target):
 
     @property
     def usage(self) -> tuple[Usage, ...]:
+        """The numerator of sensitivity, which counts the positive cases that are flagged."""
         return self._count_if_flagged(self.labels.positive)
 
     @property
     def among(self) -> tuple[Usage, ...]:
+        """The denominator of sensitivity, which counts all the positive cases, whatever their action."""
         return self._count_under_any_action(self.labels.positive)
 
 
@@ -406,11 +447,13 @@ class Specificity(Target):
 
     @property
     def usage(self) -> tuple[Usage, ...]:
+        """The numerator of specificity, which counts the negative cases that are not flagged."""
         assert self.labels.mildest is not None
         return (Usage(self.labels.mildest, self.labels.negative),)
 
     @property
     def among(self) -> tuple[Usage, ...]:
+        """The denominator of specificity, which counts all the negative cases, whatever their action."""
         return self._count_under_any_action(self.labels.negative)
 
 
@@ -430,10 +473,12 @@ class Precision(Target):
 
     @property
     def usage(self) -> tuple[Usage, ...]:
+        """The numerator of precision, which counts the positive cases that are flagged."""
         return self._count_if_flagged(self.labels.positive)
 
     @property
     def among(self) -> tuple[Usage, ...]:
+        """The denominator of precision, which counts all the flagged cases."""
         return self._count_if_flagged()
 
 

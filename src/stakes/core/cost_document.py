@@ -92,7 +92,10 @@ def _plain_value(value: Fraction | str) -> float | str:
 
 
 def _cell_as_entry(cell: Sequence[Component]) -> Any:
-    """Return a cell as a file holds it: its formula or, if it has named components, the formula of each by name."""
+    """Return the cost of one action under one outcome as a costs file holds it.
+
+    That is the text of its formula or, if it is a sum of named components, a dictionary of their formulas by name.
+    """
     return cell[0].text if cell[0].name is None else {component.name: component.text for component in cell}
 
 
@@ -129,9 +132,10 @@ def _require_distinct_labels(entry: object, where: str, limit: int, what: str) -
 
 
 def _outcomes(rows: Mapping[str, Mapping[str, Any]], side: str) -> tuple[str, ...]:
-    """Return the outcomes that the actions' rows name, each as first spelled.
+    """Return the distinct outcome labels of a cost table given as `rows[action][outcome]`, each as first spelled.
 
-    Raise unless there are at least two actions and two outcomes. `side` is "cost" or "profit", for the message.
+    Raise if there are fewer than two actions or two outcomes, or too many outcomes. `side` is "cost" or "profit", for
+    the message.
     """
     spellings: dict[str, str] = {}
     for row in rows.values():
@@ -158,7 +162,11 @@ def _entry_for_outcome(row: Mapping[str, Any], outcome: str, where: str) -> Any:
 
 
 def _parse_cell(entry: object, where: str) -> tuple[Component, ...]:
-    """Return the components of a cell, from a single number or formula, or from a mapping of named ones."""
+    """Return the components that add up to the cost of one action under one outcome, from its entry in a costs file.
+
+    A number or a formula gives one unnamed component, and a mapping gives one for each name. `where` names the entry
+    for errors.
+    """
     if not isinstance(entry, Mapping):
         return (_parse_component(None, entry, where),)
     if not entry:
@@ -172,7 +180,10 @@ def _parse_cell(entry: object, where: str) -> tuple[Component, ...]:
 
 
 def _parse_component(name: str | None, value: object, where: str) -> Component:
-    """Return one component of a cell, from a finite number or the text of a formula. `where` names it for errors."""
+    """Return a `Component`, one summand of a cost, from a finite number or the text of a formula.
+
+    It holds the `name`, the text and the parsed tree. `where` names the entry for errors.
+    """
     if isinstance(value, str):
         if value.strip().lower().lstrip("+-") in ("nan", "inf", "infinity"):
             raise StakesError(f"{where} must be a finite number, not {quoted(value)}.")

@@ -18,7 +18,10 @@ POSITIVE, NEGATIVE = "positive", "negative"
 
 
 def two_shares(share: Fraction, positive: int | None) -> list[Fraction]:
-    """Return the shares of two outcomes in their order, given the positive outcome's `share` and its position."""
+    """Return the shares of two outcomes as a list, with `share` at index `positive` and `1 - share` at the other.
+
+    A `positive` of None counts as 0.
+    """
     return [1 - share, share] if positive else [share, 1 - share]
 
 

@@ -39,7 +39,10 @@ class Decider:
 
     @cached_property
     def term(self) -> Term:
-        """The per-case formula for the action, with the knock-outs applied but before any limit."""
+        """The per-case formula for the index of the action, before any capacity or budget is applied.
+
+        It gives the action of the first knock-out (an overriding condition) that holds, or else the rule's.
+        """
         return self.knock_outs.action_or(self.rule.term)
 
     @property
@@ -59,10 +62,10 @@ class Decider:
         return tuple(dict.fromkeys([*self.rule.columns, *(self.pricing.columns if self.pricing else ())]))
 
     def limits(self, constraints: Constraints) -> Constraints:
-        """Return the limits that this decider meets by ranking each batch: the stated ones, and its own quotas.
+        """Return the capacities and budgets to enforce in each batch: those in `constraints`, and the rule's quotas.
 
-        When cases are decided on arrival, a stated limit is included only if the rule can keep it without waiting for
-        the batch.
+        If cases are decided one by one on arrival, a limit from `constraints` is included only if the rule can keep it
+        without seeing the whole batch.
         """
         stated = (x for x in constraints.limits if not constraints.on_arrival or self.rule.keeps_on_arrival(x))
         limits = (*stated, *self.quotas)
@@ -75,7 +78,10 @@ class Decider:
         return tuple(dict.fromkeys([*self.columns, *(each.column for each in self.readings), *of_limits]))
 
     def needs_programme(self, limits: Constraints) -> bool:
-        """Return whether the limits interact, so that the batch needs a linear programme and not just a ranking."""
+        """Return whether allocating a batch under these limits takes a linear programme, and not just a ranking.
+
+        It does if the rule decides by expected cost, and there are several limits or one that covers several actions.
+        """
         return self.weighs_costs and sum(len(limit.actions) for limit in limits.limits) > 1
 
     def is_bound_by(self, limit: Limit) -> bool:
@@ -87,9 +93,10 @@ class Decider:
         return self.asks_for(limit) and not self.rule.is_already_made and not self.pays_overtime(limit)
 
     def binding(self, limits: Constraints) -> list[Limit]:
-        """Return the limits that can turn a case away.
+        """Return those of the capacities and budgets that can deny a case the action that the rule picks for it.
 
-        Where limits interact this is all of them, since a case that one turns away may ask for any other action.
+        If one can and the limits are optimised jointly, all are returned, since a case that is denied one action may
+        then ask for any other.
         """
         own = [limit for limit in limits.limits if self.is_bound_by(limit)]
         return list(limits.limits) if own and self.needs_programme(limits) and not self.rule.is_baseline else own
@@ -106,10 +113,10 @@ class Decider:
         return limit.price_cap is not None and not self.weighs_costs
 
     def priority(self, action: int, limits: Constraints) -> Term:
-        """Return the per-case formula that ranks the cases for a limited action. The highest get a place first.
+        """Return the per-case formula that ranks the cases competing for a limited action, highest first.
 
-        It is the expected gain or, without `pricing`, the score. Under a budget it is the gain for each unit spent, so
-        a case that spends nothing comes before all that do.
+        It is the expected saving over the best unlimited action, divided under a budget by what the case would spend.
+        If the decider has no expected costs, it is the rule's score, or 0 if there is none.
         """
         if self.pricing is None:
             score = self.rule.priority(action)
@@ -119,18 +126,22 @@ class Decider:
         return gain / terms.apply("max", spends[0], tolerances.NO_SPENDING) if spends else gain
 
     def score_ranked_by(self, limit: Limit) -> Score | None:
-        """Return the score that ranks cases for the limit's places when there is no `pricing`, or None if none does."""
+        """Return the rule's score that ranks cases for this capacity or budget, or None if it has no such score.
+
+        That ranking is used only if the decider has no expected costs to rank by.
+        """
         return self.rule.priority(next(filter(self.rule.takes, limit.actions), limit.actions[0]))
 
     def overflow(self, unlimited: Sequence[int]) -> Term:
-        """Return the per-case formula for the action of a case that gets no place.
+        """Return the per-case formula for the action that a case gets when its first choice is full.
 
-        `unlimited` lists the actions that have no limit.
+        It is the one of least expected cost among `unlimited`, the indices of the actions without a limit. If the
+        decider has no expected costs, it is `fallback`, or else the first of `unlimited`.
         """
         if self.pricing:
             return self.pricing.choice(unlimited)
         return terms.number(unlimited[0] if self.fallback is None else self.fallback)
 
     def with_knock_outs(self, knock_outs: KnockOuts) -> "Decider":
-        """Return a copy that applies these knock-outs first, in place of any that it has."""
+        """Return a copy whose knock-outs, the conditions that decide a case before the rule, are replaced by these."""
         return replace(self, knock_outs=knock_outs)

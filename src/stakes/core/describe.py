@@ -21,9 +21,10 @@ def describe(decider: Decider, constraints: Constraints, costs: CostTable, rule_
 
 
 def _rule_and_limits_in_words(decider: Decider, limits: Constraints, costs: CostTable, rule_words: str | None) -> str:
-    """Return the words for the rule, for each limit that affects it, and for the cases that get no place.
+    """Return the rule in words, then a clause for each limit that affects it and one for the cases left over.
 
-    `rule_words`, if given, replaces the rule's own description.
+    `rule_words`, if given, replaces the rule's own description. A baseline that fills its limits by lot is described as
+    a random draw instead.
     """
     if decider.rule.is_baseline and (drawn := drawn_at_random(decider, limits, costs)):
         return f"{random_draws(decider, drawn, limits.per)}, and {_left_over_in_words(decider, limits, costs)}"
@@ -39,19 +40,26 @@ def _rule_and_limits_in_words(decider: Decider, limits: Constraints, costs: Cost
 
 
 def _other_room_clause(decider: Decider, limits: Constraints) -> str:
-    """Return the clause that a case without a place may get another limited action, or "" if it cannot."""
+    """Return ", unless another limited action has room and is better", or "" where that cannot happen.
+
+    It can only if several limited actions are optimised jointly, and the rule is not a baseline.
+    """
     has_others = decider.needs_programme(limits) and not decider.rule.is_baseline
     return ", unless another limited action has room and is better" if has_others else ""
 
 
 def drawn_at_random(decider: Decider, limits: Constraints, costs: CostTable) -> list[Limit]:
-    """Return the limits whose places would be filled by lot, for a rule that treats all cases alike."""
+    """Return the capacities and budgets that a baseline rule, which treats all cases alike, would fill by lot.
+
+    They are those that can turn a case away and, if there are expected costs, whose action is expected to save money.
+    There are none if the cases can be ranked by what each would spend.
+    """
     unlimited, pricing = limits.unlimited(len(costs.actions)), decider.pricing
     if pricing and limits.columns:  # The cases are then ranked by what each would spend.
         return []
 
     def is_wanted(action: int) -> bool:
-        """Return whether the action is expected to gain over the unlimited ones. Without expected costs, any is."""
+        """Return whether the action is expected to cost less than every unlimited one. True without expected costs."""
         return pricing is None or (pricing.gain(action, unlimited).constant or 0) > 0
 
     return [limit for limit in limits.limits if decider.is_bound_by(limit) and any(map(is_wanted, limit.actions))]
@@ -95,7 +103,7 @@ def _limit_in_words(decider: Decider, limits: Constraints, limit: Limit) -> str:
 
 
 def _order_in_words(decider: Decider, limits: Constraints, limit: Limit) -> str:
-    """Return the words for which cases get the limit's places, such as "largest expected gain first"."""
+    """Return the words for which cases a capacity or budget serves first, such as "largest expected gain first"."""
     rule, pricing = decider.rule, decider.pricing
     if pricing is None:
         score = decider.score_ranked_by(limit)
@@ -112,7 +120,7 @@ def _order_in_words(decider: Decider, limits: Constraints, limit: Limit) -> str:
 
 
 def _left_over_in_words(decider: Decider, limits: Constraints, costs: CostTable) -> str:
-    """Return the words for what becomes of the cases that get no place, such as "pass those left over"."""
+    """Return the words for what is done with the cases that a full limit turns away, such as "pass those left over"."""
     free = limits.unlimited(len(costs.actions))
     if (action := decider.overflow(free).constant) is not None:
         return f"{costs.actions[int(action)]} those left over"

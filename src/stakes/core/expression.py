@@ -53,10 +53,10 @@ def parse(text: str, where: str) -> Expression:
 
 
 def with_separating_commas(text: str, read: Callable[[str, str], object] = parse) -> str:
-    """Return a formula or condition from a saved policy, in a form that `read` parses as it did when it was saved.
+    """Return a saved formula or condition, with a space after each comma between digits if `read` cannot parse it.
 
-    A comma between digits always separated two values then, but may now be refused as ambiguous. So if the text fails
-    to parse, a space is put after each such comma.
+    In a saved policy such a comma always separates two values, but the parser may refuse `min(1,200,x)` as ambiguous.
+    Text that parses is returned unchanged.
     """
     try:
         read(text, "the text")
@@ -67,9 +67,9 @@ def with_separating_commas(text: str, read: Callable[[str, str], object] = parse
 
 @contextmanager
 def explaining_failure(text: str, where: str) -> Iterator[None]:
-    """Add the text and `where` it was given to any `StakesError` that parsing it in the block raises.
+    """Return a context that starts the message of any `StakesError` in it with "Cannot read <where> = <text>".
 
-    Text that is too long is refused before the block runs.
+    It wraps the parsing of `text`, and raises at once if that is too long.
     """
     if len(text) > limits.EXPRESSION_CHARACTERS:
         raise StakesError(f"{where} is too long: the limit is {limits.EXPRESSION_CHARACTERS:,} characters.")
@@ -251,10 +251,10 @@ def _require_workable(number: Fraction) -> Fraction:
 
 
 def expand(tree: Expression) -> dict[Monomial, Fraction]:
-    """Multiply the formula out, and return the coefficient of each per-case product in it.
+    """Multiply the formula out, and return the coefficient of each product of names in it.
 
-    The sums of those products over the cases can then price any policy. A call other than `+` or `*` stays whole, as
-    one factor.
+    `2 * (amount + 3)` gives `{(amount,): 2, (): 6}`, where the empty product is the constant. A call other than `+` or
+    `*`, such as `min`, stays whole as one factor.
     """
     if isinstance(tree, Fraction):
         return {(): tree}
@@ -318,7 +318,7 @@ def _written_product(factors: Sequence[Expression]) -> str:
 
 
 def _bracketed(tree: Expression, *loose: str) -> str:
-    """Return the formula as text, in brackets if its outermost function is one of `loose`, which bind too weakly."""
+    """Return the formula as text, in brackets if its outermost operator is one of `loose`, such as "+"."""
     return f"({written(tree)})" if isinstance(tree, Call) and tree.function in loose else written(tree)
 
 

@@ -28,10 +28,10 @@ def twins(value: float) -> tuple[float, float]:
 
 
 def stray_twin(cut: float) -> tuple[float, float] | None:
-    """Return (stray, meant) if the threshold `cut` falls between the two forms of one score, and otherwise None.
+    """Return (stray, meant) if the threshold `cut` separates a decimal from its 32-bit rounding, and otherwise None.
 
-    A score equal to `stray` is on the wrong side, and should be decided as `meant` is. The decimal is the score that
-    was meant, unless the cut is itself the 32-bit number and so was taken from it.
+    A cut of 0.7 gives (0.699999988..., 0.7): a score equal to `stray` is on the wrong side, and should be decided as
+    `meant` is. The two swap roles if the cut is itself the 32-bit number.
     """
     stored, decimal = twins(cut)
     if (stored >= cut) == (decimal >= cut):

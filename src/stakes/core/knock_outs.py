@@ -67,7 +67,7 @@ class KnockOuts:
 
     @classmethod
     def of(cls, rules: Iterable[KnockOut]) -> "KnockOuts":
-        """Return a list of these rules without repeats, and raise if there are too many."""
+        """Return a `KnockOuts` of these rules in their order, without repeats. Raise if there are too many."""
         distinct = tuple(dict.fromkeys(rules))
         limits.check_limit(len(distinct), limits.KNOCK_OUTS, "knock-out rules")
         return cls(distinct)
@@ -85,7 +85,7 @@ class KnockOuts:
 
     @cached_property
     def first(self) -> Term:
-        """The per-case formula for the position of the knock-out that decides a case, or `len(self)` if none does."""
+        """The per-case formula for the index of the first rule whose condition holds, or `len(self)` if none does."""
         return terms.first_that_holds([rule.holds for rule in self.rules], range(len(self.rules) + 1))
 
     @cached_property

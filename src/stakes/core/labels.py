@@ -30,7 +30,7 @@ def column_and_period(name: str) -> tuple[str, str | None]:
 
 
 def period_or_column(name: str) -> str:
-    """Return the word for one group of a column: "week" for `opened:week`, and "region" for `region`."""
+    """Return the period in a name such as `opened:week` ("week"), or the name itself if it has no period."""
     column, period = column_and_period(name)
     return period or column
 

@@ -65,7 +65,10 @@ def proportion(value: object, what: str, *, ends: bool) -> Fraction:
 
 
 def sum_tolerance(classes: int) -> float:
-    """Return how far from 1 the probabilities of this many classes may add up, if each has two decimals."""
+    """Return how far the sum of this many class probabilities may be from 1, if each is rounded to two decimals.
+
+    It is 0.005 for each class, up to ten classes.
+    """
     return 0.005 * min(classes, 10) + 1e-9
 
 
@@ -147,9 +150,9 @@ def percent_beside(rate: Number, bound: Number) -> str:
 
 
 def readable(text: str) -> str:
-    """Return the text with each number of ten digits or more shortened to "about" its first six.
+    """Return the text with each decimal fraction of ten digits or more shortened to six, as in "about 0.123457".
 
-    A small number is written out, since 3e-05 is a programmer's spelling.
+    A small number with an exponent is written out, so that 3e-05 becomes 0.00003.
     """
     text = _LONG_DECIMAL.sub(lambda found: f"about {float(found[0]):.6g}", text)
     return _WITH_EXPONENT.sub(lambda found: f"{Decimal(found[0]):f}", text)

@@ -145,7 +145,10 @@ class PolicySpec:
         return {name: Recorded(kind, self._labels_in(name)) for name, kind in kinds.items()}
 
     def _labels_in(self, column: str) -> tuple[str, ...]:
-        """Return the labels that the policy looks for in this column, as segments or in its knock-outs."""
+        """Return the distinct values that the policy looks for in this column, as text.
+
+        They are the names of its segments, and the text that its knock-out conditions compare the column with.
+        """
         odds = self.decider.pricing.probabilities.segment_odds if self.decider.pricing else None
         own = (label for each in (self.segments, odds) if each and each.column == column for label in each.labels)
         named = (text for rule in self.decider.knock_outs for text in sorted(rule.truth.texts(column)))

@@ -61,7 +61,7 @@ class Term:
     uses: int = field(default=0, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        """Count this term as one more use of each of its operands."""
+        """Add 1 to the `uses` count of each operand, by which an evaluator knows which values are worth caching."""
         for operand in self.operands:
             operand.uses += 1
 

@@ -50,23 +50,27 @@ class Reading(NamedTuple):
 
     @property
     def term(self) -> Term:
-        """The term that reads the column's converted numbers, which are stored under a name of their own."""
+        """A `Term` (a per-case formula) that refers to this column's values once they are encoded as numbers.
+
+        Dates are encoded as day numbers and labels as hashes, for example. The term is only a reference to a derived
+        column, whose name joins the kind of encoding and the column's name, as in "day: opened".
+        """
         return terms.column(f"{self.kind}{self.texts or ''}: {self.column}")
 
 
 def label_number(label: object) -> float:
-    """Return a hash that stands for a label in terms. It is the same for every spelling of the label.
+    """Return a hash of a label as a float, so that numeric formulas can compare labels.
 
-    It is far larger than any number that a cell may hold, so it cannot be taken for one.
+    It is the same for every spelling of the label, and so large that it cannot be taken for a number in the data.
     """
     return 1e60 * (1 + int.from_bytes(blake2b(label_key(label).encode(errors="replace"), digest_size=6).digest()))
 
 
 def _number_unless_missing(text: str, texts: Collection[str]) -> float:
-    """Return the `label_number` of a cell's text, or NaN if the cell is missing.
+    """Return the numeric hash of a text value, or NaN if the text means a missing value, as "" and "NA" do.
 
-    `texts` has the keys of the labels that the condition names. If it names `''` or `'NA'`, it has itself said what
-    becomes of such cells, and they count as labels.
+    `texts` has the normalised labels that a condition compares the column with. A text among them is never missing. If
+    "" is among them, any other missing value gets the hash of "" in place of NaN.
     """
     if text.strip().lower() not in MISSING or label_key(text) in texts:
         return label_number(text)
@@ -74,10 +78,13 @@ def _number_unless_missing(text: str, texts: Collection[str]) -> float:
 
 
 def read_label(text: str, kind: Kind, texts: Collection[str], recorded: Recorded | None) -> float:
-    """Return the number that stands for a cell's text in terms, read as a "label" or a "segment". NaN means unusable.
+    """Return the numeric hash by which formulas compare a text value, or NaN if the value is unusable.
 
-    `texts` has the keys of the labels that a condition names, and `recorded` says if the column held numbers or
-    booleans when the rule was made. Among numbers a word is just another segment, but a boolean has no third value.
+    If `kind` is "label", a missing value is unusable unless `texts`, the labels that a condition names, cover it. If it
+    is "segment", a missing value is hashed like any other.
+
+    `recorded` is given if the column held numbers or booleans when the rule was made. Text of another type is then
+    unusable, except that a word among numbers is just another segment.
     """
     if recorded:
         spelling = recorded.respelt(text)
@@ -97,12 +104,12 @@ class ByLabel(NamedTuple):
 
     @property
     def reading(self) -> Reading:
-        """The way that the column must be read for this mapping, which is as segments."""
+        """The `Reading` that asks for this mapping's column to be encoded as hashes of its labels, missing ones too."""
         return Reading(self.column, "segment")
 
     @property
     def term(self) -> Term:
-        """The per-case formula for the value that a case's label maps to."""
+        """The per-case formula that looks up the case's label in this mapping, with `otherwise` as the default."""
         # A step function of the label's number goes up to each label's value, and straight down again.
         cuts, levels = [], [self.otherwise]
         for number, value in sorted(zip(map(label_number, self.labels), self.values, strict=True)):
@@ -125,7 +132,10 @@ class Fault:
 
 
 def compared_texts(condition: Condition, column: str) -> set[str]:
-    """Return the normalised keys of all the text labels that the condition compares this column with."""
+    """Return the texts that the condition compares this column with, normalised in case and spacing.
+
+    For `region in ('North', 'East')` and the column `region`, that is {"north", "east"}.
+    """
     compared = (each.right for each in conditions.comparisons(condition) if each.columns == (column,))
     return {label_key(text) for text in compared if isinstance(text, str)}
 
@@ -138,7 +148,11 @@ class Truth:
     """
 
     def __init__(self, condition: Condition) -> None:
-        """Build the condition's term, and list the readings and faults that go with it."""
+        """Compile a condition to a per-case formula, `term`, that is true, false or undecided.
+
+        Also list the columns that it needs with their encodings (`readings`), and the reasons why a row can be
+        undecided (`faults`).
+        """
         self.condition, self.columns = condition, conditions.columns(condition)
         self._comparisons: dict[Comparison, Term] = {}
         self._readings: dict[Reading, Term] = {}
@@ -148,12 +162,15 @@ class Truth:
         self.readings = list(self._readings)
 
     def texts(self, column: str) -> set[str]:
-        """Return the normalised keys of the text labels that the condition compares this column with."""
+        """Return the texts that the condition compares this column with, normalised: {"north"} for `x == 'North'`."""
         return compared_texts(self.condition, column)
 
     @cached_property
     def whole(self) -> Term:
-        """The condition's truth value, like `term`, but carrying the condition so that SQL can be written from it."""
+        """The per-case formula for the condition's truth (1 true, 0 false, 0.5 undecided), tagged with the condition.
+
+        It has the same value as `term`. The tag lets SQL be written from the parsed condition itself.
+        """
         return Term("condition", (self.term,), self.condition)
 
     @cached_property
@@ -162,12 +179,18 @@ class Truth:
         return self.term.equals(UNDECIDED)
 
     def _read(self, column: str, kind: Kind) -> Term:
-        """Return the term for a column that is read in this way, and record that the condition needs that reading."""
+        """Return the term for a column's values encoded as numbers in the way that `kind` names, such as "day".
+
+        The column and its encoding are also recorded among the inputs that the condition needs.
+        """
         reading = Reading(column, kind, tuple(sorted(self.texts(column))) if kind == "label" else ())
         return self._readings.setdefault(reading, reading.term)
 
     def _truth_of(self, tree: Condition) -> Term:
-        """Return the three-valued term for a condition, or for a part of one."""
+        """Return the per-case formula for a condition's truth: 1 if true, 0 if false, and 0.5 if undecided.
+
+        `and` is then the minimum, `or` the maximum, and `not` one minus.
+        """
         if isinstance(tree, Comparison):
             return self._comparisons.setdefault(tree, self._truth_of_comparison(tree))
         operands = [self._truth_of(operand) for operand in tree.operands]
@@ -176,7 +199,10 @@ class Truth:
         return terms.fold("min" if tree.operator == "and" else "max", operands)
 
     def _truth_of_comparison(self, tree: Comparison) -> Term:
-        """Return the three-valued term for one comparison, which reads its columns as labels, days or numbers."""
+        """Return the per-case formula for one comparison's truth: 1 if true, 0 if false, and 0.5 if undecided.
+
+        Its columns are read as labels, days or numbers, to suit what they are compared with.
+        """
         left, operator, right = tree.left, tree.operator, tree.right
         name, is_equality = tree.columns[0], operator in ("==", "!=")
         if isinstance(right, str):

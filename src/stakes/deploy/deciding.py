@@ -65,7 +65,11 @@ class Deciding:
         keep_all: bool = False,
         sets_aside: bool = False,
     ) -> None:
-        """Open the source. `keep_all` keeps every column of each batch, for a caller that copies them out."""
+        """Prepare to apply the policy `spec` to the cases in `source`, a file or a frame, and open a reader on it.
+
+        `tie_break` names the column that orders cases tied at a capacity. `keep_all` keeps every column of each batch,
+        for a caller that copies them out. With `sets_aside`, a row that cannot be decided is skipped, and is no error.
+        """
         limits = spec.batch_limits
         spec.check_tie_break(tie_break)
         wanted = {field(term): column for term, column in wanted_by(spec).items()}
@@ -98,7 +102,7 @@ class Deciding:
         return self.reader.run(lambda batches: consume(self._decided(batches)))
 
     def undecided(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, Array, pl.Series]]:
-        """Yield, for each of the reader's batches, the rows that are set aside, their mask and their reasons."""
+        """Yield, for each batch, (its rows that cannot be decided, their boolean mask, the reason for each)."""
         for batch in batches:
             faults = self._faults(batch)
             yield rows_of(batch, ~faults.is_sound), ~faults.is_sound, faults.reasons_by_row()
@@ -111,9 +115,10 @@ class Deciding:
         return faults
 
     def _blocks(self, batches: Iterator[Batch], task: str) -> Iterator[tuple[Batch, Evaluator, Array]]:
-        """Yield each batch's decidable rows, an evaluator over them, and their mask as in `Decided.picked`.
+        """Yield, for each batch, (its rows that can be decided, an evaluator of formulas on them, their boolean mask).
 
-        `task` labels the progress bar. It raises if no row at all can be decided.
+        A batch with no such row is skipped, and the next mask starts with a False for each of its rows. `task` labels
+        the progress bar. Raise if no row at all can be decided.
         """
         self.reasons.clear()
         passed_over, has_any = 0, False
@@ -147,7 +152,10 @@ class Deciding:
         return np.ones(batch.rows, bool)
 
     def _allocate(self) -> None:
-        """Read the whole source to find which cases get the places of a capacity or a budget, if the policy has one."""
+        """Read the whole source ahead of deciding, to work out which cases a capacity or a budget will serve.
+
+        Ties for the last of it take a second pass. Nothing is done if the policy has no such limit.
+        """
         spec, limits = self.spec, self.spec.batch_limits
         if not limits:
             return
@@ -173,9 +181,9 @@ class Deciding:
             store.append({name: values.copy() for name, values in batch.columns.items()}, batch.rows)
 
     def _decided(self, batches: Iterator[Batch]) -> Iterator[Decided]:
-        """Yield each batch with its decisions, and keep the totals for `summary`.
+        """Yield each batch with its actions and expected costs, and keep the totals for `summary`.
 
-        Raise if the scores' scale is wrong.
+        At the end, raise if the scores seem to be on another scale than those that the policy was made on.
         """
         self._counts[:], self._expected, self._spent, self._unpriced = 0, 0.0, 0.0, 0
         decider, done, self.unfamiliar = self.spec.decider, 0, Unfamiliar(self.spec, self.reader)
@@ -205,7 +213,10 @@ class Deciding:
         return np.where(is_unpriced, np.nan, expected)
 
     def summary(self, output: str, set_aside: str | None = None) -> Applied:
-        """Return what the last run did. `output` and `set_aside` are the names of the files that it wrote."""
+        """Return a summary of the last run: the cases by action, the expected cost, the spending and any warnings.
+
+        `output` and `set_aside` are the names of the files that the decisions and the undecided rows went to.
+        """
         spec, counts = self.spec, self._counts.sum(axis=0).tolist()
         cases, overtime, overtime_cost = sum(counts), {}, 0.0
         for limit, slots in zip(spec.batch_limits.limits, self._slots, strict=True):

@@ -13,7 +13,10 @@ _WHY = "read by the policy"
 
 
 def wanted_by(spec: PolicySpec) -> dict[Term, Column]:
-    """Return the columns that the policy reads, by the term that stands for each."""
+    """Return the input columns that the policy needs, as a `Column` that says how to read each.
+
+    The keys are the terms by which the policy's formulas refer to the columns.
+    """
     wanted = {terms.column(name): Column(name, "number", _WHY) for name in spec.numeric_columns}
     if per := spec.batch_limits.per:
         held_dates = spec.column_kinds.get(per) == "date"
@@ -22,9 +25,10 @@ def wanted_by(spec: PolicySpec) -> dict[Term, Column]:
 
 
 def has_no_expected_cost(spec: PolicySpec) -> Term | None:
-    """Return the test that a case was knocked out without a score, so that its expected cost is unknown.
+    """Return the per-case test that a case's expected cost is unknown, or None if that cannot happen.
 
-    It is None if that cannot happen. An action that costs the same under every outcome needs no score.
+    It is unknown if a knock-out (an overriding condition) decides a case that has no real score, unless the action
+    costs the same under every outcome.
     """
     pricing, knock_outs = spec.decider.pricing, spec.decider.knock_outs
     if pricing is None or not knock_outs or not (signs := list(_signs_of_no_score(spec))):
@@ -34,9 +38,10 @@ def has_no_expected_cost(spec: PolicySpec) -> Term | None:
 
 
 def _signs_of_no_score(spec: PolicySpec) -> Iterator[Term]:
-    """Yield the tests that a case has no real score.
+    """Yield per-case tests, any of which shows that a case has no real score.
 
-    They find a gap, a value off the scale or far from the range, and a code that a knock-out names.
+    They find a score that is missing, invalid or far outside the range that the policy was made on, and a code such as
+    -999 that a knock-out rule tests the score for.
     """
     yield from map(lacks_score, spec.excused_scores)
     yield from (terms.where(check.holds, 0.0, 1.0) > 0.0 for check in score_checks(spec))

@@ -45,7 +45,7 @@ def _number(value: Any) -> float:
 
 
 def _number_or_gap(value: Any) -> float:
-    """Return a plain number or a boolean as a float, and a missing value as NaN."""
+    """Return a number or a boolean as a float, and None or NaN as NaN. Raise for text, infinity and the like."""
     return math.nan if value is None or value != value else float(value) if type(value) is bool else _number(value)
 
 
@@ -56,21 +56,22 @@ def _day(value: Any) -> float:
 
 
 def _reader_of(reading: Reading, recorded: Recorded | None) -> Callable[[Any], float]:
-    """Return the function that turns a plain value into the number that a rule's condition or segment reads.
+    """Return a function that encodes one value of a column as a float, in the way that `reading` asks.
 
-    That function raises for any value that needs the full reader.
+    A label becomes its hash, a date its ordinal, and a number stays a number. The function raises for any unusual
+    value, which is then left to the slower code that reads whole frames.
     """
 
     @lru_cache(_LABELS_REMEMBERED, typed=True)
     def label(value: Any) -> float:
-        """Return the number that stands for a label, or for a gap."""
+        """Return the numeric hash of a label, or NaN if it is unusable. Raise if it is not of a plain type."""
         if value is not None and type(value) not in _PLAIN_LABELS:
             raise TypeError(value)
         text = "" if value is None else str(value)
         return read_label(text, reading.kind, reading.texts, recorded)
 
     def no_day(value: Any) -> float:
-        """Return NaN for a plain number, which is no written date, and raise for anything else."""
+        """Return NaN for a number, to say that it is not a date. Raise for any other value."""
         return _number(value) * math.nan
 
     readers: dict[str, Callable[[Any], float]] = {"label": label, "segment": label, "day": _day, "written day": no_day}

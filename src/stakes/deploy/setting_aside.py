@@ -28,17 +28,18 @@ class Faults:
     """
 
     def __init__(self, rows: int) -> None:
+        """Start a record of why each of this many rows cannot be decided, in which no row has a reason yet."""
         self.codes: Array = np.zeros(rows, np.uint16)
         self.reasons: list[str] = []
 
     def add(self, is_faulty: Array, reason: str) -> None:
-        """Give this reason to the rows under the mask that have none yet."""
+        """Record `reason` as why the rows marked in `is_faulty` cannot be decided, unless they already have one."""
         if (is_new := is_faulty & self.is_sound).any():
             self.reasons.append(reason)
             self.codes[is_new] = len(self.reasons)
 
     def check(self, checks: Sequence[Check], batch: Batch) -> None:
-        """Give each row that fails one of the checks that check's message as its reason."""
+        """Run the checks on the batch, and record a check's message as the reason for each row that fails it first."""
         block = Evaluator(batch.columns, batch.rows)
         for check in checks:
             self.add(~block.array(check.holds), spelled(check.message, as_option))
@@ -49,7 +50,7 @@ class Faults:
         return np.asarray(self.codes == 0)
 
     def reasons_by_row(self) -> pl.Series:
-        """Return the reason of each row that has one, in the order of the rows."""
+        """Return the reason why each faulty row cannot be decided, in row order. Other rows are left out."""
         return pl.Series(self.reasons, dtype=pl.String).gather(self.codes[~self.is_sound] - 1)
 
 
@@ -62,11 +63,14 @@ class SparingReader(Reader):
     """
 
     def _complete_rows(self, chunk: Chunk, gaps: object, whole: Collection[str]) -> Chunk:
-        """Keep the rows with gaps, which the base class would refuse or drop."""
+        """Return the chunk unchanged, keeping the rows with missing values that the base class would refuse or drop."""
         return chunk
 
     def _convert(self, chunk: Chunk, done: Arrays) -> Arrays:
-        """Return the chunk's columns as arrays, with zeros in the bad rows, and the rows' `Faults` beside them."""
+        """Return the chunk's columns as arrays by key, with zeros in each row that has a missing or unreadable value.
+
+        An extra entry holds the `Faults`, which say why those rows are bad. `done` has the columns already converted.
+        """
         faults = Faults(chunk.cells.height)
         for is_faulty, reason in self._bad_cells(chunk, done):
             faults.add(is_faulty, reason)
@@ -79,7 +83,10 @@ class SparingReader(Reader):
         return arrays | {_FAULTS: np.array(faults)}
 
     def _bad_cells(self, chunk: Chunk, done: Collection[str]) -> Iterator[tuple[Array, str]]:
-        """Yield a mask of rows and a reason for each way that a cell can be bad, in the columns not yet `done`."""
+        """Yield (mask of rows, reason) for each way that a column's values can be bad: missing, no number, or no date.
+
+        The columns in `done` are already converted, and are skipped.
+        """
         for column in (column for key, column in self.columns.items() if key not in done):
             name = quoted(self.headers[column.position].strip())
             yield column.missing(chunk).to_numpy(), f"{name} has a missing value."
@@ -92,7 +99,10 @@ class SparingReader(Reader):
 
 
 def faults_of(batch: Batch) -> Faults:
-    """Take the faults that a `SparingReader` found out of the batch, and return them."""
+    """Remove from the batch, and return, the record of which rows had unreadable values and why.
+
+    If the reader attached no such record, an empty one is returned.
+    """
     found: Faults = batch.columns.pop(_FAULTS).item() if _FAULTS in batch.columns else Faults(batch.rows)
     return found
 

@@ -34,9 +34,10 @@ _CODE, _CONTEST, _OPEN, _SPEND, _REACHED, _SPENT, _ACTION = map(
 
 
 def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) -> DataFrame:
-    """Return the frame with columns for the decision and, if the rule gives one, the expected cost.
+    """Return the Spark frame with columns for the policy's decision and, if the rule gives one, the expected cost.
 
-    It is lazy, except that a capacity's cutoffs are found now. Without one, a bad row fails the job that reaches it.
+    Under a capacity or a budget, jobs run now to find the cutoffs. Otherwise the result is lazy, and a bad row fails
+    the job that reaches it.
     """
     decider = policy.decider
     names = [DECISION, EXPECTED_COST] if decider.pricing else [DECISION]
@@ -60,9 +61,10 @@ def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) ->
 
 
 def _with_code(frame: DataFrame, code: Term, value: Term, guard: SparkReader | None = None) -> DataFrame:
-    """Return the frame with `value` as a new column, which the term `code` reads. `guard` fails a row that is bad.
+    """Return the frame with a new column that holds the formula `value`, named so that the term `code` refers to it.
 
-    The column comes from `stack`, so that a filter on it neither copies its formula nor skips the guard.
+    With `guard`, a row with bad input fails the job. The column comes from `stack`, so that a filter on it neither
+    copies its formula nor skips the guard.
     """
     frame, [text] = with_terms(frame, [value])
     number = sql.expr(text) if guard is None else guard.guarded(sql.expr(text))
@@ -70,7 +72,10 @@ def _with_code(frame: DataFrame, code: Term, value: Term, guard: SparkReader | N
 
 
 def _within_capacity(policy: PolicySpec, frame: DataFrame, reader: SparkReader, tie_break: str | None) -> DataFrame:
-    """Return the cases with a column for their action, once the places of the policy's limits are given out."""
+    """Return the cases with a column for the index of their action, allocated within the policy's capacity or budget.
+
+    Tied cases are served in the order of the column `tie_break`, and then of a hash of the row. Raise for a stream.
+    """
     if frame.isStreaming:
         raise StakesError("A capacity spans a whole batch, but this frame is a stream. Decide in foreachBatch.")
     order = [] if tie_break is None else _tie_order(frame, reader, tie_break)
@@ -131,14 +136,21 @@ def _tie_order(frame: DataFrame, reader: SparkReader, tie_break: str) -> list[Ex
 
 
 def _contest_of(contests: Contests) -> Term:
-    """Return the term for the number of a case's contest, from 1, or 0 if it ties with no other for a place."""
+    """Return the per-case formula for the number of a case's contest, counting from 1, or 0 if it is in none.
+
+    A contest is a set of cases that rank equally for a limited action.
+    """
     name = contests.group * (contests.key.size or 1) + terms.apply("whole", _CODE / contests.action_count)
     number = terms.step(name, contests.names, np.arange(len(contests.names) + 1))
     return terms.where(contests.action_count <= _CODE, number, 0)
 
 
 def _action_of(contests: Contests) -> Term:
-    """Return the term for a case's final action, from the places and money that its contest has used up to it."""
+    """Return the per-case formula for the index of a case's final action, once ties for a limit are settled.
+
+    A tied case gets a limited action if its position and the running spending among the cases that it ties with are
+    within what they were allotted. Otherwise it gets its next best action.
+    """
     action = _CODE - terms.apply("whole", _CODE / contests.action_count) * contests.action_count
     has_money = _by_contest(contests.money) >= _SPENT
     for limited, ends in zip(contests.limited.tolist()[::-1], contests.ends.T[::-1], strict=True):
@@ -147,5 +159,8 @@ def _action_of(contests: Contests) -> Term:
 
 
 def _by_contest(values: Array) -> Term:
-    """Return the term that looks up the value for a case's contest, or 0 for a case in none."""
+    """Return the per-case formula that gives the entry of `values` for a case's contest, or 0 if it is in none.
+
+    A contest is a set of cases that rank equally for a limited action, and `values` has an entry for each.
+    """
     return terms.lookup(_CONTEST, np.append(0, values))

@@ -41,7 +41,10 @@ class TieOrder:
     """
 
     def __init__(self, reader: Reader, column: str | None, wanted: Mapping[str, Column]) -> None:
-        """Find the column among the reader's headers. `wanted` are the columns that the reader already converts."""
+        """Find the tie-break `column`, if one is given, among the reader's headers.
+
+        `wanted` has the columns that the reader already converts, whose numbers are reused if it is one of them.
+        """
         self.column, self._reader = column, reader
         self._position: int | None = None
         self._parsed: str | None = None
@@ -52,8 +55,9 @@ class TieOrder:
             self._parsed = numbers.get(name_key(column))
 
     def observe(self, batch: Batch) -> None:
-        """Learn from a batch whether the column sorts as numbers or as text, and raise if it has a gap or cannot be
-        sorted.
+        """Check a batch's values of the tie-break column, and note whether its text can still be sorted as numbers.
+
+        Raise if a value is missing, or if the values have no order or would sort wrongly as text.
         """
         values = self._values(batch)
         if values is None:
@@ -72,12 +76,15 @@ class TieOrder:
             raise self._fault(batch, 0, f"holds values such as {quoted(values[0])}, which sort wrongly. {advice}")
 
     def gaps(self, batch: Batch) -> Array:
-        """Return the mask of the rows that have no value to be ordered by."""
+        """Return the mask of the rows whose tie-break value is missing. It is all false without such a column."""
         values = self._values(batch)
         return np.zeros(batch.rows, bool) if values is None else _is_missing(values).to_numpy()
 
     def keys(self, batch: Batch, rows: Array) -> dict[str, pl.Series]:
-        """Return the columns to sort these rows of the batch by, in order of precedence."""
+        """Return the sort keys that break ties among the batch's rows at the indices `rows`, in order of precedence.
+
+        They are "value", from the tie-break column if there is one, and "digest", a hash of the whole row.
+        """
         assert batch.frame is not None
         digests = {"digest": pl.Series(row_digests(batch.frame[rows]))}
         if (values := self._values(batch)) is None:
@@ -116,7 +123,10 @@ def would_sort_wrongly(text: pl.Series) -> bool:
 
 
 def _groups_too_small(pool: Pool, limits: Constraints) -> dict[Limit, Array]:
-    """Return, by limit, the groups that are too small for its share to give them a place. Raise if all are."""
+    """Return, for each percentage limit, the indices of the groups so small that it rounds down to zero cases there.
+
+    Empty groups are left out. Raise if a limit rounds down to zero in every group.
+    """
     too_small = {}
     for limit in limits.limits:
         if limit.can_round_to_nothing:
@@ -128,9 +138,9 @@ def _groups_too_small(pool: Pool, limits: Constraints) -> dict[Limit, Array]:
 
 
 def _knock_outs_past_limits(pool: Pool, spec: PolicySpec) -> list[Caveat]:
-    """Return a caveat for each stated limit that the knock-outs alone exceed, and raise if that is a budget.
+    """Return a warning for each capacity that the cases decided by knock-out rules exceed by themselves.
 
-    A quota is only the rule's own aim, so it gets none.
+    Raise if they exceed a budget. Limits that allow overtime, and the rule's own quotas, are not checked.
     """
     caveats, stated = [], spec.constraints.limits
     for limit in (each for each in spec.batch_limits.limits if each.price_cap is None and each in stated):
@@ -155,7 +165,11 @@ class Contests:
     """
 
     def __init__(self, pool: Pool, spec: PolicySpec) -> None:
-        """Allocate the pool's places, and describe each contest. `draw` must follow if any cases are `tied`."""
+        """Allocate the policy's limited actions among the pool's cases, and find the contests: the sets of tied cases.
+
+        It records the size of each contest, and how many cases and how much money it is allotted. If any contest can be
+        served only in part, `tied` is above zero, and `draw` must be called to pick the winners.
+        """
         limits, actions = spec.batch_limits, len(spec.costs.actions)
         allocation = allocate([replace(spec.decider, quotas=())], actions, limits, pool)
         draw = allocation.draw or Draw(allocation.shares, lambda codes, _: np.ones(len(codes)), terms.number(0))
@@ -191,22 +205,35 @@ class Contests:
         ]
 
     def _name(self, groups: Array, codes: Array) -> Array:
-        """Return the number that identifies each case's contest, from its group and its `key`."""
+        """Return, for each case, an integer id of its contest: the set of cases that it ties with for a
+        limit.
+
+        It combines the index of the case's group with the part of its allocation code that is not the action.
+        """
         return np.asarray(groups.astype(np.int64) * (self.key.size or 1) + codes // self.action_count)
 
     def _entrants(self, block: Evaluator) -> tuple[Array, Array]:
-        """Return the positions of the block's rows that are in a contest, and the position of each one's contest."""
+        """Return (indices of the block's rows that are in a contest, index of each one's contest).
+
+        A contest is a set of cases that rank equally for a limited action.
+        """
         codes = block.array(self.key.term)
         rows = np.flatnonzero(codes >= self.action_count)
         return rows, np.searchsorted(self.names, self._name(block.array(self.group)[rows], codes[rows]))
 
     def _action_at(self, contests: Array, reached: Array) -> Array:
-        """Return the limited action that each case wins, if it comes at position `reached`, from 1, in its contest."""
+        """Return the index of the limited action that each tied case wins, given its turn among those it ties with.
+
+        `contests` has the index of each case's set of tied cases, and `reached` its position in that set, from 1.
+        """
         passed = sum(ends[contests] < reached for ends in self.ends.T)
         return np.asarray(self.limited.astype(np.uint8)[passed])
 
     def draw(self, blocks: Iterable[tuple[Batch, Evaluator]], order: TieOrder) -> None:
-        """Find the winners of the open contests, holding only the cases that could still win."""
+        """Pick and store which tied cases get a limited action, wherever there is room for only some of them.
+
+        They are served in `order`. The blocks are streamed, and only the cases that could still win are kept in memory.
+        """
         held: list[pl.DataFrame] = []
         done = 0
         for batch, block in blocks:
@@ -226,13 +253,17 @@ class Contests:
         self._winners, self._prizes = rows[by_row], self._action_at(contests[wins], reached[wins])[by_row]
 
     def _fit(self, contests: Array, reached: Array, spent: Array) -> Array:
-        """Whether each contest has room for `reached` cases that together spend `spent`."""
+        """Return a mask of whether `reached` cases spending `spent` in all fit the allotment of a set of tied cases.
+
+        The three arrays are parallel, and `contests` has the index of each such set.
+        """
         return np.asarray((reached <= self.ends[contests, -1]) & (spent <= self.money[contests]))
 
     def _leading(self, held: list[pl.DataFrame]) -> tuple[pl.DataFrame, Array, Array]:
-        """Sort the entrants, and return those that can still win, with the places and the money taken up to each.
+        """Sort the tied cases in `held` into serving order, and drop those that can no longer get a limited action.
 
-        The first that does not fit stays, to block the rest.
+        Return (remaining cases, position of each among those it ties with, running spending up to and including each).
+        The first case that does not fit is kept, so that it blocks those after it.
         """
         entrants = pl.concat(held).sort(pl.all())
         running = entrants.select(
@@ -243,7 +274,10 @@ class Contests:
         return entrants.filter(leads), reached[leads], spent[leads]
 
     def actions(self, block: Evaluator, start: int) -> Array:
-        """Return the final action of each row of a block, whose first row is at position `start` in the source."""
+        """Return the index of each row's final action, with the limits applied and ties settled.
+
+        `start` is the position of the block's first row among all the rows that are decided.
+        """
         actions = block.array(self.key.term).astype(np.intp) % self.action_count
         rows, contests = self._entrants(block)
         all_served = ~self.is_open[contests] & self._fit(contests, self.sizes[contests], self.asked[contests])
@@ -286,6 +320,7 @@ def _cell_digests(values: pl.Series) -> Array:
 
 
 def _text_digest(text: str) -> int:
+    """Return a 64-bit BLAKE2 hash of the text, which is the same in every run."""
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest())
 
 

@@ -37,6 +37,7 @@ class Unfamiliar:
     """Counts the new cases whose score or segment is unlike those that made the rule, to refuse or remark on them."""
 
     def __init__(self, spec: PolicySpec, reader: Reader) -> None:
+        """Start empty counts of the new cases whose score or segment is unlike those that the policy was made on."""
         self._spec, self._reader = spec, reader
         self._scales, self._needs_no_score = scales_of(spec), needs_no_score(spec)
         self._is_far = {scale.column: scale.passes_range(FAR_IN_WIDTHS) for scale in self._scales}
@@ -47,7 +48,11 @@ class Unfamiliar:
         self._far_values = {scale.column: Counter[float]() for scale in self._scales}
 
     def observe(self, batch: Batch, block: Evaluator) -> None:
-        """Add a batch to the counts. `block` holds the same rows."""
+        """Count a batch's scores that are far out of range or suggest another scale, and its unknown
+        segments.
+
+        `block` evaluates formulas on the same rows.
+        """
         everyone = np.ones(batch.rows, bool)
         is_scored = everyone if self._needs_no_score is None else ~block.array(self._needs_no_score)
         self._scored += int(is_scored.sum())
@@ -67,7 +72,7 @@ class Unfamiliar:
         self._observe_segments(batch, block, is_left)
 
     def _observe_segments(self, batch: Batch, block: Evaluator, is_scored: Array) -> None:
-        """Count the cases under the mask whose segment the rule does not know, and note some of their labels."""
+        """Count the rows marked in `is_scored` whose segment the rule does not know, and note some of their labels."""
         if not (segments := self._spec.segments) or not segments.labels or batch.frame is None:
             return
         term = segments.reading.term
@@ -78,7 +83,11 @@ class Unfamiliar:
             self._other_labels.update(as_text(as_local_text(cells)).fill_null("").str.strip_chars().to_list())
 
     def require_same_scale(self, cases_by_action: Sequence[int]) -> None:
-        """Raise if the scores seen so far together show another scale, or a code for no score."""
+        """Raise if the scores seen so far seem to be on another scale than those that the policy was made on.
+
+        Also raise if they seem to hold a code for a missing score. `cases_by_action` counts the cases that got each
+        action.
+        """
         for name, each in self._batch_scales.items():
             each.require_same(ScoreCounts(self._scored, *self._sums[name].tolist()), cases_by_action, self._reader.name)
 
@@ -95,13 +104,16 @@ class Unfamiliar:
             )
 
     def score_caveats(self) -> Iterator[Caveat]:
-        """Yield a caveat for each score of which enough values lie far from the rule's range."""
+        """Yield a warning for each score column with enough values far outside the range that the rule was made on."""
         for scale in self._scales:
             if self._far[scale.column] and (message := self._far_scores_message(scale)):
                 yield Caveat("far-from-range", message)
 
     def _far_scores_message(self, scale: ScoreScale) -> str | None:
-        """Return what to say of the scores that lie far from this range, or None if they are too few to matter."""
+        """Return the warning about new scores far outside the range that the rule was made on, or None if they are few.
+
+        If most of them are one value, it says that this may be a code for a missing score.
+        """
         name, far = quoted(scale.column), self._far[scale.column]
         outside = f"far outside the {scale.low:g} to {scale.high:g} that the rule was made on"
         [(value, cases)] = self._far_values[scale.column].most_common(1)

@@ -12,10 +12,10 @@ from stakes.core.truth import label_number
 def case_grid(
     rule: Rule, segment: str | None, held: Mapping[str, float], axes: Mapping[str, Array]
 ) -> dict[str, Array]:
-    """Return the columns of one made-up case for each combination of values of the `axes`. The last changes fastest.
+    """Return the columns, by name, of made-up cases for the rule: one for each combination of the values in `axes`.
 
-    All the cases have the `held` values in the other columns, and are in `segment`. None is a segment that the rule
-    does not name.
+    The last axis changes fastest. `held` gives a constant for each other column. All the cases are in `segment`, where
+    None is a segment that the rule does not name.
     """
     points = {name: x.ravel() for name, x in zip(axes, np.meshgrid(*axes.values(), indexing="ij"), strict=True)}
     size, label = len(next(iter(points.values()))), 0.0 if segment is None else label_number(segment)

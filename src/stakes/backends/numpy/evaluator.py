@@ -42,9 +42,9 @@ def is_per_row(values: object) -> bool:
 
 
 def field(term: Term) -> str:
-    """Return the key under which a block stores the values of a `column` or `code` term.
+    """Return the dictionary key for the data that a `column` or `code` term reads, such as "column amount".
 
-    The key includes the kind of term, so that a user's column cannot clash with a code.
+    The prefix keeps a user's column from clashing with an internal code, such as that of the fold.
     """
     return f"{term.operation} {term.value}"
 
@@ -55,9 +55,9 @@ class Evaluator:
     def __init__(
         self, fields: Mapping[str, Any], rows: int, ends: Mapping[str, tuple[float, float]] | None = None
     ) -> None:
-        """Wrap a block of `rows` rows. Each of its `fields` is an array, or one value for all rows.
+        """Set up the evaluation of formulas on `rows` rows, whose columns are in `fields`, each an array or a constant.
 
-        `ends` has the least and the greatest value of each field for which those are already known.
+        `ends` has the least and the greatest value of each column for which those are already known.
         """
         self.fields, self.rows, self._ends = fields, rows, ends or {}
         self._known: dict[Term, Any] = {}
@@ -192,6 +192,10 @@ class _Subset(Evaluator):
     """This evaluator covers the `chosen` rows of a block. It reuses values that are `known` for the whole block."""
 
     def __init__(self, fields: Mapping[str, Any], known: Mapping[Term, Any], chosen: Array) -> None:
+        """Set up an evaluator of just the rows at the `chosen` indices of the columns in `fields`.
+
+        `known` has the values that were already computed for all the rows, which are reused.
+        """
         super().__init__(OnDemand(lambda name: _at_rows(fields[name], chosen)), len(chosen))
         self._of_all, self._chosen = known, chosen
 
@@ -206,6 +210,7 @@ class OnDemand(dict[str, Any]):
     """This dictionary of fields reads each one, by calling `read(name)`, when a term first needs it."""
 
     def __init__(self, read: Callable[[str], Any]) -> None:
+        """Start an empty dictionary that fills in a missing key by calling `read(key)`."""
         super().__init__()
         self._read = read
 
@@ -245,7 +250,10 @@ def evaluate(term: Term, columns: Mapping[str, Array]) -> Array:
 
 
 def _apply_unary(term: Term, values: Any) -> Any:
-    """Return the result of a `whole`, `step` or `ramp` term, given the values of its operand."""
+    """Apply a term's operation to the `values` of its operand, and return the result.
+
+    The operation is `whole` (truncation to integers), `step` (a step function) or `ramp` (piecewise linear).
+    """
     match term.operation:
         case "whole":
             return np.asarray(values).astype(np.intp)
@@ -282,9 +290,10 @@ class _Buckets:
 
 @lru_cache(maxsize=256)
 def _bucket_table(cuts: tuple[float, ...]) -> tuple[_Buckets, Array]:
-    """Return buckets that span the cuts, and for each the number of cuts that all its values reach.
+    """Return a lookup table that speeds up `searchsorted` on the cuts, as (equal-width buckets, count by bucket).
 
-    That number is -1 for a bucket that holds a cut, whose values must be searched for one by one.
+    The count is the number of cuts below the bucket. It is -1 for a bucket that holds a cut, whose values must be
+    searched for one by one.
     """
     buckets = _Buckets(cuts[0], (_BUCKETS - 1) / (cuts[-1] - cuts[0]))
     holds = np.bincount(buckets.bucket_of(np.array(cuts)), minlength=_BUCKETS)

@@ -27,9 +27,9 @@ _CROWDED_SHARE = 0.7
 
 
 def _group_into_words(keys: Sequence[Key]) -> list[list[Key]]:
-    """Split the keys into runs, called words, each of which can be packed into one integer.
+    """Split a query's grouping keys into consecutive lists, each of which can be packed into one 64-bit integer.
 
-    Only neighbouring keys of known size share a word. A key without a size is a word by itself.
+    Only keys with a known number of values can be packed. Any other key gets a list of its own.
     """
     words: list[list[Key]] = []
     for key in keys:
@@ -41,7 +41,7 @@ def _group_into_words(keys: Sequence[Key]) -> list[list[Key]]:
 
 
 def _combinations(word: Sequence[Key]) -> int:
-    """Return the number of possible combinations of these keys, or 0 if any of them has no known size."""
+    """Return the product of these grouping keys' numbers of possible values, or 0 if any of those is unknown."""
     return math.prod(key.size or 0 for key in word)
 
 
@@ -54,7 +54,11 @@ class _PackedKey(NamedTuple):
 
 
 def _pack(word: Sequence[Key], block: Evaluator) -> _PackedKey:
-    """Combine a word's keys into one integer for each row of the block. The first key is the most significant."""
+    """Combine several grouping keys into one mixed-radix integer for each row. The first key is the most significant.
+
+    The result is (common, span, rest), and a row's integer is `common + rest`. `common` comes from the keys that are
+    constant in the block. `rest` is an array of values below `span`, or None if no key varies.
+    """
     common, span, rest, stride = 0, 1, None, _combinations(word)
     for key in word:
         size = key.size or 1
@@ -74,7 +78,10 @@ def _pack(word: Sequence[Key], block: Evaluator) -> _PackedKey:
 
 
 def _unpack(word: Sequence[Key], packed: Array) -> list[Array]:
-    """Split packed integers back into an array for each key of the word. A key without a size was never packed."""
+    """Split mixed-radix integers back into an array of values for each of the grouping keys in `word`.
+
+    A key with an unknown number of values is never packed, so its array is returned as it is, in a list.
+    """
     if word[0].size is None:
         return [packed]
     digits = []
@@ -117,7 +124,7 @@ class _Totals:
 
     @classmethod
     def empty(cls, query: Query, size: int) -> "_Totals":
-        """Return the query's totals for `size` slots, before any row is added."""
+        """Return the starting totals of a query for `size` groups: zero counts and sums, and infinite extremes."""
         extremes = (len(query.extremes), size)
         sums = np.zeros((len(query.sums), size))
         return cls(np.zeros(size, np.int64), sums, np.full(extremes, np.inf), np.full(extremes, -np.inf))
@@ -130,13 +137,14 @@ class DenseTally:
     """
 
     def __init__(self, query: Query) -> None:
+        """Start empty totals for the query, with an entry for every possible combination of its grouping keys."""
         self.query = query
         self.totals = _Totals.empty(query, _combinations(query.keys))
         # Rows by slot, for each range of slots (start, span) and each set of values of the terms that were constant.
         self.counted: dict[tuple[int, int, tuple[float, ...]], Array] = {}
 
     def add(self, block: Evaluator) -> None:
-        """Add the rows of one block to the totals."""
+        """Add a block of rows to the running count, sums, minima and maxima of each row's group."""
         start, span, index = _pack(self.query.keys, block)
         totals, values = self.totals, [block(term) for term in self.query.sums]
         kind = (start, span, tuple(0.0 if is_per_row(each) else float(each) for each in values))
@@ -162,7 +170,11 @@ class DenseTally:
                 low[start], high[start] = min(low[start], least), max(high[start], greatest)
 
     def _multiply_out(self) -> None:
-        """Move the pending row counts into the totals, adding count times value for each term that was constant."""
+        """Add the deferred row counts to the totals, and clear them.
+
+        A summed formula that is constant within a block is not added row by row. Its value times the count is added
+        here.
+        """
         for (start, span, values), counts in self.counted.items():
             self.totals.rows[start : start + span] += counts
             for total, value in zip(self.totals.sums, values, strict=True):
@@ -171,12 +183,12 @@ class DenseTally:
         self.counted = {}
 
     def completed(self) -> _Totals:
-        """Return the totals, after adding in the blocks that had only been counted."""
+        """Return each group's row count, sums, minima and maxima, after adding in the counts that were deferred."""
         self._multiply_out()
         return self.totals
 
     def finish(self, others: Sequence["DenseTally"]) -> Tally:
-        """Merge in the tallies of the other threads, and return the answer for the keys that occur."""
+        """Merge in the other threads' totals, and return the counts, sums and extremes of the groups that have rows."""
         totals = self.completed()
         for theirs in (other.completed() for other in others):
             totals.rows += theirs.rows
@@ -195,6 +207,7 @@ class SparseTally:
     """
 
     def __init__(self, query: Query) -> None:
+        """Start empty totals for the query, which will have an entry only for each group that occurs."""
         self.query, self.words = query, _group_into_words(query.keys)
         nothing = [np.zeros(0, np.intp if word[0].size else float) for word in self.words]
         self.pieces = [(nothing, _Totals.empty(query, 0))]
@@ -204,7 +217,7 @@ class SparseTally:
         self.alike: dict[tuple[float, ...], list[Array]] = {}
 
     def add(self, block: Evaluator) -> None:
-        """Add the rows of one block to those that wait, and group them all if enough are waiting."""
+        """Buffer the grouping keys and values of a block of rows, and aggregate the buffer by key once it is large."""
         query = self.query
         if (
             [key.size for key in query.keys] == [None]
@@ -243,7 +256,10 @@ class SparseTally:
             self._group()
 
     def _totals_by_slot(self, block: Evaluator, slots: Array, size: int) -> _Totals:
-        """Return the totals of one block in `size` slots, where `slots` has the slot of each row."""
+        """Return the row count, sums, minima and maxima of a block for each of `size` groups.
+
+        `slots` has the index of each row's group.
+        """
         totals = _Totals.empty(self.query, size)
         scatter = Scatter(slots)
         scatter.count(totals.rows)
@@ -257,7 +273,7 @@ class SparseTally:
         return totals
 
     def _group(self) -> None:
-        """Sort the waiting pieces by their keys, and merge them into one piece with an entry for each distinct key."""
+        """Merge the buffered partial totals into one set, with an entry for each distinct grouping key, in order."""
         words = [np.concatenate(word) for word in zip(*(words for words, _ in self.pieces), strict=True)]
         order = np.argsort(words[-1])
         for word in words[-2::-1]:
@@ -272,7 +288,7 @@ class SparseTally:
         starts = np.flatnonzero(first)
 
         def reduced(function: np.ufunc, name: str) -> Array:
-            """Return the field `name` of the pieces' totals, combined by `function` over entries with equal keys."""
+            """Return one of the buffered totals ("rows", "sums", "lows" or "highs"), reduced by key with `function`."""
             values = np.concatenate([getattr(totals, name) for _, totals in self.pieces], axis=-1).take(order, axis=-1)
             return values if len(starts) == len(order) else function.reduceat(values, starts, axis=-1)
 
@@ -282,7 +298,7 @@ class SparseTally:
         self.pieces, self.pending = [([word[starts] for word in words], totals)], 0
 
     def finish(self, others: Sequence["SparseTally"]) -> Tally:
-        """Merge in the tallies of the other threads, and return the answer in ascending order of the keys."""
+        """Merge in the other threads' totals, and return each group's count, sums and extremes, sorted by key."""
         pieces = [piece for each in (self, *others) for piece in each.pieces if len(piece[1].rows)]
         alike = {sums for each in (self, *others) for sums in each.alike}
         counted = [
@@ -300,9 +316,10 @@ class SparseTally:
 
 
 def _count_distinct(keys: Sequence[Array], sums: Sequence[float]) -> tuple[list[Array], _Totals]:
-    """Return the distinct keys, rising, and their totals, for rows that each add the same values, `sums`.
+    """Group rows by one numeric key, where every row adds the same `sums`, and return ([distinct keys], totals).
 
-    `keys` has an array of numbers for each block.
+    `keys` has an array for each block of rows. The distinct keys rise, and the totals have the count of each and that
+    count times each of `sums`.
     """
     ordered = np.concatenate(keys, dtype=np.float64)
     ordered.partition(len(ordered) // 2)
@@ -317,9 +334,10 @@ def _count_distinct(keys: Sequence[Array], sums: Sequence[float]) -> tuple[list[
 
 
 def running_tally(query: Query, rows: int) -> DenseTally | SparseTally:
-    """Return an empty running tally for a query on a table of this many rows.
+    """Return an empty accumulator for a GROUP BY query on a table of this many rows.
 
-    It is dense, unless its slots would take much memory or far outnumber the rows.
+    It is dense, with an entry for every possible group, unless those are unknown, would take much memory or far
+    outnumber the rows. Then it is sparse.
     """
     slots = _combinations(query.keys)
     numbers = slots * (1 + len(query.sums) + 2 * len(query.extremes))
@@ -334,7 +352,10 @@ class Scatter:
     """
 
     def __init__(self, slots: Array) -> None:
-        """Prepare for rows whose slots are these small integers, and set aside the rows of any crowded slot."""
+        """Prepare to add rows into totals by group, where `slots` has the index of each row's group.
+
+        If most rows are in one group, they are split off, since it is quicker to sum them apart.
+        """
         self._crowded = _crowded_slot(slots)
         if self._crowded is not None:
             is_other = slots != self._crowded
@@ -343,20 +364,20 @@ class Scatter:
         self._slots = slots.astype(np.intp, copy=False)
 
     def count(self, totals: Array) -> None:
-        """Add the number of rows in each slot to `totals`, in place."""
+        """Add the number of rows in each group to that group's entry of `totals`, in place."""
         if self._crowded is not None:
             totals[self._crowded] += self._crowd
         self._add_uncrowded(totals, None)
 
     def add(self, totals: Array, values: Array) -> None:
-        """Add each row's value to its slot of `totals`, in place."""
+        """Add each row's value to the entry of `totals` for that row's group, in place."""
         if self._crowded is not None:
             totals[self._crowded] += self._crowd_only(values, 0).sum()
             values = values.take(self._others)
         self._add_uncrowded(totals, values)
 
     def widen(self, lows: Array, highs: Array, values: Any) -> None:
-        """Lower `lows` and raise `highs` in place, so that each slot's range covers the values of its rows."""
+        """Update each group's running minimum in `lows` and maximum in `highs` with its rows' values, in place."""
         # `at` is fast only with values of the very type that it writes.
         values = np.asarray(values, np.float64)
         if (slot := self._crowded) is not None:
@@ -367,13 +388,16 @@ class Scatter:
         np.maximum.at(highs, self._slots, values)
 
     def _crowd_only(self, values: Array, for_others: float) -> Array:
-        """Return a copy of the values in which every row outside the crowded slot has the value `for_others`."""
+        """Return a copy of the values with `for_others` in every row outside the group that has most rows."""
         values = values.astype(np.float64)
         values[self._others] = for_others
         return values
 
     def _add_uncrowded(self, totals: Array, values: Array | None) -> None:
-        """Add the values of the rows outside any crowded slot to `totals`. With None, each row adds 1."""
+        """Add each row's value to its group's entry of `totals`, in place. If `values` is None, each row adds 1.
+
+        If one group has most of the rows, those are summed elsewhere, and `values` has only the other rows.
+        """
         # `bincount` lets the other thread run meanwhile, but it also writes every empty slot.
         if len(totals) < len(self._slots):
             totals += np.bincount(self._slots, values, len(totals))
@@ -382,9 +406,9 @@ class Scatter:
 
 
 def _crowded_slot(slots: Array) -> int | None:
-    """Return the slot that most of the rows go to, judging by a sample.
+    """Return the group index that makes up over 70% of a small sample of `slots`, which has one for each row.
 
-    Return None if none does, or the rows are few.
+    Return None if none does, or if the rows are few.
     """
     if len(slots) < _MANY_ROWS:
         return None

@@ -139,17 +139,23 @@ class Store:
         return [self._whole]
 
     def _joined(self, blocks: Sequence[_Block], stride: int) -> _Block:
-        """Return one block made of every `stride`-th row of these blocks. Its fields are read when first needed."""
+        """Return (number of rows, columns by name) for every `stride`-th row of these blocks of rows, concatenated.
+
+        Each column is read only when it is first needed.
+        """
 
         def read(name: str) -> Array:
-            """Return the field of this name for the joined block, from every `stride`-th row of each block."""
+            """Return the column of this name, as every `stride`-th row of each block, concatenated."""
             fields = (np.broadcast_to(self._field(stored, rows, name), rows) for rows, stored in blocks)
             return np.concatenate([values[::stride].copy() for values in fields])
 
         return sum(len(range(0, rows, stride)) for rows, _ in blocks), OnDemand(read)
 
     def tally(self, *queries: Query) -> list[Tally]:
-        """Return a tally for each query, from one pass over the blocks that two threads share if the table is large."""
+        """Answer each query, a GROUP BY over the rows, with its groups' row counts, sums, minima and maxima.
+
+        All the queries share one pass, which two threads divide between them if the table is large.
+        """
         lanes = _LANES if self.rows > _CHUNK_ROWS else 1
         stop = threading.Event()
         run = partial(self._tally_lane, queries, lanes, stop)
@@ -171,9 +177,10 @@ class Store:
         lane: int,
         advance: Callable[[float], None] | None,
     ) -> list[Any]:
-        """Return a running tally for each query over one thread's share of the blocks: every `lanes`-th, from `lane`.
+        """Aggregate one thread's share of the blocks of rows, and return the partial totals for each query.
 
-        It ends early once `stop` is set. `advance`, if given, is called with the share of the work that is done.
+        The share is every `lanes`-th block, from the one at index `lane`. The work ends early once `stop` is set.
+        `advance`, if given, is called with the fraction of it that is done.
         """
         tallies = [running_tally(query, self.rows) for query in queries]
         with np.errstate(all="ignore"):
@@ -188,6 +195,7 @@ class Store:
         return tallies
 
     def sample(self, term: Term) -> Array:
+        """Return a per-case formula's values on some thousands of rows from across the table."""
         return self.samples(term)[0]
 
     def samples(self, *terms: Term) -> list[Array]:
@@ -203,5 +211,5 @@ class Store:
         return list(map(Evaluator(fields, rows).array, terms))
 
     def _field(self, stored: Mapping[str, Any], rows: int, name: str) -> Any:
-        """Return a block's field of this name, reading it from the temporary file if it is not in memory."""
+        """Return the column `name` of the block `stored`, reading it from the temporary file if it is not in memory."""
         return self._read(values, rows) if isinstance(values := stored[name], _Spilled) else values

@@ -43,7 +43,10 @@ def column_name(term: Term) -> str:
 
 
 def with_terms(frame: DataFrame, terms: Sequence[Term]) -> tuple[DataFrame, list[str]]:
-    """Return a frame and the SQL of each term on it. The frame gains a column for each part that is used repeatedly."""
+    """Translate per-case formulas to Spark SQL, and return (frame, the SQL text of each formula).
+
+    The returned frame has an extra column for each repeated subexpression, which those texts refer to.
+    """
     graph = _Graph()
     roots = [graph.node(term) for term in terms]
     operands_of = {node: _times_written(template, operands) for (template, operands), node in graph.nodes.items()}
@@ -58,7 +61,10 @@ def with_terms(frame: DataFrame, terms: Sequence[Term]) -> tuple[DataFrame, list
 
 
 def _times_written(template: str, operands: Sequence[int]) -> Counter[int]:
-    """Return how many times the SQL template writes each operand. `operands` has the node for each of its fields."""
+    """Return how many times each operand occurs in a SQL template such as "({0} + {1})", by the operand's id.
+
+    `operands` has the id for each of the template's numbered placeholders.
+    """
     times: Counter[int] = Counter()
     for position, operand in enumerate(operands):
         times[operand] += template.count(f"{{{position}}}")
@@ -76,7 +82,7 @@ class _Graph:
         self._known: dict[Term, int] = {}
 
     def node(self, term: Term) -> int:
-        """Return the number of the node for a term, translating the term if it is new."""
+        """Return the id of the graph's node for a term's Spark SQL, first translating the term if it is new."""
         if term not in self._known:
             self._known[term] = self._translate(term)
         return self._known[term]
@@ -86,20 +92,17 @@ class _Graph:
         return self.nodes.setdefault((template, operands), len(self.nodes))
 
     def _as_double(self, term: Term) -> int:
-        """Return the node for a term as a DOUBLE, so that a test becomes 1 or 0."""
+        """Return the id of the node for a term's SQL as a DOUBLE, with a cast that turns a boolean into 1 or 0."""
         return self._add("CAST({0} AS DOUBLE)", self.node(term)) if term.operation in _TESTS else self.node(term)
 
     def _as_boolean(self, term: Term) -> int:
-        """Return the node for a term as a BOOLEAN, so that a number is true unless it is 0.
-
-        A choice among tests, such as one for each fold, is a number here.
-        """
+        """Return the id of the node for a term's SQL as a BOOLEAN. A numeric term is true unless it is 0."""
         if term.operation in AS_OPERAND:
             return self._as_boolean(term.operands[0])
         return self.node(term) if term.operation in _TESTS else self._add("({0} != 0D)", self.node(term))
 
     def _translate(self, term: Term) -> int:
-        """Add the nodes for a term and its operands, and return the number of the term's own."""
+        """Translate a term and its operands to Spark SQL, add them as nodes, and return the term's node id."""
         operation = term.operation
         if operation in AS_OPERAND:
             return self.node(term.operands[0])
@@ -135,7 +138,10 @@ class _Graph:
         return self._add(_FUNCTIONS[operation], *operands)
 
     def _step(self, value: int, cuts: Any, levels: Any) -> int:
-        """Return the node for a step function of the node `value`: `levels[i]`, where it reaches `i` of the cuts."""
+        """Add the SQL for a step function of the node `value`, and return the new node's id.
+
+        It gives `levels[i]`, where `i` is the number of the rising `cuts` that are at or below the value.
+        """
         if len(cuts) <= _MOST_CUTS_IN_A_CASE:
             return self._add(_case_template("<", cuts, [_literal(level) for level in levels]), value)
         return self._add(_lookup_template(levels), self._cuts_passed(value, cuts))
@@ -163,7 +169,7 @@ def _literal(value: float) -> str:
 
 
 def _later_fields(operands: Sequence[int]) -> list[str]:
-    """Return the template fields `{1}`, `{2}` and so on, for every operand but the first."""
+    """Return the format placeholders "{1}", "{2}" and so on, one for every operand but the first."""
     return [f"{{{position}}}" for position in range(1, len(operands))]
 
 

@@ -27,11 +27,12 @@ class KeptTable(SparkTable):
     """
 
     def __init__(self, frame: DataFrame, rows: int, checksum: int, is_held: bool) -> None:
+        """Wrap a Spark frame with its number of rows and the sum of their hashes. `is_held` says that it is cached."""
         super().__init__(frame, rows)
         self.checksum, self.is_held = checksum, is_held
 
     def tally(self, *queries: Query) -> list[Tally]:
-        """Return a tally for each query. Unless the rows are cached, also check that they have not changed."""
+        """Answer each GROUP BY query. Unless the frame is cached, also raise if its rows have changed."""
         return super().tally(*queries) if self.is_held else self.read_again(*queries)
 
     def read_again(self, *queries: Query) -> list[Tally]:

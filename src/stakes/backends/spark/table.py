@@ -20,16 +20,17 @@ _QUANTILES = 2_000
 class SparkTable:
     """This table answers queries on a Spark frame of `rows` cases.
 
-    `frame` has a column for each `column` and `code` term, under the name that `stored` gives.
+    `frame` has a column for each `column` and `code` term, under the name that `column_name` gives.
     """
 
     def __init__(self, frame: DataFrame, rows: int) -> None:
         self.frame, self.rows, self.exact_rows = frame, rows, EXACT_ROWS
 
     def tally(self, *queries: Query) -> list[Tally]:
-        """Return a tally for each query, from a single Spark grouping.
+        """Answer each query, a GROUP BY over the cases, with its groups' row counts, sums, minima and maxima.
 
-        Each case gives one row to each query whose condition it meets, and the rows are grouped by query and keys.
+        One Spark aggregation answers them all: each case is copied for each query whose filter it passes, and the
+        copies are grouped by query and keys.
         """
         wanted = [([key.term for key in query.keys], query.sums, query.extremes) for query in queries]
         keys, sums, extremes = (
@@ -52,10 +53,10 @@ class SparkTable:
         ]
 
     def _wanted_by(self, queries: Sequence[Query]) -> DataFrame:
-        """Return the frame without the cases that meet no query's condition, if there are several and each has one.
+        """Return the frame with only the cases that pass the filter of at least one query.
 
-        Near an optimum many queries each want a few cases, so the rest are dropped before they are copied for each
-        query.
+        That saves copying the rest for each query. The frame is returned whole if there is just one query, or if some
+        query has no filter.
         """
         conditions = [query.where for query in queries if query.where is not None]
         if len(queries) == 1 or len(conditions) < len(queries):
@@ -63,6 +64,7 @@ class SparkTable:
         return _stacked(self.frame, [[terms.fold("or", conditions)]], ["wanted"], "*").where("wanted > 0")
 
     def sample(self, term: Term) -> Array:
+        """Return evenly spaced quantiles of a per-case formula, which stand in for a sample of its values."""
         return self.samples(term)[0]
 
     def samples(self, *terms: Term) -> list[Array]:
@@ -95,7 +97,10 @@ def _collect(frame: DataFrame) -> Array:
 
 
 def _tally(query: Query, keys: Array, rows: Array, sums: Array, lows: Array, highs: Array) -> Tally:
-    """Return one query's `Tally` from its collected columns, without the padding that other queries needed."""
+    """Return one query's `Tally` from the group keys, row counts, sums, minima and maxima that Spark returned.
+
+    Each array has a column for each group. Its rows were padded to suit the largest query, and the padding is dropped.
+    """
     typed = [row if key.size is None else row.astype(np.intp) for key, row in zip(query.keys, keys, strict=False)]
     ends = len(query.extremes)
     return Tally(typed, rows[0].astype(np.int64), sums[: len(query.sums)], lows[:ends], highs[:ends])

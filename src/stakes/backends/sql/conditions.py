@@ -82,9 +82,10 @@ class ConditionWriter:
         return _surely_holds(self._tree).copy()
 
     def branches(self, result: Node, undecided: Node) -> list[Branch]:
-        """Return CASE branches that give `result` where the condition is true, and `undecided` where it is in doubt.
+        """Return (WHEN, THEN) pairs for a SQL CASE, which give `result` for a row where the condition is true.
 
-        A row gets past them just where `core.truth` finds the condition false.
+        They give `undecided` where a missing or bad value leaves it neither true nor false. No branch matches a row
+        where it is false.
         """
         tree = self._tree
         if isinstance(tree, _Test):
@@ -129,13 +130,16 @@ class ConditionWriter:
         return self._arithmetic_test(tree.columns, left, sign, right)
 
     def _guarded_test(self, holds: Node, known: Sequence[Node]) -> _Test:
-        """Return a test of `holds` that counts as undecided unless all the tests in `known` are true."""
+        """Return a `_Test` that pairs the SQL comparison `holds` with checks that its inputs are usable.
+
+        The comparison counts as undecided for a row unless all the SQL checks in `known` are true.
+        """
         return _Test(holds, self._dialect.is_not_true(all_of(known).copy()), all_of(known))
 
     def _order_test(self, column: str, sign: str, bound: Fraction) -> _Test:
-        """Return the test that a column is above or below a number, by the operator `sign`.
+        """Return the SQL test `column <sign> bound`, where `sign` is <, <=, > or >=. An unusable value is undecided.
 
-        The number's 32-bit form is decided as the number itself is.
+        A value equal to the bound's 32-bit rounding gets the same answer as the bound itself.
         """
         dialect = self._dialect
         holds = _OPERATORS[sign](this=dialect.exact_number(column), expression=dialect.constant(bound))
@@ -148,7 +152,10 @@ class ConditionWriter:
         return self._guarded_test(holds, dialect.is_usable(column))
 
     def _number_equality_test(self, column: str, numbers: Sequence[Fraction], is_equal: bool) -> _Test:
-        """Return the test that a column equals one of the numbers or, unless `is_equal`, none of them."""
+        """Return the SQL test `column IN (numbers)`, or `NOT IN` if `is_equal` is false.
+
+        It suits the column's type (number, boolean or text), and is undecided for a missing or unusable value.
+        """
         dialect = self._dialect
         if dialect.kind(column) == "boolean" and {*numbers} <= {0, 1}:
             values = [value for value in (True, False) if (value in numbers) == is_equal]
@@ -168,9 +175,10 @@ class ConditionWriter:
         return self._guarded_test(holds if is_equal else negation(holds), known)
 
     def _label_equality_test(self, column: str, sought: Sequence[str], is_equal: bool) -> _Test:
-        """Return the test that a column has one of the `sought` labels or, unless `is_equal`, that it has none of them.
+        """Return the SQL test that a column has one of the `sought` labels, or none of them if `is_equal` is
+        false.
 
-        The empty label stands for a missing value.
+        The empty label matches a missing value. Unless the condition names that label, a missing value is undecided.
         """
         dialect, named = self._dialect, compared_texts(self._whole, column)
         known, gap = self._present_and_missing(column, named)
@@ -244,7 +252,8 @@ class ConditionWriter:
 def _gather_in_lists(tree: Logic) -> list[Condition | list[Comparison]]:
     """Return the operands of an `and` or `or`, with the equalities of an `or` gathered into lists for SQL's IN.
 
-    Each list is for one column, and has either text or numbers.
+    `x == 1 or x == 2 or y > 3` gives `[[x == 1, x == 2], y > 3]`. Each list is for one column, and has either text or
+    numbers.
     """
     parts: dict[object, Condition | list[Comparison]] = {}
     for each in tree.operands:
@@ -264,9 +273,10 @@ def _gather_in_lists(tree: Logic) -> list[Condition | list[Comparison]]:
 
 
 def _joined(parts: Sequence[_Test | _Joined], *, needs_all: bool) -> _Test | _Joined:
-    """Return the tests joined by AND if `needs_all`, and otherwise by OR.
+    """Combine SQL tests with AND if `needs_all`, and otherwise with OR.
 
-    Tests that have the same gap, such as the two ends of a range, are merged into one.
+    If all are single tests with the same check for a missing value, as in `x > 1 and x < 5`, the result is one `_Test`
+    that has that check just once. Otherwise it is a `_Joined`, which keeps the parts separate.
     """
     tests = [part for part in parts if isinstance(part, _Test)]
     if len(tests) < len(parts) or any(test.gap != tests[0].gap for test in tests):
@@ -295,6 +305,9 @@ def _possibly_holds(tree: _Test | _Joined) -> Node:
 
 
 def _reasons_undecided(either: _Joined) -> Iterator[Node]:
-    """Yield SQL tests, any of which leaves an `or` undecided for a row where no part of it is known to hold."""
+    """Yield a SQL test for each operand of an `or` that a missing or bad value can leave undecided.
+
+    For a row where no operand is true, the `or` is undecided if any of these tests holds, and otherwise false.
+    """
     for part in filter(_has_gap, either.parts):
         yield part.gap.copy() if isinstance(part, _Test) else _possibly_holds(part)

@@ -80,7 +80,7 @@ class Dialect:
         kinds: Mapping[str, ColumnKind] | None = None,
         booleans_in_text: Collection[str] = (),
     ) -> None:
-        """Describe the table that the SQL is for.
+        """Set up the writer of one database's SQL, with what is known of the columns of the table that it will run on.
 
         `stored_names` has the table's spelling of each name that it does not spell as the policy does. `kinds` says
         what each column holds, where that is known. `booleans_in_text` names the text columns that hold booleans.
@@ -129,7 +129,7 @@ class Dialect:
 
     @staticmethod
     def fold(name: str) -> str:
-        """Return a name in the case in which the database stores it, if it was given without quotes."""
+        """Return an unquoted identifier in the letter case in which the database stores it: upper case by default."""
         return name.upper()
 
     @classmethod
@@ -157,7 +157,10 @@ class Dialect:
         )
 
     def label(self, value: str) -> Node:
-        """Return the SQL for a piece of the user's text. A character that is unsafe in quotes is given by its code."""
+        """Return a SQL string expression for text that came from the user, such as the name of an action.
+
+        A character that is unsafe in quotes is concatenated in by its code, as with CHR. Raise for a NUL character.
+        """
         self._refuse_any("\0", value, "label")
         pieces = re.split(f"({self.unsafe_in_text})", value) if self.unsafe_in_text else [value]
         parts = [self.character(ord(x)) if place % 2 else self.string(x) for place, x in enumerate(pieces) if x]
@@ -217,9 +220,10 @@ class Dialect:
         return numeral(spelling) if is_short(float(value)) and "e" not in spelling else self.double(float(value))
 
     def twin_of(self, value: Fraction) -> float | None:
-        """Return the slightly different number that a 32-bit column stores for this value, or None if there is none.
+        """Return the value rounded to a 32-bit float, such as 0.699999988... for 0.7, so that SQL can match that too.
 
-        `apply` reads that number as the value itself, so the SQL must too.
+        Return None if rounding changes nothing, if the value is too long or too large to be recovered from 32 bits, or
+        if the database has no 32-bit floats.
         """
         stored, decimal = twins(float(value))
         return stored if self.has_32_bit_numbers and stored != decimal == float(value) else None
@@ -230,7 +234,7 @@ class Dialect:
         return [self.constant(value), *([] if twin is None else [self.double(twin)])]
 
     def number(self, name: str) -> Node:
-        """Return the SQL for a column as a double. Text that is no number gives null."""
+        """Return the SQL for a column as a double. If it is known to be text, a non-numeric value gives null."""
         if self.kind(name) == "boolean":
             return self.cast(self.cast(self.boolean(name), "int"), "double")
         return self.text_as_number(name) if self.kind(name) == "text" else self.cast(self.column(name), "double")
@@ -265,9 +269,9 @@ class Dialect:
         return exp.Between(this=self.number(name), low=low, high=high)
 
     def is_usable(self, name: str, span: tuple[float, float] | None = None) -> list[Node]:
-        """Return SQL tests that all hold if the column has a number within `span`, or any workable number without one.
+        """Return SQL tests that all hold if the column has a number within `span`, which is (low, high).
 
-        There are always bounds, since NaN counts as larger than any other number.
+        Without a span the bounds are -1e50 and 1e50, which rules out null, NaN and infinity.
         """
         if self.kind(name) == "boolean" and not span:
             return [is_present(self.boolean(name))]
@@ -300,10 +304,10 @@ class Dialect:
     # Text
 
     def key(self, name: str, *, may_hold_spaces: bool = False) -> Node:
-        """Return the SQL for a column as normalised text, trimmed and in lower case, as `name_key` makes a label.
+        """Return the SQL for the column `name` as text that is trimmed and in lower case, for comparing with labels.
 
-        Runs of spaces inside the text matter only if it is compared with a label that has a space, which
-        `may_hold_spaces` says.
+        With `may_hold_spaces`, runs of spaces inside the text are sure to become one space too. Without it, only some
+        databases do that.
         """
         value = self.plain_text(name) if self.kind(name) == "text" else self.as_text(name)
         if self.spaces:
@@ -386,7 +390,8 @@ class Dialect:
     def ordered(self, node: Node, descending: bool = False) -> Node:
         """Return an ORDER BY item for the node, which leaves nulls wherever the database puts them by default.
 
-        Rows with a null compete for no place, so their position does not matter, and the default needs no extra words.
+        No NULLS FIRST or NULLS LAST is written, since a row with a null gets no decision and so its rank does not
+        matter.
         """
         nulls = self.grammar.NULL_ORDERING
         first = nulls != "nulls_are_last" and (nulls == "nulls_are_small") != descending

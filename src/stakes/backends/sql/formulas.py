@@ -26,7 +26,10 @@ def value(term: Term, dialect: Dialect) -> Node:
 
 
 def choice(term: Term, dialect: Dialect, option: Callable[[int], Node]) -> Node:
-    """Return SQL that gives `option(position)`, for a term whose value is a position, such as that of an action."""
+    """Return SQL that picks among options, for a term whose value is an integer index, such as that of an action.
+
+    It is usually a CASE, with the SQL `option(index)` in place of each index that the term can give.
+    """
     return _in_steps(term, dialect, lambda writer: writer.result(term, lambda level: option(int(level))))
 
 
@@ -44,7 +47,11 @@ def condition_writer(whole: Condition, dialect: Dialect) -> ConditionWriter:
 
 
 def _in_steps(term: Term, dialect: Dialect, last: Callable[["_Writer"], Node]) -> Node:
-    """Return the SQL that `last` writes for the term, within the steps that name its parts if it is long or deep."""
+    """Return the SQL for a formula, which the callback `last` writes with the `_Writer` that it is given.
+
+    If the formula is too long or too deeply nested, its subexpressions are first computed under names, in subqueries or
+    the like, and the result refers to those.
+    """
     steps, scope = named_parts(term, dialect.nesting), dialect.scope
     names = {x: scope.reference(step, place) for step, parts in enumerate(steps) for place, x in enumerate(parts)}
     writer = _Writer(dialect, names)
@@ -56,10 +63,14 @@ class _Writer:
     """This writes terms as SQL nodes. A term that is in `names` is written as a reference to its named value."""
 
     def __init__(self, dialect: Dialect, names: Mapping[Term, Node]) -> None:
+        """Set up a writer of formulas as SQL. `names` has the SQL reference to each subexpression that has an alias."""
         self.dialect, self.names = dialect, names
 
     def result(self, term: Term, spell: Callable[[float], Node]) -> Node:
-        """Return the SQL for a term that is the result of a CASE. `spell` writes each constant that it may come to."""
+        """Return the SQL for a term that chooses among constants, as a CASE in which `spell` writes each constant.
+
+        A constant term gives just `spell(value)`, and a term that is no choice is written as usual.
+        """
         if term.operation == "number":
             return spell(term.value)
         if term.operation == "where":
@@ -72,11 +83,14 @@ class _Writer:
         return self.node(term)
 
     def node(self, term: Term) -> Node:
-        """Return the SQL for a term: a reference if it has a name, and otherwise its formula."""
+        """Return the SQL for a term: a reference to its alias if it has one, and otherwise its formula."""
         return self.names[term].copy() if term in self.names else self.spelled_out(term)
 
     def spelled_out(self, term: Term) -> Node:
-        """Return the SQL for the term's own formula, even if it has a name. Its operands may still be references."""
+        """Translate the term's operation to SQL, even if the term has an alias that could be referred to instead.
+
+        Its operands are still written as references where they have aliases.
+        """
         operation, operands = term.operation, term.operands
         if operation in _ARITHMETIC:
             loose = (exp.Add, exp.Sub)

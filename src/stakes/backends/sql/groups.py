@@ -20,11 +20,12 @@ class Group:
     """This writes the SQL for the grouping that `per` names: a column, or a period of one such as `opened:week`."""
 
     def __init__(self, per: str, dialect: Dialect) -> None:
+        """Set up the SQL for grouping rows by `per`, which is a column or a period of one, such as `opened:week`."""
         self.column, self.period = column_and_period(per)
         self.dialect = dialect
 
     def key(self) -> Node:
-        """Return SQL whose value is the same for all rows of one group.
+        """Return the SQL value to partition rows by: the grouping column's value, or its day, week or month.
 
         It is null if the value is missing, or is a date that cannot be read here.
         """
@@ -40,9 +41,10 @@ class Group:
         return self.key_from_text()
 
     def key_from_text(self) -> Node:
-        """Return the SQL for the group's key by way of text, which works for a column of any type.
+        """Return the SQL value to partition rows by, worked out from the column as text, so that any type will do.
 
-        A day is ISO text.
+        With a period, it is the ISO day or month, or a value for the week. Without one, it is the trimmed text in lower
+        case, or just the day of a timestamp.
         """
         dialect = self.dialect
         if self.period is None:

@@ -65,18 +65,19 @@ def gap_in_text(column: str, gaps: Collection[str], dialect: Dialect) -> tuple[N
 
 
 def full_gaps(named: Collection[str]) -> frozenset[str]:
-    """Return every text that counts as missing, less those that are `named` as labels. Empty text always counts.
+    """Return all the texts that mean a missing value, such as "na" and "#n/a", except those in `named`.
 
-    This is for a condition that says what becomes of a missing value, where overlooking one would change a decision.
+    `named` has the texts that a condition uses as real labels. The empty text is always included.
     """
     return MISSING - {*named} | {""}
 
 
 def _matches(column: str, labels: Collection[str], dialect: Dialect) -> list[_Match]:
-    """Return the comparisons that tell which of the labels a column holds, to suit the column's kind.
+    """Return the ways to test in SQL which of the labels a column holds, as pairs (expression, literals by label).
 
-    Any column can be read as text, which is done for labels that its own kind cannot hold. Raise if a numeric column is
-    to hold a label that has digits but is no plain number.
+    A row has a label if an expression equals one of that label's literals. The column is compared as booleans or
+    numbers where its type and the labels allow, and otherwise as normalised text. Raise if a numeric column is to hold
+    a label that has digits but is no plain number.
     """
     keys, kind = {label: label_key(label) for label in labels}, dialect.kind(column)
     if not keys:

@@ -39,9 +39,10 @@ class Nesting:
 
 
 def named_parts(term: Term, nesting: Nesting) -> list[list[Term]]:
-    """Return the parts of the term that need a name in SQL, grouped into steps. The list is empty if it fits inline.
+    """Return the subexpressions of a formula that its SQL should compute under aliases, as a list for each stage.
 
-    Each step reads only the steps before it, and the first reads the columns.
+    Each stage refers only to earlier ones. The result is empty if the formula is short and shallow enough to be written
+    inline, where `nesting` has the database's limit on depth.
     """
     graph: dict[Term, Counter[Term]] = {}
     _add_parts(term, graph)
@@ -68,7 +69,10 @@ def named_parts(term: Term, nesting: Nesting) -> list[list[Term]]:
 
 
 def _add_parts(term: Term, graph: dict[Term, Counter[Term]]) -> None:
-    """Add the term and all its parts to `graph`, operands first, with how often the SQL of each writes each operand."""
+    """Add the term and all its subexpressions to `graph`, operands first.
+
+    `graph` maps each to a count of how many times its SQL repeats each of its operands.
+    """
     if term in graph:
         return
     # Each branch of a CASE tests the operand, and that of a ramp also computes with it.
@@ -89,7 +93,7 @@ def _written_operands(term: Term) -> Sequence[Term]:
 
 
 def _branch_count(term: Term) -> int:
-    """Return about how many CASE branches the term's own SQL has, or 1 if it is not a table of cuts or labels."""
+    """Return about how many CASE branches the term's own SQL has: one for each threshold, knot or label, or else 1."""
     if term.operation == "by label":
         return len(term.value.labels) + 1
     return len(term.value[0]) if term.operation in ("step", "ramp") else 1

@@ -45,6 +45,7 @@ class _WithoutIsTrue(Dialect):
     """This is the base for databases that have no `IS NOT TRUE`."""
 
     def is_not_true(self, test: Node) -> Node:
+        """Return a SQL test that is true where `test` is false or null, as `CASE WHEN test THEN 1 END IS NULL`."""
         return is_null(case([(test, integer(1))]))
 
 
@@ -52,6 +53,7 @@ class _WithoutBooleans(Dialect):
     """This is the base for databases that have no boolean type, whose columns of booleans hold 0 and 1."""
 
     def boolean_literal(self, value: bool) -> Node:
+        """Return the SQL literal 1 for true or 0 for false."""
         return integer(int(value))
 
 
@@ -64,16 +66,20 @@ class _LooselyTyped(_WithoutBooleans):
     reads_booleans_in_text = True
 
     def boolean(self, name: str) -> Node:
+        """Return a SQL CASE that reads the column's text, such as 'yes' or '0', as 1 or 0. Anything else gives null."""
         return case([(self.boolean_is_in(name, [value]), self.boolean_literal(value)) for value in (True, False)])
 
     def boolean_is_in(self, name: str, values: Collection[bool]) -> Node:
+        """Return the SQL test that the column's text spells one of these booleans, as 'yes' does."""
         key = self.binary_collated(exp.Lower(this=exp.Trim(this=self.plain_text(name))))
         return among(key, [spelling for value in values for spelling in self.spellings_of(value)])
 
     def lacks_boolean(self, name: str) -> Node:
+        """Return the SQL test that the column is null, or spells neither true nor false."""
         return self.is_not_true(self.boolean_is_in(name, (True, False)))
 
     def number(self, name: str) -> Node:
+        """Return the SQL for a column as a double. A column of booleans is read from its text, as 1 or 0."""
         return self.cast(self.boolean(name), "double") if self.kind(name) == "boolean" else super().number(name)
 
 
@@ -97,16 +103,20 @@ class Postgres(Dialect):
         return call("CONCAT", *parts)  # In MySQL, || would be OR.
 
     def count(self, cases: int) -> Node:
+        """Return the SQL literal for a number of cases, as `200::BIGINT`."""
         return exp.var(f"{cases}::BIGINT")
 
     def is_within(self, name: str, span: tuple[float, float]) -> Node:
+        """Return the SQL test that a column, as a number, is BETWEEN the ends of `span`, each cast to FLOAT8."""
         low, high = (exp.var(f"{digits(bound).removesuffix('.0')}::FLOAT8") for bound in span)
         return exp.Between(this=self.comparable_number(name), low=low, high=high)
 
     def double(self, value: float) -> Node:
+        """Return the number as a bare SQL literal, with the fewest digits that read back as exactly this double."""
         return numeral(digits(value))
 
     def typed_double(self, value: float) -> Node:
+        """Return the number as a SQL literal that is cast to a double, since a bare one would be a decimal."""
         return self.cast(self.double(value), "double")
 
     def _short_cast(self, name: str, kind: str) -> Node:
@@ -114,12 +124,15 @@ class Postgres(Dialect):
         return exp.var(f"{self.column(name).sql(self.grammar)}::{kind}")
 
     def boolean(self, name: str) -> Node:
+        """Return the SQL `column::BOOLEAN` for the column of this name."""
         return self._short_cast(name, "BOOLEAN")
 
     def lacks_boolean(self, name: str) -> Node:
+        """Return the SQL test that the column, cast to a boolean, is null."""
         return is_null(self.boolean(name))
 
     def day(self, name: str) -> Node:
+        """Return the SQL `column::DATE` for the column of this name."""
         return self._short_cast(name, "DATE")
 
     def day_literal(self, day: date) -> Node:
@@ -130,6 +143,7 @@ class Postgres(Dialect):
         return call("REGEXP_REPLACE", node, exp.var(f"E'{escaped}'"), text(new), text("g"))
 
     def plain_text(self, name: str) -> Node:
+        """Return the SQL `column::TEXT`, for a column that is known not to hold dates."""
         return self._short_cast(name, "TEXT")
 
     def as_text(self, name: str) -> Node:
@@ -172,19 +186,29 @@ class SQLite(_LooselyTyped):
 
     @cached_property
     def grammar(self) -> Any:
+        """A SQLGlot dialect for SQLite that quotes names in backticks, so that an unknown column is an error."""
         return _StrictSQLite()
 
     def double(self, value: float) -> Node:
-        """Return the SQL for exactly this double. A long one is a binary fraction, as SQLite can misread its digits."""
+        """Return the SQL for exactly this double, as a decimal literal if that is short.
+
+        SQLite can misread a long one, which is therefore written as an integer scaled by powers of two.
+        """
         return numeral(digits(value)) if is_short(value) else binary_fraction(value)
 
     def comparable_number(self, name: str) -> Node:
+        """Return the SQL for a column as a double. It is always cast, as SQLite would compare stored text as text."""
         return self.number(name)  # Or text would be compared as text.
 
     def is_number(self, name: str) -> list[Node]:
+        """Return a list of one SQL test that the column holds a number: that a cast to NUMERIC leaves it equal."""
         return [exp.EQ(this=self._numeric(name), expression=self.column(name))]
 
     def exact_number(self, name: str) -> Node:
+        """Return the SQL for a column as a number, cast to NUMERIC so that a long integer keeps its last digits.
+
+        A column of booleans or text becomes a double instead.
+        """
         return self.number(name) if self.kind(name) in ("boolean", "text") else self._numeric(name)
 
     def _numeric(self, name: str) -> Node:
@@ -192,15 +216,19 @@ class SQLite(_LooselyTyped):
         return exp.Cast(this=self.column(name), to=_verbatim_type("NUMERIC"))
 
     def text_as_number(self, name: str) -> Node:
+        """Return the SQL for a text column as a double, which is null where the text is no number."""
         return case([(self.is_number(name)[0], self.cast(self.column(name), "double"))])
 
     def plain_text(self, name: str) -> Node:
+        """Return the SQL for the column with no cast, since SQLite's text functions take a value of any type."""
         return self.column(name)
 
     def invisible_text(self, characters: str) -> Node:
+        """Return the SQL for a string of invisible characters, as CHAR of their codes unless all are plain spaces."""
         return call("CHAR", *map(integer, map(ord, characters))) if characters.strip(" ") else text(characters)
 
     def with_plain_spaces(self, node: Node) -> Node:
+        """Return nested SQL REPLACE calls that turn tabs, line ends and non-breaking spaces into plain spaces."""
         for space in OTHER_SPACES:
             node = call("REPLACE", node, self.invisible_text(space), text(" "))
         return node
@@ -209,12 +237,15 @@ class SQLite(_LooselyTyped):
         return call("TRIM", node, self.invisible_text(f" {OTHER_SPACES}"))
 
     def matches(self, node: Node, glob: str) -> Node:
+        """Return the SQL test that the node's text matches the pattern, by GLOB."""
         return exp.Glob(this=node, expression=text(glob))
 
     def week(self, day: Node) -> Node:
+        """Return the SQL for the Sunday that ends the day's week, which runs from Monday."""
         return call("DATE", day, text("weekday 0"))
 
     def month(self, day: Node) -> Node:
+        """Return the SQL for the first day of the day's month."""
         return call("DATE", day, text("start of month"))
 
     def day(self, name: str) -> Node:
@@ -226,6 +257,7 @@ class SQLite(_LooselyTyped):
         return case([(is_iso, call("DATE", call("SUBSTR", self.column(name), integer(1), integer(10))))])
 
     def day_of_iso(self, node: Node) -> Node:
+        """Return the node unchanged, since SQLite keeps days as ISO text such as '2026-01-31'."""
         return node
 
 
@@ -237,6 +269,7 @@ class DuckDB(Dialect):
     has_try_cast = True
 
     def boolean(self, name: str) -> Node:
+        """Return the SQL that casts the column of this name to a boolean."""
         return self.cast(self.column(name), "boolean")
 
     def regex_replaced(self, node: Node, pattern: str, new: str) -> Node:
@@ -253,6 +286,7 @@ class MySQL(_LooselyTyped):
     statement_limit = (16 * _MEGABYTE, "bytes")  # MariaDB's max_allowed_packet. MySQL's is larger.
 
     def character(self, code: int) -> Node:
+        """Return the SQL for the ASCII character that has this code."""
         return call("CHAR", exp.var(f"{code} USING ascii"))
 
     def label_to_match(self, value: str) -> Node:
@@ -272,12 +306,14 @@ class MySQL(_LooselyTyped):
         return [*super().spellings_of(value), self.character(int(value))]
 
     def without_last_zeros(self, node: Node) -> Node:
+        """Return the SQL for the node's text without its trailing zeros, so that '1.00' becomes '1.'."""
         return exp.Trim(this=node, expression=text("0"), position="TRAILING")
 
     def concatenated(self, parts: Sequence[Node]) -> Node:
         return call("CONCAT", *parts)
 
     def is_number(self, name: str) -> list[Node]:
+        """Return a list of one SQL test that the column's text spells a number, by a regular expression."""
         return [self.matches_regex(self.column(name), NUMERAL)]
 
     def as_text(self, name: str) -> Node:
@@ -289,12 +325,15 @@ class MySQL(_LooselyTyped):
         return exp.EQ(this=call("REGEXP_INSTR", node, text(pattern)), expression=integer(1))
 
     def binary_collated(self, node: Node) -> Node:
+        """Return the SQL for the node's text under `utf8mb4_bin`, so that case and accents count in comparisons."""
         return exp.Collate(this=node, expression=exp.var("utf8mb4_bin"))
 
     def week(self, day: Node) -> Node:
+        """Return the SQL for the ISO year and week number of the day, as one number."""
         return call("YEARWEEK", day, integer(3))
 
     def month(self, day: Node) -> Node:
+        """Return the SQL for the last day of the day's month, which stands for that month."""
         return call("LAST_DAY", day)
 
 
@@ -311,9 +350,11 @@ class TSQL(_WithoutIsTrue, _WithoutBooleans):
     statement_limit = (128 * _MEGABYTE, "characters")  # 65,536 packets of 4 KB, at two bytes a character
 
     def string(self, value: str) -> Node:
+        """Return the text as a Unicode string literal, `N'...'`."""
         return exp.National(this=value)
 
     def character(self, code: int) -> Node:
+        """Return the SQL `NCHAR(code)`, for the character that has this code point."""
         return call("NCHAR", integer(code))
 
     def is_number(self, name: str) -> list[Node]:
@@ -324,6 +365,7 @@ class TSQL(_WithoutIsTrue, _WithoutBooleans):
         return [exp.GT(this=call("LEN", self.column(name)), expression=integer(0))]
 
     def as_text(self, name: str) -> Node:
+        """Return the SQL that converts a column of any type to NVARCHAR, with dates in ISO 8601."""
         return call("CONVERT", _verbatim_type("NVARCHAR(4000)"), self.column(name), integer(126))
 
     def with_plain_spaces(self, node: Node) -> Node:
@@ -339,12 +381,15 @@ class TSQL(_WithoutIsTrue, _WithoutBooleans):
         return call("REPLACE", call("RTRIM", spaced), text(" "), text("0"))
 
     def month(self, day: Node) -> Node:
+        """Return the SQL for the last day of the day's month, which stands for that month."""
         return call("EOMONTH", day)
 
     def matches(self, node: Node, glob: str) -> Node:
+        """Return the SQL test that the node's text matches the glob, which is translated to a LIKE pattern."""
         return exp.Like(this=node, expression=text(glob.replace("?", "_").replace("*", "%")))
 
     def binary_collated(self, node: Node) -> Node:
+        """Return the SQL for the node's text under a binary collation, so that case and accents count."""
         return exp.Collate(this=node, expression=exp.var("Latin1_General_BIN2"))
 
     def week(self, day: Node) -> Node:
@@ -366,6 +411,7 @@ class Oracle(_WithoutIsTrue, _WithoutBooleans):
 
     @staticmethod
     def fold(name: str) -> str:
+        """Return an unquoted identifier as Oracle stores it: in upper case, but for letters whose capital is longer."""
         return "".join(x.upper() if len(x.upper()) == 1 else x for x in name)
 
     def cast(self, node: Node, kind: str) -> Node:
@@ -373,6 +419,7 @@ class Oracle(_WithoutIsTrue, _WithoutBooleans):
         return exp.Cast(this=node, to=_verbatim_type("BINARY_DOUBLE")) if kind == "double" else super().cast(node, kind)
 
     def double(self, value: float) -> Node:
+        """Return the number as a SQL literal that is cast to BINARY_DOUBLE."""
         return self.cast(numeral(digits(value)), "double")
 
     def as_text(self, name: str) -> Node:
@@ -380,9 +427,11 @@ class Oracle(_WithoutIsTrue, _WithoutBooleans):
         return call("JSON_VALUE", call("JSON_ARRAY", self.column(name)), text("$[0]"))
 
     def week(self, day: Node) -> Node:
+        """Return the SQL for the Monday that starts the day's ISO week."""
         return call("TRUNC", day, text("IW"))
 
     def month(self, day: Node) -> Node:
+        """Return the SQL for the first day of the day's month."""
         return call("TRUNC", day, text("MM"))
 
     def day(self, name: str) -> Node:
@@ -390,6 +439,7 @@ class Oracle(_WithoutIsTrue, _WithoutBooleans):
         return call("TRUNC", self.column(name))
 
     def day_of_iso(self, node: Node) -> Node:
+        """Return the SQL that turns text such as '2026-01-31' into a date, by TO_DATE."""
         return call("TO_DATE", node, text(_ISO_DAY))
 
     def character(self, code: int) -> Node:
@@ -397,6 +447,7 @@ class Oracle(_WithoutIsTrue, _WithoutBooleans):
         return call("CHR" if code < 128 else "NCHR", integer(code))
 
     def plain_text(self, name: str) -> Node:
+        """Return the SQL `TO_CHAR(column)`, for a column that is known not to hold dates."""
         return call("TO_CHAR", self.column(name))
 
 
@@ -410,9 +461,11 @@ class Snowflake(_WithoutIsTrue):
     statement_limit = (_MEGABYTE, "bytes")
 
     def double(self, value: float) -> Node:
+        """Return the SQL for exactly this double: a bare literal if it is short, and otherwise a cast from text."""
         return numeral(digits(value)) if is_short(value) else self.typed_double(value)
 
     def typed_double(self, value: float) -> Node:
+        """Return the SQL for exactly this double, as its digits in quotes cast to a double."""
         return self.cast(text(digits(value)), "double")
 
     def as_text(self, name: str) -> Node:
@@ -432,9 +485,11 @@ class Snowflake(_WithoutIsTrue):
         return call("FLOOR", exp.Div(this=call("DATEDIFF", exp.var("DAY"), monday, day), expression=integer(7)))
 
     def day_of_iso(self, node: Node) -> Node:
+        """Return the SQL that turns text such as '2026-01-31' into a date, by TO_DATE."""
         return call("TO_DATE", node, text(_ISO_DAY))
 
     def plain_text(self, name: str) -> Node:
+        """Return the SQL that casts a column to text, where the column is known not to hold dates."""
         return self.cast(self.column(name), "text")
 
 
@@ -471,12 +526,15 @@ class BigQuery(Dialect):
     statement_limit = (_MEGABYTE, "bytes")
 
     def double(self, value: float) -> Node:
+        """Return the number as a bare SQL literal, with the fewest digits that read back as exactly this double."""
         return numeral(digits(value))
 
     def week(self, day: Node) -> Node:
+        """Return the SQL for the Monday that starts the day's ISO week."""
         return call("DATE_TRUNC", day, exp.var("ISOWEEK"))
 
     def month(self, day: Node) -> Node:
+        """Return the SQL for the first day of the day's month."""
         return call("DATE_TRUNC", day, exp.var("MONTH"))
 
 
@@ -490,6 +548,7 @@ class Spark(Dialect):
     has_try_cast = True
 
     def without_last_zeros(self, node: Node) -> Node:
+        """Return the SQL for the node's text without its trailing zeros, so that '1.00' becomes '1.'."""
         return exp.Trim(this=node, expression=text("0"), position="TRAILING")
 
 

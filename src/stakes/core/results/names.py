@@ -34,7 +34,7 @@ def verb(costs: CostTable, action: str, of: str = "") -> str:
 
 
 def with_cut(name: str, cut: str | None) -> str:
-    """Return a policy's name in programs with its threshold, if it has one, such as "score stated @ 0.3"."""
+    """Return "<name> @ <cut>", a policy's name with its threshold, or just the name if `cut` is None."""
     return name if cut is None else f"{name} @ {cut}"
 
 
@@ -50,16 +50,22 @@ def common_rule(policies: Sequence[PolicyResult]) -> str:
 def names_in_text(
     policies: Sequence[PolicyResult], costs: CostTable, reference: str | None, tuned_by: str | None, *, of_counts: bool
 ) -> dict[str, PlainName]:
-    """Return what text calls each policy, by its name. A model's shortlisted rule is called by the model alone.
+    """Return, by each policy's name, the plain words that reports use for it, such as "forest, cut at
+    0.3".
+
+    A model's shortlisted rule is called by the model alone. Policies that would get the same words keep their names.
 
     `reference` is the name of the policy that savings are stated against, `tuned_by` is the column of `tune_by`, and
-    `of_counts` says that the policies come from `compare`. Policies that would get the same words keep their names.
+    `of_counts` says that the policies come from `compare`.
     """
     by_segment = {x.model for x in policies if x.rule == "segmented" and x.shortlisted}
     common = common_rule(policies)
 
     def in_text(policy: PolicyResult) -> PlainName:
-        """Return the plain words for one policy, which may still be the same as another's."""
+        """Return the plain words that reports use for one policy, such as "today's policy" or "forest, cut at 0.3".
+
+        They may be the same as another policy's, which the caller resolves.
+        """
         if policy.is_baseline:
             return PlainName(policy.label or verb(costs, policy.action or policy.name, "every case"))
         if policy.is_hindsight:

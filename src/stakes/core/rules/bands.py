@@ -28,10 +28,12 @@ class Bands(Rule):
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The name of the score's column in a tuple, which is empty if the rule has no thresholds."""
         return (self.score.column,) if self.cuts else ()
 
     @cached_property
     def term(self) -> Term:
+        """The per-case formula for the index of the action of the band that the case's score falls in."""
         action = terms.step(self.score.term, self.cuts, self.actions)
         # A score must get the same action whether it was stored in 32 bits or as its decimal.
         for stray, meant in filter(None, map(stray_twin, self.cuts)):
@@ -40,27 +42,35 @@ class Bands(Rule):
 
     @property
     def reached(self) -> "Bands":
-        """The same rule without its last band, if that starts at `UNREACHED` and so holds no score."""
+        """The same rule without its top band, if that starts at `UNREACHED`, a threshold above every score."""
         return replace(self, cuts=self.cuts[:-1], actions=self.actions[:-1]) if UNREACHED in self.cuts else self
 
     @property
     def threshold(self) -> float | None:
+        """The rule's threshold, on the score column's scale. None unless it has just one that a score can reach."""
         cuts = self.reached.cuts
         return self.score.turned(cuts[0]) if len(cuts) == 1 else None
 
     @property
     def banded_score(self) -> Score:
+        """The score that the rule's thresholds are applied to."""
         return self.score
 
     def takes(self, action: int) -> bool:
+        """Return whether any of the rule's bands of scores gets the action with this index."""
         return action in self.actions
 
     def priority(self, action: int) -> Score | None:
+        """Return the score that ranks cases for this action when it is limited, or None if the rule has no thresholds.
+
+        The most positive scores go first for the top band's action, and the least positive for any other.
+        """
         if not self.cuts:
             return None
         return self.score if action == self.actions[-1] else self.score.reversed
 
     def words(self, actions: Sequence[str]) -> str:
+        """Return the rule in words, such as "decline when score >= 0.8, otherwise pass". `actions` has the names."""
         tests = [
             f"{actions[action]} when {self.score.column} {self._comparison} {plain(threshold)}"
             for threshold, action in self.reached.steps
@@ -69,6 +79,7 @@ class Bands(Rule):
         return f"{', else '.join(tests)}, otherwise {mildest}" if tests else f"{mildest} every case"
 
     def saved(self, actions: Sequence[str]) -> dict[str, object]:
+        """Return the `rule` section of a policy file: the column, each threshold with its action, and the default."""
         return {
             "type": "thresholds",
             "column": self.score.column,
@@ -79,7 +90,10 @@ class Bands(Rule):
 
     @property
     def steps(self) -> list[tuple[float, int]]:
-        """Each threshold, on the scale of the column, with the action that starts there. The most positive is first."""
+        """A pair of each threshold, on the column's scale, and the index of the action that starts there.
+
+        The threshold for the most positive scores is first.
+        """
         return list(zip(map(self.score.turned, self.cuts), self.actions[1:], strict=True))[::-1]
 
     @property

@@ -50,7 +50,7 @@ class LeastCost(Rule):
 
     @cached_property
     def deciding_costs(self) -> CostTable:
-        """The cost table that the rule decides by, which has the surcharges added."""
+        """The costs that the rule decides by: the real costs plus the surcharges (shadow prices) of constraints."""
         costs = self.costs
         for each in self.surcharges:
             added = each.price if each.for_each == 1 else Call("*", (each.price, each.for_each))
@@ -59,11 +59,12 @@ class LeastCost(Rule):
 
     @cached_property
     def unpriced(self) -> "LeastCost":
-        """The same rule without the surcharges, so that its expected costs are those that are really paid."""
+        """The same rule without the surcharges (shadow prices) of constraints, so that it has only the real costs."""
         return replace(self, surcharges=()) if self.surcharges else self
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The names of the numeric columns that the rule reads: its scores, and then those in the costs' formulas."""
         priced = (name for row in self.deciding_costs.resolved for cell in row for name in expression.names(cell))
         return tuple(dict.fromkeys([*(score.column for score in self.probabilities.scores), *priced]))
 
@@ -74,20 +75,28 @@ class LeastCost(Rule):
 
     @property
     def readings(self) -> tuple[Reading, ...]:
+        """A `Reading` of the column of segment labels if the odds are adjusted by segment, and otherwise nothing."""
         return (odds.reading,) if (odds := self.probabilities.segment_odds) else ()
 
     @cached_property
     def term(self) -> Term:
+        """The per-case formula for the index of the action with the least expected cost, surcharges included."""
         return self.choice(self.preference)
 
     @property
     def weighs_costs(self) -> bool:
+        """True, since this rule works out the expected cost of each action for each case."""
         return True
 
     def takes(self, action: int) -> bool:
+        """Return whether the action with this index is among those that the rule chooses from."""
         return action in self.preference
 
     def words(self, actions: Sequence[str]) -> str:
+        """Return the rule in words, such as "take the action that is expected to cost least, going by score".
+
+        If all cases get one action it is "<action> every case", with the name from `actions`.
+        """
         if (only := self.term.constant) is not None:
             return f"{actions[int(only)]} every case"
         scores, best = len(self.probabilities.scores), "earn most" if self.costs.profit else "cost least"
@@ -100,7 +109,10 @@ class LeastCost(Rule):
 
     @property
     def surcharge_words(self) -> str:
-        """The words ", as if ..." that name the surcharges after a clause on expected costs. Empty without any."""
+        """A clause on what the rule adds to costs to keep constraints, such as ", as if review were 3 dearer".
+
+        It is empty if the rule adds nothing.
+        """
         return f", as if {series(x.words(self.costs) for x in self.surcharges)}" if self.surcharges else ""
 
     def saved(self, actions: Sequence[str]) -> dict[str, object]:
@@ -112,7 +124,7 @@ class LeastCost(Rule):
 
     @cached_property
     def cells(self) -> list[list[Term]]:
-        """The per-case formula for each cost, surcharges included, by action and outcome."""
+        """The cost matrix as per-case formulas, indexed `[action][outcome]`, with any constraints' surcharges."""
         resolved = self.deciding_costs.resolved
         shared = {cell: terms.from_expression(cell) for row in resolved for cell in row}
         return [[shared[cell] for cell in row] for row in resolved]
@@ -170,10 +182,10 @@ class LeastCost(Rule):
 
     @cached_property
     def _outcome_probabilities(self) -> list[Term]:
-        """The per-case formula for the probability of each outcome.
+        """A per-case formula for the probability of each outcome, in the order of the outcomes.
 
-        Constant costs amount to thresholds on an uncalibrated score. There a score's 32-bit form and its decimal are
-        read as one number, so that they are decided alike.
+        With constant costs and an uncalibrated score, the rule amounts to thresholds. A score that is a threshold's
+        32-bit rounding is then read as the threshold itself, so that the two are decided alike.
         """
         scored, costs = self.probabilities, self.deciding_costs
         if scored.positive is None or not scored.scores or scored.calibrators or scored.odds != 1 or costs.columns:

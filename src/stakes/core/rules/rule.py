@@ -92,7 +92,10 @@ class Rule(ABC):
         return False
 
     def keeps_on_arrival(self, limit: Limit) -> bool:
-        """Return whether the rule can keep the limit in each batch as cases arrive, as by first come, first served."""
+        """Return whether the rule can enforce a capacity or budget while deciding cases one by one, as they arrive.
+
+        By default only a baseline can: it treats all cases alike, so it needs no ranking of the whole batch.
+        """
         return self.is_baseline
 
     @property

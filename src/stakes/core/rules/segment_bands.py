@@ -30,6 +30,7 @@ class SegmentBands(Rule):
 
     @cached_property
     def term(self) -> Term:
+        """The per-case formula for the index of the action, from the score and the thresholds of the case's segment."""
         return terms.first_that_holds([self._reaches(cut) for cut in self.cuts[::-1]], self.actions[::-1])
 
     def _reaches(self, cut: ByLabel) -> Term:
@@ -55,10 +56,12 @@ class SegmentBands(Rule):
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The name of the score's column in a tuple. The column of segments is left out, as it is not numeric."""
         return (self.score.column,)
 
     @property
     def readings(self) -> tuple[Reading, ...]:
+        """A tuple of one `Reading`, which asks for the column of segments to be read as labels."""
         return (self.cuts[0].reading,)
 
     @property
@@ -73,18 +76,27 @@ class SegmentBands(Rule):
         return dict(zip((*self.cuts[0].labels, None), by_label, strict=True))
 
     def _bands(self, cuts: Sequence[float]) -> Bands:
-        """Return the rule that one segment's cuts make, leaving out each action whose band is empty."""
+        """Return the threshold rule for one segment, given its rising `cuts`, without any band that is empty."""
         spans = zip(self.actions, (-UNREACHED, *cuts), (*cuts, UNREACHED), strict=True)
         actions, starts = zip(*((action, low) for action, low, high in spans if low < high), strict=True)
         return Bands(self.score, starts[1:], actions)
 
     def takes(self, action: int) -> bool:
+        """Return whether the action with this index is one of those that the rule's thresholds choose among."""
         return action in self.actions
 
     def priority(self, action: int) -> Score:
+        """Return the score that ranks cases for this action when it is limited.
+
+        The most positive scores go first for the top band's action, and the least positive for any other.
+        """
         return self.score if action == self.actions[-1] else self.score.reversed
 
     def words(self, actions: Sequence[str]) -> str:
+        """Return the rule in words, with each segment's thresholds and then those for any other segment.
+
+        If the segments are many, it only says how many have thresholds of their own. `actions` has the actions' names.
+        """
         column, by_segment = self.cuts[0].column, self.by_segment
         common = by_segment.pop(None).words(actions)
         if len(by_segment) > _MOST_SEGMENTS_IN_WORDS:
@@ -94,6 +106,7 @@ class SegmentBands(Rule):
         return f"go by {column}: " + "; ".join([*own, f"for any other, {common}"])
 
     def saved(self, actions: Sequence[str]) -> dict[str, object]:
+        """Return the `rule` section of a policy file, with the thresholds of each segment and those for any other."""
         thresholds = {label: list(map(self.score.turned, cuts)) for label, cuts in self._cuts_by_segment.items()}
         return {
             "type": "thresholds-by-segment",

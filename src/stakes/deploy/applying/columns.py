@@ -10,7 +10,10 @@ from stakes.io.reading.reader import Reader
 
 
 def added_columns(policy: PolicySpec, decision: str, cost: str | None) -> list[str]:
-    """Return the names of the columns to add: the decision's and, if the rule gives one, the expected cost's."""
+    """Return the names of the columns to add: `decision` and, if the rule has expected costs, `cost` or its default.
+
+    Raise if `cost` is given for a rule without expected costs, or if the names are blank or the same.
+    """
     if cost is not None and policy.decider.pricing is None:
         raise StakesError(
             f"{Arg.COST_COLUMN} has no effect: this rule reads no probabilities, so it has no expected cost."

@@ -55,13 +55,16 @@ def apply_to_file(
     copy = _Copier(reader, unnamed_index(cases), is_whole=set_aside is None)
 
     def decisions(decided: Iterator[Decided]) -> Iterator[_Piece]:
-        """Yield each decided batch with the columns to add to it: the actions' names, and any expected costs."""
+        """Yield (batch, mask of its rows in the input, columns to add) for each batch of decided rows.
+
+        The columns are the actions' names, and any expected costs.
+        """
         for each in decided:
             costs = [] if each.expected_costs is None else [pl.Series(each.expected_costs, nan_to_null=True)]
             yield each.batch, each.picked, [labels.gather(each.actions), *costs]
 
     def reasons(batches: Iterator[Batch]) -> Iterator[_Piece]:
-        """Yield the rows that were set aside from each batch, with a column for their reasons."""
+        """Yield (rows, their mask in the batch, [column of reasons]) for each batch's undecidable rows."""
         # With nothing to set aside, the first batch is enough for the header.
         for batch, picked, why in islice(deciding.undecided(batches), None if deciding.reasons else 1):
             yield batch, picked, [why]
@@ -96,12 +99,15 @@ class _Copier:
     is_whole: bool
 
     def __call__(self, write: Writer, path: Path, names: Sequence[str], pieces: Iterator[_Piece]) -> None:
-        """Write the pieces to `path` with `write`. `names` are the headers of the added columns."""
+        """Write batches of input rows to `path` with `write`, with extra columns whose headers are `names`.
+
+        Each of `pieces` is (batch, mask of its rows in the input, extra columns).
+        """
         taken, picked = [*self.reader.headers, *names], list[Array]()
         leading = unique_names([*taken, *["index"] * len(self.index)])[len(taken) :]
 
         def frames() -> Iterator[pl.DataFrame]:
-            """Yield each piece as one frame: any index, the input's columns, and the added ones."""
+            """Yield each output batch as one frame: any pandas index, the input's columns, and the added ones."""
             done = 0
             for batch, is_picked, added in pieces:
                 assert batch.frame is not None

@@ -30,7 +30,10 @@ class Decision:
     """The builder of one policy's SQL expression, in one dialect."""
 
     def __init__(self, spec: PolicySpec, dialect: Dialect, tie_break: str | None) -> None:
-        """Prepare the SQL tests that a row must pass to be decided. `tie_break` orders rows that tie for a place."""
+        """Prepare to write the policy as SQL, by building its knock-out conditions and the checks on a row's values.
+
+        `tie_break` names the column that orders rows which rank equally for a limited action.
+        """
         self.spec, self.decider, self.dialect, self.tie_break = spec, spec.decider, dialect, tie_break
         self.limits = spec.batch_limits
         self.group = Group(self.limits.per, dialect) if self.limits.per else None
@@ -52,7 +55,7 @@ class Decision:
             self._checks.append(is_present(dialect.column(tie_break)))
 
     def node(self) -> Node:
-        """Return the whole expression, whose value is the action's name, or null for a row that cannot be decided."""
+        """Return the policy as one SQL expression that gives the action's name, or null if a row cannot be decided."""
         tests = [check.copy() for check in self._checks]
         if self.group:
             tests.append(is_present(self.group.key()))
@@ -62,7 +65,7 @@ class Decision:
         return case([(all_of(tests), action)]) if tests else action
 
     def _tests(self, numbers: Sequence[str], required: Sequence[Check]) -> list[Node]:
-        """Return the SQL tests that these columns hold usable numbers, and that the `required` checks hold."""
+        """Return the SQL tests that the columns in `numbers` hold usable numbers, and that `required` checks hold."""
         spans = {check.span[0]: check.span[1:] for check in required if check.span}
         tests = [x for name in dict.fromkeys([*numbers, *spans]) for x in self.dialect.is_usable(name, spans.get(name))]
         tests += [self._test(check) for check in required if not check.span]
@@ -77,9 +80,10 @@ class Decision:
         return exp.Not(this=exp.In(this=self.dialect.comparable_number(name), expressions=list(map(integer, values))))
 
     def _screening(self, value: Callable[[int], Node]) -> list[Branch]:
-        """Return the CASE branches that come before the rule.
+        """Return the (WHEN, THEN) branches that settle a row before the rule on its score is reached.
 
-        They give the `value` of a knock-out's action, or null where a knock-out has no answer or a score is bad.
+        A knock-out (an overriding condition) that holds gives `value(index of its action)`. A row gets null if a
+        knock-out is undecided, or if the row needs a score and has a bad one.
         """
         branches: list[Branch] = []
         for rule, (action, tests) in zip(self.decider.knock_outs, self._knock_outs, strict=True):
@@ -98,16 +102,16 @@ class Decision:
         return formulas.choice(action, self.dialect, lambda at: self.dialect.label(self.spec.costs.actions[at]))
 
     def _wanted(self) -> Node:
-        """Return the SQL for the position of the rule's action, before any limit.
+        """Return the SQL for the index of the action that the rule picks for a row, before any knock-out or limit.
 
-        Names would not do, as they could pass for each other under the database's collation.
+        The actions' names would not do, as they could pass for each other under the database's collation.
         """
         return formulas.choice(self.decider.rule.term, self.dialect, integer)
 
     def _overflows(self) -> Iterator[Branch]:
-        """Yield a CASE branch for each limit, which gives the next best action to a row that gets no place.
+        """Yield a (WHEN, THEN) branch for each capacity or budget, which gives a row past it the next best action.
 
-        It raises if the limits interact, since that has no SQL form.
+        Raise if several limits or actions must be optimised jointly, since that has no SQL form.
         """
         decider, limits = self.decider, self.limits
         is_bound = any(map(decider.is_bound_by, limits.limits))
@@ -125,7 +129,11 @@ class Decision:
             yield self._misses_place(limit), self._label(_for_band(decider, limit).overflow(unlimited))
 
     def _misses_place(self, limit: Limit) -> Node:
-        """Return the SQL test that a row asks for the limited action but ranks past its places or its budget."""
+        """Return the SQL test that the rule picks the limited action for a row, but the row ranks too low to get it.
+
+        A window function compares the row's rank with the capacity, or the running spending with the budget. If
+        overtime is allowed, a row whose gain exceeds its price is still served.
+        """
         [usage] = limit.usage
         priority, order = _for_band(self.decider, limit).priority(usage.action, self.limits), []
         if priority.constant is None:
@@ -163,8 +171,9 @@ class Decision:
         return exp.GT(this=spent, expression=self.dialect.double(float(budget.bound) * (1 + tolerances.FILLING_PLACES)))
 
     def _past_budget(self) -> Iterator[Branch]:
-        """Yield the branches that give null where the knock-outs alone spend too much, as `apply` refuses
-        such a batch.
+        """Yield a (WHEN, THEN) branch for each budget that knock-outs draw on, giving null if they alone exceed it.
+
+        That matches `apply`, which refuses such a batch.
         """
         for budget in self.limits.limits:
             if budget.is_money and any(map(self.decider.knock_outs.takes, budget.actions)):
@@ -177,11 +186,12 @@ class Decision:
                 yield self._exceeds(spent, budget), exp.Null()
 
     def _without_place(self) -> Iterator[Branch]:
-        """Yield the branch that gives null where a share may leave no group a whole place, as `apply` refuses such a
-        batch.
+        """Yield a (WHEN, THEN) branch that gives null if a percentage capacity may round down to zero in every group.
 
-        Windows cannot be nested, so the size of the largest group is out of reach. But another group is sure to have a
-        place if the other groups hold more cases than they could without one.
+        That matches `apply`, which refuses such a batch. Nothing is yielded if no limit can round down so.
+
+        Windows cannot be nested, so the size of the largest group is out of reach. The test is instead that the row's
+        own group is too small, and that the other groups are too small on average.
         """
         shares = [limit.bound for limit in self.limits.limits if limit.can_round_to_nothing]
         too_few = math.ceil(1 / min(shares, default=1)) - 1
@@ -197,19 +207,20 @@ class Decision:
         yield all_of(tests), exp.Null()
 
     def _pool(self) -> Node:
-        """Return a SQL value that is equal for the rows that share places, and null for a row that gets no decision."""
+        """Return the SQL partition key of the rows that share a capacity. It is null for an undecidable row."""
         screening = self._screening(lambda _: integer(1))
         return self._pool_if([is_present(case(screening, integer(1)))] if screening else [])
 
     def _pool_if(self, tests: Sequence[Node]) -> Node:
-        """Return the SQL for a row's group, which is null unless it passes these tests and those that every
-        row must.
+        """Return the SQL for a row's capacity group, such as its day, or 1 if the capacity has no groups.
+
+        It is null unless the row passes both `tests` and the policy's checks on every row's values.
         """
         key, tests = self.group.key() if self.group else integer(1), [*(x.copy() for x in self._checks), *tests]
         return case([(all_of(tests), key)]) if tests else key
 
     def _cases_in_group(self) -> Node:
-        """Return the window function that counts the rows which share places with each row."""
+        """Return the SQL `COUNT(*) OVER (...)` for the number of decidable rows that share a capacity with each row."""
         pools = [pool for pool in [self._pool()] if not isinstance(pool, exp.Literal)]
         return exp.Window(this=exp.Count(this=exp.Star(), big_int=True), partition_by=pools)
 
@@ -220,9 +231,10 @@ class Decision:
 
 
 def _for_band(decider: Decider, limit: Limit) -> Decider:
-    """Return the decider with only the part of its calibration curve that the limited action's band reaches.
+    """Return the decider with its isotonic calibration curve trimmed to the scores that get the limited action.
 
-    Its SQL is far shorter, yet it ranks that band's cases and finds their next best action by the same arithmetic.
+    The SQL is then far shorter, and gives the same results for those cases. A decider that is not a threshold rule with
+    such a curve is returned unchanged.
     """
     rule, pricing, [action] = decider.rule, decider.pricing, limit.actions
     curves = pricing.probabilities.calibrators if pricing else ()

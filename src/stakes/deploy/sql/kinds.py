@@ -19,9 +19,10 @@ _UNFIT = {("number", "date"): "a number", ("date", "boolean"): "a date", ("perio
 
 
 def kinds_for(spec: PolicySpec, stated: StatedKinds) -> dict[str, ColumnKind]:
-    """Return the kind of each column that the SQL reads, and raise if one does not suit the rule's use of it.
+    """Return the type ("number", "boolean", "text" or "date") that the SQL is to assume for each column of the policy.
 
-    A column has none if nothing says what it holds, as for the groups of a policy in format 1 or 2.
+    The user's `stated` type comes first, then the one that the policy recorded, and then the one that the rule's use
+    implies. A column with none of these is left out. Raise if a type does not suit the rule's use of the column.
     """
     uses: dict[str, set[str]] = defaultdict(set)
     for column, use in _uses(spec):
@@ -47,9 +48,9 @@ def kinds_for(spec: PolicySpec, stated: StatedKinds) -> dict[str, ColumnKind]:
 
 
 def booleans_in_text(spec: PolicySpec, kinds: Mapping[str, ColumnKind]) -> list[str]:
-    """Return the columns that held booleans but are text in the table.
+    """Return the columns that held booleans when the policy was made, but that `kinds` says are text in the SQL table.
 
-    One that is searched for another word stays text.
+    A column is left out if the policy compares it with a label other than true, false or blank.
     """
     return [
         name
@@ -79,7 +80,10 @@ def _uses(spec: PolicySpec) -> Iterator[tuple[str, str]]:
 
 
 def _label_tables(roots: list[terms.Term]) -> Iterator[terms.Term]:
-    """Yield each term under `roots` that looks a value up by a column's label. It empties the list."""
+    """Yield each "by label" node, a lookup of a number by a column's label, in the formula trees in `roots`.
+
+    The list is used as the stack of the search, and ends up empty.
+    """
     seen = set(roots)
     while roots:
         if (term := roots.pop()).operation == "by label":
@@ -89,7 +93,10 @@ def _label_tables(roots: list[terms.Term]) -> Iterator[terms.Term]:
 
 
 def _stated_by_column(stated: StatedKinds, columns: Iterable[str]) -> dict[str, ColumnKind]:
-    """Return the kinds that the user stated, by the rule's spelling of each column. Raise for an unknown one."""
+    """Return the column types that the user stated, as in `vip=boolean`, by each column's spelling in `columns`.
+
+    Raise for an unknown column or type, and for a column that is given twice.
+    """
     known, kinds = list(columns), dict[str, ColumnKind]()
     for name, word in _pairs(stated):
         kind = next((each for each in COLUMN_KINDS if each == name_key(word)), None)
