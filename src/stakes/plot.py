@@ -32,7 +32,10 @@ __all__ = [
 
 
 def _findings(result: object) -> Findings:
-    """Return the result's findings under the names that charts use. Raise if it is not a result with costs."""
+    """Return the result's findings, with each policy under the name that readers see.
+
+    Raise unless `result` comes from `compare` or from `evaluate` with costs.
+    """
     if isinstance(result, ScoreResult):
         raise StakesError("This chart needs costs. Give `evaluate` some, such as `costs=Costs.binary(fp=1, fn=5)`.")
     if not isinstance(result, Result):

@@ -129,9 +129,10 @@ def _template_variables(session: Session) -> dict[str, Any]:
 
 
 def _places_for(notice: str, session: Session, takeaway: Takeaway | None) -> dict[str, str]:
-    """Return, by keyword, the boxes that a notice may link to.
+    """Return the boxes that an error message may link to, by the keyword of their option.
 
-    An error about a second file links to that file's own options.
+    `notice` names the box that the message is about. The costs file and the file of new cases link to their own
+    options, and any other box to none.
     """
     if notice == COSTS_FILE and session.inputs:
         return {keyword: PREFIX + keyword for keyword in session.inputs.costs_reading}
@@ -147,9 +148,9 @@ def _opening(answered: Answered) -> Answer:
 
 
 def _trial_table(session: Session) -> TextTable | None:
-    """Return the table for the cutoff that is being tried, or None.
+    """Return the table that compares the cutoff being tried with the rule in use, or None if there is none to show.
 
-    While a new cutoff runs, it is that of the one before.
+    While a new cutoff is being run, the previous cutoff's table is returned.
     """
     if not (session.trial and session.tried and session.answered and isinstance(run := session.tried[1], Answered)):
         return None
@@ -182,13 +183,15 @@ def _block_html(block: Block) -> Markup:
 
 
 def worded(template: str, places: Mapping[str, str]) -> Markup:
-    """Return a message as HTML, with each option that it names shown by its label.
+    """Return an error or notice as HTML, with each option that it mentions shown by its label on the page.
 
-    `places` has, by keyword, the box that an option links to.
+    An option whose keyword is in `places` becomes a link to the box named there.
     """
 
     def mention(each: Mention) -> Markup:
-        """Return one option as its label, linked to its box if it has one, and followed by any value."""
+        """Return HTML for one option that a message mentions: its label, linked to its box if it has one, and any
+        value.
+        """
         if each.name in IN_PLACE_OF:
             return escape(IN_PLACE_OF[each.name])
         label, value = label_of(each.name), printable(each.value or "")

@@ -72,7 +72,7 @@ class Session:
 
     @property
     def current(self) -> Answered | None:
-        """The answer, if it is that of the inputs as they stand, and otherwise None."""
+        """The last answer if the inputs have not changed since it was computed, and otherwise None."""
         return self.answered if self.answered and self.answered.job == self.job else None
 
     @property
@@ -82,7 +82,10 @@ class Session:
 
     @property
     def next_job(self) -> Job | None:
-        """The job that has yet to be run: the form's own, then that of a cutoff being tried, and then None."""
+        """The analysis to run next: the form's own if it has no answer yet, or else that of a cutoff being tried.
+
+        It is None if nothing is waiting, or if the form's own has failed.
+        """
         if not self.current:
             return None if self.error else self.job
         trial = self.trial
@@ -129,7 +132,7 @@ class Session:
     def edit(self, values: Mapping[str, str]) -> str | None:
         """Store typed values by box name, and save pasted matrices as files.
 
-        Return the box to focus, if one has just appeared.
+        If the edit adds a score column, return the name of its new menu, to be focused. Otherwise return None.
         """
         self.form.values |= values
         for paste in pastes(self.form):
@@ -142,9 +145,10 @@ class Session:
         return score_box(self.form, column) if column else None
 
     def press(self, button: str, on: str = "") -> str | None:
-        """Do what the named button does, and return the element to focus, if any.
+        """Carry out a button of the page, such as "add-action" or "pin", and return the id of the element to focus, if
+        any.
 
-        `on` is the row or box that it belongs to.
+        `on` is the row or box that the button belongs to.
         """
         form, actions = self.form, self._actions
         match button:
@@ -198,9 +202,11 @@ class Session:
         return box in (CASES, COSTS_FILE, NEW_CASES, *boxes)
 
     def bring(self, box: str, name: str, draft: Path) -> str | None:
-        """Accept the upload at `draft` into a box under its file `name`, and return the element to focus, if any.
+        """Take the uploaded temporary file `draft` as the file of `box`, called `name`, and return the element to
+        focus, if any.
 
-        A file of cases in no known format is refused with a notice, and what the box held stays.
+        A file of cases replaces the old cases and their answer, and a costs file fills the cost table. Cases in no
+        known format are refused with a notice, and what the box held stays.
         """
         self.notices.pop(box, None)
         try:

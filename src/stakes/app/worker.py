@@ -79,6 +79,7 @@ class Worker:
     """
 
     def __init__(self, session: Session) -> None:
+        """Set up one thread for the session and one for analyses, with no job running."""
         self.session = session
         self.progress: tuple[str, float] | None = None
         self._session_thread, self._analysis_thread = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
@@ -144,9 +145,9 @@ class Worker:
         self.progress = task, share
 
     def _on_job_progress(self, task: str, share: float) -> None:
-        """Record how far a job is, or raise `Superseded` if the inputs have changed since it started.
+        """Record the `share` of a job's task that is done, or raise `Superseded` if the job is no longer wanted.
 
-        Rows that are being read will serve other costs too, so only other options or files stop a reading.
+        Reading the file goes on unless the files or options have changed, as the same rows will serve other costs.
         """
         running, wanted = self._running, self.session.next_job
         if running and running != wanted:

@@ -18,7 +18,9 @@ Sections = Iterator[Section | None]
 
 
 def _policies(findings: Findings) -> Sections:
-    """Yield the table of all policies, how sure each lead is, notes on tuning, and the columns that the rule reads."""
+    """Yield the sections for `--show policies`: the table of all policies, how sure each lead is, notes on tuning, and
+    the columns that the rule reads. One that does not apply is None.
+    """
     yield policies.policies_section(findings) if findings.recommended else None
     yield policies.verdicts_section(findings)
     yield policies.tuning_section(findings)
@@ -46,7 +48,9 @@ def _for_each_model(name: str, findings: Findings) -> Sections:
 
 
 def _workload(findings: Findings) -> Sections:
-    """Yield how each policy divides the cases, and what more or less capacity is worth."""
+    """Yield the sections for `--show workload`: how many cases each policy gives each action, and what more or less
+    capacity is worth. One that does not apply is None.
+    """
     from stakes.render.sections import workload
 
     yield workload.workload_section(findings)
@@ -54,14 +58,14 @@ def _workload(findings: Findings) -> Sections:
 
 
 def _promise(findings: Findings) -> Sections:
-    """Yield how each saved policy did against its promise."""
+    """Yield the sections for `--show promise`, which compare each saved policy's cost now with its cost when saved."""
     from stakes.render.sections.operations import drift_sections
 
     yield from drift_sections(findings)
 
 
 def _costs(findings: Findings) -> Sections:
-    """Yield the table of costs, and then the arithmetic from the counts to the total."""
+    """Yield the sections for `--show costs`: the table of costs, and the arithmetic from the counts to the total."""
     from stakes.render.sections import audit
 
     yield audit.costs_section(findings.costs)
@@ -69,7 +73,9 @@ def _costs(findings: Findings) -> Sections:
 
 
 def _ranges(findings: Findings) -> Sections:
-    """Yield the sections on how far the costs can move: each alone, over their ranges, and on a map of two."""
+    """Yield the sections for `--show ranges`: how far each cost can move alone, the worst regret over the stated
+    ranges, and the map of winners over two costs. One that does not apply is None.
+    """
     from stakes.render.sections import what_if
 
     yield what_if.leeway_section(findings)
@@ -113,12 +119,12 @@ def _is_available(findings: Findings, name: str) -> bool:
 
 
 def available(findings: Findings) -> list[str]:
-    """Return the names of the details that have something to show for these findings."""
+    """Return the names that `show` accepts, such as "gains", for which these findings have something to show."""
     return [name for name in DETAILS if _is_available(findings, name)]
 
 
 def check_names(show: Sequence[str]) -> None:
-    """Raise if `show` has a name that is not that of a detail."""
+    """Raise if `show` has a name that is neither "all" nor that of an optional section, such as "gains"."""
     for name in show:
         if name != ALL and name not in DETAILS:
             raise StakesError(
@@ -127,7 +133,7 @@ def check_names(show: Sequence[str]) -> None:
 
 
 def check_available(findings: Findings, show: Sequence[str]) -> None:
-    """Raise if `show` names a detail that has nothing to show for these findings."""
+    """Raise if `show` names an optional section, such as "gains", for which these findings have nothing to show."""
     for name in show:
         # "caveats" is always allowed, since it is worth knowing that there are none.
         if name in (ALL, "caveats") or _is_available(findings, name):
@@ -139,7 +145,7 @@ def check_available(findings: Findings, show: Sequence[str]) -> None:
 
 
 def details(findings: Findings, show: Sequence[str]) -> list[Section]:
-    """Return the sections behind the names in `show`, in that order. "all" gives every one."""
+    """Return the optional sections that `show` names, such as "gains", in that order. "all" gives every one."""
     names = DETAILS if ALL in show else dict.fromkeys(show)
     sections = [section for name in names for section in DETAILS[name](findings) if section]
     if "caveats" in show and not findings.caveats:

@@ -18,17 +18,24 @@ _NOT_IN_HINT = ("decision-curve", "cost-curve")
 
 
 def command_hint(names: Sequence[str]) -> str:
-    """Return the command's last line, which says how to see the details with these names."""
+    """Return the last line of the command's output, such as "More: --show gains, costs or all; --report memo.html", for
+    the optional sections in `names`.
+    """
     return f"More: --show {series([*names, ALL], 'or')}; --report memo.html"
 
 
 def python_hint(names: Sequence[str]) -> str:
-    """Return the last line of a result printed in Python, which says how to see the details with these names."""
+    """Return the last line of a result printed in Python, which says how to see the optional sections in `names` with
+    `result.showing`.
+    """
     return f"More: print(result.showing(NAME)), with {series(map(repr, [*names, ALL]), 'or')}"
 
 
 def outline(findings: Findings, show: Sequence[str], hint: Hint) -> list[Section]:
-    """Return every section to print: the answer, the details named in `show`, and a `hint` on those that are left."""
+    """Return every section to print for a result: the answer, those that its options bring, and those named in `show`.
+
+    If others are available, a last line that `hint` makes from their names says how to see them.
+    """
     plain = in_plain_words(findings)
     sections = answer(plain).sections()
     is_compare = findings.command == "compare"
@@ -51,7 +58,10 @@ def diagnosis_section(findings: Findings) -> Section | None:
 
 
 def sections_for_options(findings: Findings) -> list[Section]:
-    """Return the sections that options such as knock-outs, `staff`, `vary` and `by` bring without any `show`."""
+    """Return the sections that are printed because an option was used, with no need for `show`.
+
+    They are what the knock-outs are worth, other team sizes for `staff`, break-evens for `vary`, and segments for `by`.
+    """
     sections = [knock_outs_section(findings)]
     if findings.staffing:
         from stakes.render.sections.workload import capacity_section

@@ -24,7 +24,10 @@ def write_report(findings: Findings, path: str | PathLike[str]) -> None:
 
 
 def _without_small_groups(model: ModelResult) -> ModelResult:
-    """Return the model's result without the cutoff rows and the gains that could reveal single cases."""
+    """Return the model's result without the rows of its cutoff table that could reveal single cases.
+
+    Its gains table is dropped whole if any decile is that small.
+    """
     # A hidden tenth could be worked out from the other nine, so all are left out if one is small.
     gains = () if any(each.small for each in model.gains) else model.gains
     return replace(model, cutoffs=tuple(row for row in model.cutoffs if row in model.curve), gains=gains)

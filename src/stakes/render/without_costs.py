@@ -35,7 +35,10 @@ def outline(findings: ScoreFindings, show: Sequence[str], add_costs: str = _ADD_
 
 
 def _sections(findings: ScoreFindings, name: str) -> list[Section | None]:
-    """Return the sections behind one of the names in `SECTIONS`. All but "measures" have one for each model."""
+    """Return the sections that `show` gives for `name`, such as "gains", in a run without costs.
+
+    "measures" gives one on AUC, and any other name gives one for each model, which is None if it does not apply.
+    """
     from stakes.render.sections import score_tables
 
     if name == "measures":

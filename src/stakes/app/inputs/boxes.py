@@ -60,9 +60,10 @@ def text_box(form: Form, name: str, label: str, default: str = "", *, before: st
 
 
 def menu(form: Form, name: str, label: str, choices: Sequence[Choice], *, blank: str = "", before: str = "") -> Box:
-    """Return a menu of `choices` after an empty one that reads `blank`.
+    """Return a drop-down menu of `choices`, after an empty choice whose text is `blank`.
 
-    What was picked stays, even if it is no longer on offer: the analysis will say what is wrong with it.
+    It holds the form's value for `name`. A value that is no longer among the choices is added to them, since the
+    analysis will say what is wrong with it.
     """
     value = form.values.get(name, "")
     lost = [] if value in ("", *(each.value for each in choices)) else [Choice(value, value)]

@@ -31,9 +31,9 @@ _PERIODS = ("week", "month")
 
 
 def score_box(form: Form, column: str) -> str:
-    """Return the name of the menu that says which way a score column runs.
+    """Return the form's key for the menu that says whether higher or lower values of a score column mean positive.
 
-    The name depends on the outcome too, so that the direction is asked again for another outcome.
+    The key depends on the outcome column and its positive label too, so that the user is asked again if those change.
     """
     return "score." + tag(repr((form["actual"], form["positive"], name_key(column))))
 
@@ -75,19 +75,19 @@ class Cases:
 
     @property
     def has_bare_labels(self) -> bool:
-        """Whether the outcomes are such as 0 and 1, which say nothing without their column's name."""
+        """Whether the outcome labels are a pair like 0 and 1, which mean nothing without their column's name."""
         return obvious_positive(self.outcomes) is not None
 
     @property
     def subject(self) -> str:
-        """The subject of a heading such as "it is fraud": "it", or the column's name if a label such as 1
-        needs that.
+        """The subject of a heading such as "it is fraud". It is "it", or the outcome column's name if the labels are
+        like 0 and 1, as in "default is 1".
         """
         return self.actual.value if self.actual and self.has_bare_labels else "it"
 
     def keywords(self) -> dict[str, Value]:
-        """Return the keywords of `evaluate` that this step has settled: the outcome, its positive label and
-        the scores.
+        """Return the arguments for `evaluate` that the user has picked so far, by keyword: `actual`, `positive`,
+        `score` and `lower_is_positive`.
         """
         stated: dict[str, Value] = {box.name: box.value for box in (self.actual, self.positive) if box}
         for keyword in ("score", "lower_is_positive"):
@@ -95,8 +95,10 @@ class Cases:
         return {keyword: value for keyword, value in stated.items() if value}
 
     def choices(self) -> dict[str, Sequence[Choice]]:
-        """Return the menus of `per`, `by` and `on`, which offer more than the columns: weeks and months, or
-        row by row.
+        """Return the choices in the menus of the options `per`, `by` and `on`, by keyword.
+
+        Each lists the columns. `per` and `by` add the week and month of each date column, and the join key `on` adds
+        "Row by row".
         """
         dates = [column.name for column in self.columns if column.kind == Kind.DATES]
         periods = [Choice(f"{name}:{period}", f"{name}, by {period}") for name in dates for period in _PERIODS]
@@ -106,7 +108,10 @@ class Cases:
 
 
 def read_cases(form: Form, remarks: Remarks) -> Cases:
-    """Look at the file of cases and build the first step's questions. What is wrong or unanswered goes in `remarks`."""
+    """Inspect the form's file of cases, and return its columns with the menus for the outcome and the scores.
+
+    Errors and unanswered questions are recorded in `remarks`, and the menus that depend on them are left out.
+    """
     cases, path = Cases(numbers=numbers_of(form, {})), form.files[CASES]
     options = Reading.declared() | RowChoice.declared()
     settings = Settings(form, Remarks()).of(options)
@@ -141,10 +146,10 @@ def read_cases(form: Form, remarks: Remarks) -> Cases:
 
 
 def _observed_rows_condition(form: Form, columns: Sequence[str], where: str | None) -> str | None:
-    """Return `where` narrowed to the rows whose outcome was not hidden, or None unless a column of decisions says
-    which.
+    """Return the row filter `where`, narrowed to the rows whose outcome was observed.
 
-    Among the other rows, a label such as `rejected` needs no costs.
+    Those are the rows where today's decision is not the action that hides outcomes, such as declining a loan. It is
+    None unless the form names both that action and the column of decisions.
     """
     action = form[f"action.{form['unobserved'].removeprefix(ROW)}"].replace("'", "''")
     if not action or form["current"] not in columns:
@@ -180,7 +185,10 @@ def _outcome_menu(form: Form, columns: Sequence[ColumnGlance]) -> Box:
 
 
 def _add_outcome_questions(cases: Cases, form: Form, remarks: Remarks, labels: list[str]) -> None:
-    """Record the outcome's labels in `cases`. If there are two, ask which is positive, and then for the scores."""
+    """Record the outcome column's `labels` in `cases`, and raise if there are fewer than two.
+
+    With exactly two, add the question of which is positive and, once that is answered, the menus of scores.
+    """
     if len(labels) < 2:
         raise StakesError(f"{quoted(form['actual'])} holds only {listing(labels)}. A rule needs cases of both kinds.")
     cases.outcomes = labels
@@ -195,9 +203,9 @@ def _add_outcome_questions(cases: Cases, form: Form, remarks: Remarks, labels: l
 
 
 def _score_menus(form: Form, cases: Cases, positive: str) -> tuple[list[Box], Box]:
-    """Return a menu of directions for each likely or requested score column, and the menu that adds another column.
+    """Return a menu for each likely or requested score column, and one more menu that adds another column.
 
-    No score has a direction until the user gives one.
+    A score's menu says whether higher or lower means more likely `positive`, and starts at "Not used".
     """
     columns = [column for column in cases.columns if column.name != form["actual"]]
     names = [x.name for x in columns if x.kind in (Kind.SHARES, Kind.NUMBERS, Kind.TWO_VALUES, Kind.TEXT)]

@@ -37,9 +37,9 @@ def drop_choice(form: Form) -> None:
 
 
 def chosen_keywords(form: Form) -> dict[str, Value]:
-    """Return the keywords `choose` and `by_eye` for the chosen rule.
+    """Return the arguments `choose` and `by_eye` of `evaluate` for the rule that the user chose, or {} for none.
 
-    A cutoff picked by eye is passed only while in use.
+    `by_eye` is a cutoff picked on the chart, and is included only if the chosen rule is that cutoff.
     """
     name, cutoff = form[CHOOSE], form[BY_EYE]
     by_eye: dict[str, Value] = {BY_EYE: [cutoff]} if cutoff and name.endswith(f" @ {cutoff}") else {}

@@ -72,7 +72,11 @@ class Costing:
         return table
 
     def _entry(self, action: str, cell: Cell) -> Any:
-        """Return one cell as a costs file would hold it: a number, a formula, or named components."""
+        """Return what was typed in one cell of the cost table as a costs file would hold it: a number, a formula, or
+        named components.
+
+        A cell with a low and a high end is given a new parameter, and becomes a formula on that.
+        """
         text, value = cell.value.text, Fraction(1)
         if cell.is_formula:
             text = self._formula(cell.value)
@@ -89,8 +93,9 @@ class Costing:
         return text if cell.is_formula else value
 
     def _add_range_parameter(self, action: str, cell: Cell, value: Fraction) -> str:
-        """Add a parameter that carries a cell's range, since only a parameter can have one, and return its name for a
-        formula.
+        """Add a parameter with this `value` and the cost cell's low and high ends, and return its name for a formula.
+
+        Only a parameter can have a range. If the cell holds a formula, the parameter is a multiplier of it.
         """
         kind = self._grid.kind.value
         noun = f"{kind} factor" if cell.is_formula else kind
@@ -104,10 +109,10 @@ class Costing:
         return expression.written(expression.Name(name))
 
     def _range(self, place: str, value: Fraction, low: Box, high: Box, meaning: str) -> dict[str, Fraction]:
-        """Return `{"low": ..., "high": ...}` from two boxes, or nothing unless both are filled. Raise if `value` is
-        outside.
+        """Return `{"low": ..., "high": ...}` from two text boxes, or {} unless both are filled in.
 
-        `place` is where to ask for a missing end, and `meaning` is the subject of the error's sentence.
+        If just one is, the other is asked for beside the box named `place`. Raise if `value` is outside the range, with
+        a message that starts with `meaning`.
         """
         if not (low.text and high.text):
             if low.text or high.text:
@@ -153,7 +158,9 @@ class Costing:
             raise StakesError(f"{quoted(name)} is neither a column nor a named estimate.{hint}")
 
     def _add_estimate(self, line: Line) -> None:
-        """Add one line of the named estimates to the parameters, or record what is wrong with it."""
+        """Add the cost parameter that was typed on one line (name, value, range, label and source), or record what is
+        wrong with the line.
+        """
         name, value, low, high, label, source = line.boxes.values()
         if name.text and value.text:
             with self._remarks.at(line.name):

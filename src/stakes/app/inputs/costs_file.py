@@ -35,7 +35,7 @@ def reading_settings(form: Form) -> dict[str, Setting]:
 
 
 def sum_text(components: Sequence[Component]) -> str:
-    """Return a cell's components added up as one formula, for its box on the page."""
+    """Return the components of one cost, joined by "+", as the formula to show in its text box."""
     return as_typed(" + ".join(part.text for part in components))
 
 
@@ -54,9 +54,10 @@ def load_costs(form: Form, path: str, outcomes: Sequence[str], actions: dict[int
 
 
 def fill(form: Form, costs: CostTable, actions: dict[int, str]) -> None:
-    """Replace the form's table of stakes with these costs.
+    """Overwrite the form's cost table, parameters, fixed costs and notes with `costs`.
 
-    `actions` are the present ones by row number. One that stays keeps its number, and so its capacity and targets.
+    `actions` are the table's present actions by row number. One that is in `costs` too keeps its number, and so the
+    capacity and targets that were typed for it.
     """
     numbers = {name_key(action): number for number, action in actions.items()}
     rows = [numbers.get(name_key(action)) for action in costs.actions]
@@ -81,7 +82,8 @@ def fill(form: Form, costs: CostTable, actions: dict[int, str]) -> None:
 
 
 def as_toml(costs: CostTable, outcomes: Sequence[str]) -> str:
-    """Return the costs as a TOML costs file with these outcomes, since those of `Costs.binary` have no names of their
-    own.
+    """Return the text of a TOML costs file for `costs`, with its outcomes renamed to `outcomes`.
+
+    The outcomes of `Costs.binary` have no names of their own.
     """
     return tomli_w.dumps(to_document(replace(costs, outcomes=tuple(outcomes))))

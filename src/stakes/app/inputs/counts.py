@@ -81,14 +81,15 @@ class Matrices:
     decisions: list[str] = field(default_factory=list)
 
     def keywords(self) -> dict[str, Value]:
-        """Return the keywords of `compare` that this step has settled: `counts_rows` and `positive`."""
+        """Return the arguments for `compare` that the user has picked so far: `counts_rows` and `positive`."""
         return {box.name: box.value for box in (self.rows, self.positive) if box and box.value}
 
 
 def holds_counts(path: str) -> bool:
-    """Return whether a file reads as counts.
+    """Return whether a file can be read as confusion counts.
 
-    A few cases could pass for a matrix without titles, so that must be square.
+    A matrix that does not say what its rows are must have the same labels on its rows and columns, since a few cases
+    could otherwise pass for one.
     """
     for wanted in (MatrixOptions(), MatrixOptions("outcomes")):
         with suppress(StakesError):
@@ -99,9 +100,10 @@ def holds_counts(path: str) -> bool:
 
 
 def read_matrices(form: Form, remarks: Remarks) -> Matrices:
-    """Read the pasted or uploaded counts and build the first step's questions.
+    """Read the pasted or uploaded confusion matrices, and return them with the questions that they raise, such as which
+    class is positive.
 
-    What is wrong or unanswered goes in `remarks`.
+    Errors and unanswered questions are recorded in `remarks`.
     """
     boxes = [each.text.name for each in pastes(form)] or [CASES]
     matrices = Matrices(pastes(form), {box: form.files[box] for box in boxes if box in form.files})
@@ -131,9 +133,10 @@ def read_matrices(form: Form, remarks: Remarks) -> Matrices:
 def _read_counts_file(
     matrices: Matrices, form: Form, remarks: Remarks, path: str, options: ReadOptions
 ) -> list[tuple[str, Counts]]:
-    """Return the (model, counts) pairs in one file.
+    """Return the (model name, confusion counts) pairs in one file.
 
-    If it does not say what its rows are, ask, and return none until told.
+    If the file does not say whether its rows are decisions or outcomes, add that question to `matrices`, and return []
+    until the user has answered.
     """
     model = PurePath(path).stem
     try:

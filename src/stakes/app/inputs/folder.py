@@ -28,9 +28,9 @@ def safe_name(name: str) -> str:
 
 
 def keep(form: Form, box: str, name: str, draft: Path) -> None:
-    """Move the file at `draft` into place as this box's file.
+    """Move the temporary file `draft` into the working directory as `name`, and make it the file of the form's `box`.
 
-    If another box has a file of that name, it goes in a folder.
+    The box's old upload is deleted. If another box has a file of that name, this one goes in a numbered folder.
     """
     name, others = safe_name(name), {path.casefold() for key, path in form.files.items() if key != box}
     taken = others | {path.partition("/")[0] for path in others}
@@ -43,9 +43,9 @@ def keep(form: Form, box: str, name: str, draft: Path) -> None:
 
 
 def write(form: Form, box: str, name: str, content: bytes) -> None:
-    """Save `content` as this box's file.
+    """Save `content` as a file called `name`, and make it the file of the form's `box`.
 
-    If it has that name and content already, leave it, so that it does not look changed.
+    If the box's file has that name and content already, leave it, so that it does not look changed.
     """
     old = form.files.get(box)
     if old is None or Path(old).name != safe_name(name) or Path(old).read_bytes() != content:

@@ -45,28 +45,30 @@ class Form:
         return self.values.get(name, "").strip()
 
     def lines(self, name: str) -> list[str]:
-        """Return the names of a list's lines, such as `by.0` and `by.1`, up to an empty one after the last that is
-        filled.
+        """Return the keys of the lines to show for a repeatable input, such as `by.0` and `by.1` for "by".
+
+        They run up to the last line that is filled in, and then one empty line more.
         """
         filled = (key for key, text in (self.values | self.files).items() if text.strip())
         numbers = (int(match[1]) for key in filled if (match := re.match(rf"{re.escape(name)}\.(\d{{1,3}})\b", key)))
         return [f"{name}.{number}" for number in range(max(numbers, default=-1) + 2)]
 
     def new_row(self, rows: Iterable[int]) -> int:
-        """Return a number above `rows` that no row of costs has had, so that nothing typed for another action comes
-        back.
+        """Reserve and return a new row number for the cost table, above `rows` and every number used before.
+
+        Numbers are never reused, so that nothing typed for a removed action comes back.
         """
         self.last_row = max(self.last_row, *rows, -1) + 1
         return self.last_row
 
     def row_for(self, action: str) -> int:
-        """Return the row number of an action that the page suggests. It stays the same wherever that action stands."""
+        """Return the cost table's row number for an action that the page suggests, reserving one on first use."""
         if (key := label_key(action)) not in self.offered_rows:
             self.offered_rows[key] = self.new_row(())
         return self.offered_rows[key]
 
     def clear(self, *names: str) -> None:
-        """Forget what was typed in the named boxes, and in their lines and parts."""
+        """Forget what was typed under these names, and under keys that extend them: "by" also clears `by.0`."""
         self.values = {key: text for key, text in self.values.items() if key.partition(".")[0] not in names}
 
 

@@ -32,7 +32,7 @@ class Cell:
 
     @property
     def is_formula(self) -> bool:
-        """Whether the cell holds something other than a plain number."""
+        """Whether the cost's box is filled in with something other than a plain number."""
         return bool(self.value.text) and not is_number(self.value.text)
 
     @property
@@ -97,14 +97,16 @@ class Grid:
 
     @property
     def notes_in_use(self) -> int:
-        """How many of the fixed costs, the scope and the omitted costs are filled in."""
+        """How many extras under the cost table are filled in: one for each fixed cost, one for the scope, and one for
+        the omitted costs.
+        """
         return sum(line.is_touched for line in self.fixed) + bool(self.scope.text) + bool(self.omitted.text)
 
 
 def grid_of(form: Form, found: Sequence[str], decisions: Sequence[str] = ()) -> Grid:
-    """Build the table of stakes from the form.
+    """Build the input boxes of the cost table (actions by outcomes) and of the lists under it, filled from the form.
 
-    `found` are the outcomes of the cases; a costs file may have priced more. `decisions` are the actions in a confusion
+    `found` are the outcomes in the data; a costs file may have priced more. `decisions` are the actions in a confusion
     matrix, which become the default rows.
     """
     outcomes = list(found)
@@ -127,7 +129,11 @@ def grid_of(form: Form, found: Sequence[str], decisions: Sequence[str] = ()) -> 
 
 
 def _default_rows(form: Form, defaults: Sequence[str]) -> dict[int, str]:
-    """Return the default actions by row number, together with any row that the user has named, whose default is ""."""
+    """Return the rows of a cost table to which none has been added or removed, as {row number: suggested action}.
+
+    They are the `defaults`, after any other rows that the user has named, which map to "". Untouched defaults are
+    dropped if the user has named two such rows.
+    """
     offered = {form.row_for(action): action for action in defaults}
     named = {row: "" for row in form.offered_rows.values() if row not in offered and f"action.{row}" in form.values}
     starts = tuple(f"{box}.{row}." for row in offered for box in ("action", "cell"))
@@ -154,7 +160,10 @@ def _row(form: Form, place: int, number: int, default: str, outcomes: Sequence[s
 
 
 def _lines(form: Form, list_name: str, noun: str, parts: Sequence[str]) -> list[Line]:
-    """Return the lines of a list, each with a text box for every one of `parts`. Labels call a line `noun` 1, 2, ..."""
+    """Return the lines of the form's repeatable input `list_name`, each with a text box for every one of `parts`.
+
+    With the `noun` "Estimate", a box is labelled like "Estimate 1: value".
+    """
     lines = []
     for number, name in enumerate(form.lines(list_name), 1):
         boxes = {}

@@ -27,7 +27,7 @@ class Remarks:
         return bool(self.problems or self.needs)
 
     def echo(self, name: str, reading: str | None) -> None:
-        """Record how the text in the named box was read, unless `reading` is None."""
+        """Record a note such as "Read as 1200.", to show beside the box `name`. A `reading` of None records nothing."""
         if reading:
             self.readings[name] = reading
 
@@ -41,7 +41,11 @@ class Remarks:
 
     @contextmanager
     def at_option(self, filled: Mapping[str, list[str]], otherwise: str) -> Iterator[None]:
-        """Catch a `StakesError` in the block, and record it beside the option that it is about. See `place_of`."""
+        """Catch a `StakesError` in the block, and record it beside the option that it is about, or else under
+        `otherwise`.
+
+        `filled` has the values of the options that are set, by keyword. Only those can be blamed.
+        """
         try:
             yield
         except StakesError as error:
@@ -49,9 +53,10 @@ class Remarks:
 
 
 def place_of(error: StakesError, filled: Mapping[str, list[str]], otherwise: str) -> str:
-    """Return the option that an error is about, or `otherwise`. `filled` has the values of the options that are set.
+    """Return the keyword of the option that an error is about, or `otherwise` if none is found.
 
-    An error tends to name its cause before its remedy, and a remedy is not set yet.
+    `filled` has the values of the options that are set. The first of those that the error names is taken, or else the
+    first whose value it quotes. An option that is not set is likely named only as a remedy.
     """
     named = (name for name in error.arguments if name in filled)
     quoting = (name for name, values in filled.items() if any(quoted(x) in error.template for x in values))

@@ -124,15 +124,22 @@ class Settings:
         return [text_box(self.form, key, f"{label}: {action}", before=action) for key, action in actions.items()]
 
     def _line(self, name: str, keyword: str, metavar: str) -> list[Box]:
-        """Return the boxes, named after `name`, that take one value of an option: usually one, or one for each part."""
+        """Return the input controls for one value of the option `keyword`, with form keys that start with `name`.
+
+        Most options have one, whose kind follows from the command line's `metavar`, such as a file picker for FILE.
+        `force`, `staff` and `test_from` have one for each part of the value.
+        """
         form, label, columns = self.form, label_of(keyword), plain_choices(self.offer.columns)
 
         def part(key: str, before: str, placeholder: str = "") -> Box:
-            """Return the text box for the part of the value called `key`, with the text `before` in front of it."""
+            """Return the text box for one part of an option's value, such as the "condition" of `force`.
+
+            `key` names the part, and `before` is text to show in front of the box.
+            """
             return text_box(form, f"{name}.{key}", f"{label}: {key}", before=before, placeholder=placeholder)
 
         def action(before: str = "") -> Box:
-            """Return the menu for the action in the value, with the text `before` in front of it."""
+            """Return the menu that picks the action in an option's value, with the text `before` in front of it."""
             return replace(self._action_menu(f"{name}.action", f"{label}: action", keyword), before=before)
 
         match keyword:
@@ -153,9 +160,9 @@ class Settings:
         return [text_box(form, name, label) if choices is None else menu(form, name, label, choices)]
 
     def _action_menu(self, name: str, label: str, keyword: str) -> Box:
-        """Return a menu of the actions, and record an error for option `keyword` if the one picked has gone.
+        """Return a menu of the actions, and record an error for option `keyword` if the picked one has been removed.
 
-        Its value is the number of the action's row, so that it follows a change of name.
+        The menu's value holds the action's row number, so that it survives a change of name.
         """
         choices = [Choice(f"{ROW}{row}", action) for row, action in self.offer.actions.items()]
         if (value := self.form[name]) and value not in dict(each[:2] for each in choices):
@@ -183,8 +190,10 @@ class Settings:
         return read
 
     def _joined(self, name: str, keyword: str, option: Option, lines: Sequence[Sequence[Box]]) -> Iterator[str]:
-        """Yield the option's value from each line whose boxes are all filled, and ask for the rest of a half-filled
-        one.
+        """Yield an option's value from each line of boxes, with the parts joined as on the command line, such as
+        "decline if age < 18".
+
+        An empty line is skipped. A half-filled one is too, and a request to finish it is recorded under `name`.
         """
         for line in lines:
             parts = [self._read(box, keyword, option) for box in line]
@@ -195,8 +204,10 @@ class Settings:
 
 
 def _value(keyword: str, option: Option, given: list[str]) -> Value | None:
-    """Return the texts given for an option as Python takes them: a list, True, an integer, one text, or
-    None if unset.
+    """Convert the texts `given` for an option to its value in Python, or to None if there are none.
+
+    That is a list for a repeatable option, True for a flag, an integer for the seed, and otherwise the one text. Raise
+    if a seed is not a whole number.
     """
     if not given:
         return None

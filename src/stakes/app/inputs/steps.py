@@ -77,16 +77,19 @@ class Inputs:
 
     @property
     def in_front(self) -> list[str]:
-        """The keywords of the options that these cases cannot do without, which are shown outside the collapsible
-        sections.
+        """The keywords of the options to show outside the collapsible sections, as this file needs them.
+
+        They are `sheet` for a workbook with several sheets, and `probabilities` for more than two outcomes.
         """
         wanted = {"sheet": len(self.first.sheets) > 1, "probabilities": self.cases and len(self.cases.outcomes) > 2}
         return [keyword for keyword, is_wanted in wanted.items() if is_wanted]
 
     @property
     def case_folds(self) -> list[Fold]:
-        """The collapsible sections of the first step, without the reading options that do not suit this
-        kind of file.
+        """The collapsible sections of options under the page's first step, on how to read the file and which rows to
+        use.
+
+        Options that do not suit the file, such as a separator for a workbook, are left out unless they are filled in.
         """
         needless = ("encoding", "separator") if self.first.sheets else ("sheet", "range")
         offered = {key: x for key, x in self.settings.items() if key not in needless or x.is_touched}
@@ -94,7 +97,7 @@ class Inputs:
 
     @property
     def stake_folds(self) -> list[Fold]:
-        """The collapsible sections of the second step.
+        """The collapsible sections of options under the page's second step, where the costs are typed.
 
         An option that declares no section goes under its group's title.
         """
@@ -106,20 +109,22 @@ class Inputs:
 
     @property
     def may_hold_counts(self) -> bool:
-        """Whether to ask if the file holds cases or counts. A long table is plainly one of cases."""
+        """Whether to ask if the file holds cases or confusion counts. One that was read as over 60 cases needs no
+        asking.
+        """
         return self.form.source == "file" and (self.cases is None or self.cases.rows <= _MOST_ROWS_OF_COUNTS)
 
     @property
     def offers_split(self) -> bool:
-        """Whether to suggest a column that seems to mark training rows, as nothing yet says which rows
-        judge the rules.
+        """Whether to suggest using a column as the train/test split: one looks like it, and no option on validation is
+        set.
         """
         is_said = any(each.is_touched for key, each in self.settings.items() if key in Judging.declared())
         return bool(self.cases and self.grid and self.cases.split) and not is_said
 
     @property
     def templates(self) -> list[str]:
-        """The patterns, such as `p_{}`, for which the file has a column of every outcome."""
+        """The patterns of column names, such as `p_{}`, that name a column of the file for every outcome."""
         return survey.templates(self.cases.names, self.cases.outcomes) if self.cases and self.cases.outcomes else []
 
     def place_of(self, error: StakesError) -> str:
@@ -132,7 +137,7 @@ class Inputs:
 
     @cached_property
     def places(self) -> dict[str, str]:
-        """The box on the page that a message can link to, for each keyword that it may name."""
+        """For each option that a message may name, by keyword, the name of the box on the page to link to."""
         places = {keyword: keyword for keyword in (*self.settings, *self.first.keywords())}
         if self.cases and self.cases.another_score:
             places |= {"score": "score", "lower_is_positive": "score"}
@@ -179,7 +184,9 @@ class Inputs:
         return Offer(self.cases.names if self.cases else (), self.grid.actions if self.grid else {}, choices)
 
     def _vary_choices(self) -> Iterator[Choice]:
-        """Yield what a break-even can be found for: each parameter, each cell of the costs, and the prevalence."""
+        """Yield the menu choices for `vary`, the quantity to find a break-even value of: each cost parameter, each cell
+        of the cost table, and the prevalence.
+        """
         if self._costs and self.grid:
             yield from (Choice(name, each.label or name) for name, each in self._costs.parameters.items())
             for a, y in self._costs.positions():

@@ -54,7 +54,11 @@ def _cached_until_changed(look: Callable[Concatenate[str, Rest], Found]) -> Call
 
     @lru_cache(_LOOKS_KEPT)
     def attempt(_: Hashable, path: str, *rest: Any) -> Any:
-        """Return what the function gives, or the error that it raises. The first argument only keys the cache."""
+        """Return the wrapped function's result for `path`, or return the `StakesError` that it raises, so that either
+        is cached.
+
+        The first argument is the file's fingerprint, which only keys the cache.
+        """
         try:
             return look(path, *rest)  # type: ignore[call-arg]
         except StakesError as error:
@@ -139,10 +143,10 @@ def sheets(path: str) -> list[str]:
 def outcome_labels(
     path: str, options: ReadOptions, actual: str, where: str | None, joined: tuple[str, str, Hashable] | None
 ) -> Sequence[str]:
-    """Return the distinct labels of the column `actual`, from every row that `where` keeps, as a rare one needs costs
-    too.
+    """Return the distinct labels of the outcome column `actual`, among the file's rows that pass the filter `where`.
 
-    `joined` is None, or a file of outcomes with its key and its stamp.
+    All rows are read, as a rare label needs costs too. `joined` is None, or the (path, join key, fingerprint) of a
+    separate file of outcomes.
     """
     outcomes, on, _ = joined or (None, None, None)
     selection = Selection(None if where is None else parse_condition(where, Arg.WHERE), outcomes, on, is_partial=True)
@@ -171,9 +175,10 @@ def is_outcome(column: ColumnGlance) -> bool:
 
 
 def is_score(column: ColumnGlance) -> bool:
-    """Return whether a column seems to be a score, by holding shares or by its name.
+    """Return whether a column seems to be a model's score: it holds numbers from 0 to 1, or has a name like "risk".
 
-    One stray word makes a column text. It is offered all the same, so that the error can name that row.
+    A text column with such a name counts, since one stray word makes a column text, and the error can then name that
+    row.
     """
     is_named_so = bool(_SCORE.search(name_key(column.name)))
     return column.kind == Kind.SHARES or (column.kind in (Kind.NUMBERS, Kind.TEXT) and is_named_so)

@@ -43,7 +43,10 @@ def condition_text(text: str, columns: Sequence[str]) -> str:
 
 
 def with_numbers_read(text: str, numbers: Numbers) -> str:
-    """Return a formula or condition with each number as the command takes it, so that 1.200,50 becomes 1200.5."""
+    """Return a formula or condition with each number in plain notation, so that 1.200,50 becomes 1200.5.
+
+    `numbers` settles an ambiguous decimal mark. Raise if a number could still mean two things.
+    """
     has_list = bool(_LIST.search(text))
 
     def read(found: re.Match[str]) -> str:
@@ -63,7 +66,10 @@ def with_numbers_read(text: str, numbers: Numbers) -> str:
 
 
 def echo_of(typed: str, read: str) -> str | None:
-    """Return a note on how a formula was read, or None if it is used as typed and none of its numbers is ambiguous."""
+    """Return the note "Read as ...", for a formula that was `typed` and then normalised to `read`.
+
+    It is None if the two are the same and no number is ambiguous, as 1,200 is.
+    """
     has_doubt = any(is_ambiguous(found[1] or "") for found in _NUMBER.finditer(typed))
     return f"Read as {read}." if has_doubt or read != typed else None
 
@@ -93,8 +99,10 @@ def _rises(found: re.Match[str]) -> bool:
 
 
 def as_typed(formula: str) -> str:
-    """Rewrite a formula from a costs file so that the page, which also reads local notation, reads it as the file
-    means.
+    """Rewrite a formula from a costs file so that it keeps its meaning in a text box, where decimal commas and ranges
+    are recognised.
+
+    For example, min(0,5) becomes min(0, 5), 5-10 gets spaces round its minus, and 1.125 becomes 1.1250.
     """
     text = re.sub(rf"{QUOTED}|(,)(?=[0-9])", lambda found: ", " if found[1] else found[0], formula)
     text = _DASHED.sub(lambda found: f"{found[1]} - " if _rises(found) else found[0], text)

@@ -53,7 +53,10 @@ class Numbers:
 
     @classmethod
     def among(cls, typed: Iterable[str], of_file: Mapping[str, str]) -> Self:
-        """Make a reader from the decimal marks seen in the `typed` texts and, as `of_file` gives them, in the file."""
+        """Make a parser of numbers that knows which decimal marks are in use, from the `typed` texts and from the file.
+
+        `of_file` maps each mark, "." or ",", that the file uses to words for where it was seen.
+        """
         proofs = {mark: f"{text} on this page" for text in typed if (mark := certain_decimal_mark(text))}
         return cls(proofs | dict(of_file))
 
@@ -91,7 +94,7 @@ def is_number(text: str) -> bool:
 
 
 def is_ambiguous(text: str) -> bool:
-    """Return whether the text, such as 1,200, is one number with a decimal point and another with a decimal comma."""
+    """Return whether the text has two values depending on the decimal mark, as 1,200 could be 1200 or 1.2."""
     return is_number(text) and not certain_decimal_mark(text) and bool(re.search(notation.DOUBTFUL, text))
 
 
@@ -120,9 +123,11 @@ def _why_no_number(text: str) -> str:
 
 
 def numbers_of(form: Form, of_file: Mapping[str, str]) -> Numbers:
-    """Return the page's reader of numbers, from the decimal marks in its numeric boxes and those that `of_file` gives.
+    """Return the parser for numbers typed on the page, which settles 1,200 by the decimal marks used in the form and
+    the file.
 
-    A cutoff that is only being tried has no say, since it must leave the answer as it is.
+    `of_file` maps each mark that the file uses to words for where it was seen; the `decimal` option overrides it. The
+    box for trying a cutoff is ignored, since it must leave the answer as it is.
     """
     names = (name for name in form.values if _IN_THE_STAKES.fullmatch(name) or name.partition(".")[0] in _KEYWORDS)
     stated = {form["decimal"]: "the file's decimal mark"} if form["decimal"] in (".", ",") else {}

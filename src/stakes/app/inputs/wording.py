@@ -22,7 +22,7 @@ IN_PLACE_OF = {"counts": "a table under the headings model, sensitivity and spec
 
 
 def _keywords_in(fold: PageFold) -> tuple[str, ...]:
-    """Return the keywords of the options that are declared to stand in this section, in the page's order."""
+    """Return the keywords of the options that belong in the collapsible section `fold`, in the page's order."""
     keywords = (keyword for keyword, option in _DECLARED.items() if option.page.fold is fold)
     return tuple(sorted(keywords, key=lambda keyword: _DECLARED[keyword].page.position or math.inf))
 
@@ -39,7 +39,9 @@ def label_of(keyword: str) -> str:
 
 
 def hint_of(option: Option) -> str:
-    """Return the line under an option's box: its declared hint, or else its help with COL and the like in words."""
+    """Return the line under an option's box: its declared hint, or else its command-line help with placeholders in
+    words, such as "this column" for COL.
+    """
     if option.page.hint is not None:
         return option.page.hint
     return re.sub(rf"\b({'|'.join(_STAND_INS)})\b", lambda word: _STAND_INS[word[0]], option.help)

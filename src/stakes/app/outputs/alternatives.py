@@ -24,7 +24,8 @@ _BASIS = "Basis"
 
 
 def rule_menu(answered: Answered, form: Form) -> Box | None:
-    """Return the menu of rules that can be put to work, or None if there are none, as with counts.
+    """Return the menu for choosing which rule to use, or None if no rule can decide new cases, as with confusion
+    counts.
 
     The recommended rule comes first, with an empty value that stands for no choice.
     """
@@ -74,17 +75,20 @@ class Trial:
 
     @classmethod
     def of(cls, job: Job, cutoff: float) -> Self:
-        """Make the trial of a cutoff on this job. A cutoff that the job already costs needs no other run."""
+        """Return a `Trial` of this cutoff, whose job is `job` with the cutoff added to the thresholds to evaluate.
+
+        If `job` already evaluates that cutoff, it is kept as it is, and needs no other run.
+        """
         by_eye = job.keywords.get(BY_EYE, [])
         if is_among(cutoff, [*job.keywords.get("threshold", []), *by_eye]):
             return cls(job, cutoff)
         return cls(replace(job, keywords={**job.keywords, BY_EYE: [*by_eye, plain(cutoff)]}), cutoff)
 
     def table(self, findings: Findings, model: str) -> TextTable:
-        """Return the table that compares the rule in use and the recommended one with this cutoff on `model`, which is
-        marked.
+        """Return a table that compares the cutoff being tried on `model` with the rule in use and the recommended one.
 
-        `findings` are those of the trial's run, in plain words.
+        The cutoff's row is last, and is marked. `findings` are those of the trial's run, with policies under their
+        display names.
         """
         words = Words(findings)
         table, policies = choices(words), shown_policies(words)
@@ -109,7 +113,11 @@ class Scenario:
 
     @classmethod
     def of(cls, answered: Answered, inputs: Mapping[str, str]) -> Self:
-        """Capture the main lines of an answer, with the `inputs` that gave it, which are texts by label."""
+        """Return a text snapshot of an answer's main lines and of the `inputs` that gave it, to compare with another
+        run.
+
+        `inputs` maps each input's label to its text.
+        """
         opening = answered.opening
         said = {"Warning": " ".join(opening.warnings), "Rule": " ".join(opening.action)}
         if cuts := opening.cuts:

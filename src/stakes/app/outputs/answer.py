@@ -40,7 +40,7 @@ class Answered:
 
     @cached_property
     def plain(self) -> Findings:
-        """The findings, with the policies under the names that text and charts use."""
+        """The result's findings, with each policy renamed to the name that readers see in text and charts."""
         return in_plain_words(self.result.exact)
 
     @cached_property
@@ -54,9 +54,10 @@ class Answered:
         return answer(self.plain)
 
     def case(self, numbers: Numbers) -> Markup | None:
-        """Return the HTML of the box "Try a case", or None if the rule has none.
+        """Return the HTML of the "Try a case" form, which shows the rule's decision for typed values, or None if the
+        rule has none.
 
-        It reads numbers as the other boxes do.
+        `numbers` tells it which decimal mark the rest of the page uses.
         """
         key = tuple(numbers.proofs.items())
         if key not in self._cases:
@@ -79,7 +80,10 @@ class Answered:
 
     @cached_property
     def tables(self) -> Sequence[Section]:
-        """The memo's other sections of evidence. A section without a title is joined to the one before."""
+        """The sections of the memo's evidence and appendix, except those that are shown right under the answer.
+
+        A section without a title is joined to the one before.
+        """
         tables: list[Section] = []
         chapters = (each for each in chapters_after_answer(self.plain) if each.key in (EVIDENCE, APPENDIX))
         for section in (x for each in chapters for x in each.sections):
@@ -93,9 +97,9 @@ class Answered:
 
     @cached_property
     def _charts_by_part(self) -> dict[str, dict[str, Chart]]:
-        """The charts of each part of the page, by their place on it.
+        """The page's charts as {part: {chart id: chart}}, where a part is "answer", "evidence" or "appendix".
 
-        Other charts of cost against threshold are left out, as a cutoff can be tried on only one.
+        Only one chart of cost against threshold is kept, the one on which a cutoff can be tried.
         """
         charts = gallery(self.plain)
         main = {ANSWER: charts.answer, MAP: charts.rule, CURVE: self.curve.chart if self.curve else None}
@@ -107,9 +111,9 @@ class Answered:
 
     @cached_property
     def charts(self) -> dict[str, Chart]:
-        """Every chart of the answer, by the name of its place on the page."""
+        """Every chart on the page, by its id, such as "curve" or "evidence-0"."""
         return {place: chart for charts in self._charts_by_part.values() for place, chart in charts.items()}
 
     def charts_in(self, part: str) -> list[str]:
-        """Return the places of the charts in one part of the page: "evidence" or "appendix"."""
+        """Return the ids of the charts in one part of the page, "evidence" or "appendix", such as "evidence-0"."""
         return list(self._charts_by_part[part])

@@ -42,17 +42,19 @@ class Curve:
 
     @classmethod
     def of(cls, findings: Findings) -> Self:
-        """Make the chart from findings that are `in_plain_words`, or raise `NotApplicable` if they have no curve.
+        """Make the chart of cost per case against cutoff for the leading model, or raise `NotApplicable` if none has a
+        curve.
 
-        The title gives no figure, since the table beside the curve has those, on the headline's scale.
+        The findings must be `in_plain_words`. The title gives no figure, since the table beside the curve has those.
         """
         chart, model = threshold_cost(findings), next(x.name for x in models_by_cost(findings) if x.curve)
         title = f"{Voice(findings.costs).noun.capitalize()} a case at each cutoff, on the cases at hand"
         return cls(findings, replace(chart, title=title), model)
 
     def drawn(self) -> tuple[str, Slider | None]:
-        """Draw the chart, and return its SVG with the slider that fits over its axes, if there is a range to slide
-        over.
+        """Draw the cost curve, and return its SVG and the cutoff slider that lies over it.
+
+        The slider is None if there is no range of thresholds to slide over.
         """
         axes: list[Axes] = []
 
@@ -64,8 +66,10 @@ class Curve:
         return as_svg(replace(self.chart, draw=draw)), self._slider(axes[0])
 
     def _slider(self, ax: Axes) -> Slider | None:
-        """Return a slider of at least 50 round steps that lines up with these axes, or None if all thresholds are
-        equal.
+        """Return the range, step and position of a cutoff slider that lines up with these axes, or None if all
+        thresholds are equal.
+
+        The step is the largest power of ten that fits 50 times into the range of the thresholds.
         """
         model = next(each for each in self.findings.models if each.name == self.model)
         stops = [stop.threshold for stop in model.curve if stop.threshold is not None]

@@ -52,7 +52,11 @@ class Takeaway:
     """The downloads that can be made of an answer, and the boxes that say how to make them."""
 
     def __init__(self, answered: Answered, form: Form, columns: Sequence[str]) -> None:
-        """Read the boxes of the last step from the form. `columns` are those of the cases, for the menus."""
+        """Read the download options from the form: the SQL dialect, the file of new cases, the output format and the
+        like.
+
+        `columns` are those of the cases, for the menus.
+        """
         self.answered, self.result = answered, answered.result
         settings = Settings(form, Remarks(), Offer(columns), PREFIX)
         self.settings = settings.of({**_OF_SQL, "set_aside": _SET_ASIDE, **Deciding.declared(), **_OF_READING})
@@ -79,7 +83,10 @@ class Takeaway:
 
     @property
     def request(self) -> object:
-        """All that a file of decisions depends on, so that one made for another request is known to be out of date."""
+        """A tuple of all that the file of decisions depends on: the answer, the new cases, the format and the options.
+
+        A file that was made for a different tuple is out of date.
+        """
         return self.answered.key, self.new_cases.value, stamp(self.new_cases.value), self.format.value, self._values
 
     @property

@@ -76,7 +76,8 @@ class Change(BaseModel):
 async def pieces(request: Request, limit: int) -> AsyncIterator[bytes]:
     """Yield a request's body in chunks, and raise `TooLarge` if it has, or states, more than `limit` bytes.
 
-    For a file that is too large, the page sends only its `size`.
+    The size may be stated in Content-Length, or in the query's `size`, which the page sends in place of a file that is
+    too large.
     """
     stated = (request.headers.get("content-length", ""), request.query_params.get("size", ""))
     if any(size.isascii() and size.isdigit() and float(size) > limit for size in stated):

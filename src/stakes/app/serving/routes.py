@@ -54,14 +54,14 @@ class _Routes:
         self._worker, self._session = worker, worker.session
 
     async def page(self, request: Request) -> Response:
-        """Send the whole page as it last stood, so that it comes at once.
+        """Send the whole HTML page for the session's present state, without reading any file again.
 
-        Its script then asks whether any file has changed.
+        The page's script then asks whether any file has changed.
         """
         return HTMLResponse(await self._worker.on_session_thread(partial(page.whole_page, self._session)))
 
     async def progress(self, request: Request) -> Response:
-        """Send the task at hand and the share of it that is done, or null."""
+        """Send the running task's name and the share of it that is done as JSON, or null if nothing is running."""
         return JSONResponse(self._worker.progress)
 
     async def edit(self, request: Request) -> Response:
@@ -115,11 +115,14 @@ class _Routes:
         return await self._page_after(partial(self._session.record_decisions, outcome))
 
     async def chart(self, request: Request) -> Response:
-        """Send the chart for one place on the page as SVG in JSON, or null if a newer answer has made it needless."""
+        """Send the chart that the query's `place` names, as SVG inside JSON, or null if it is unknown or its answer is
+        out of date.
+        """
 
         def draw() -> dict[str, object] | None:
-            """Draw the requested chart, with its slider if it is the cost curve, or return None if it is
-            not current.
+            """Return the requested chart as {"svg": ...}, with a "slider" too for the cost curve.
+
+            Return None if the chart is unknown or its answer is out of date.
             """
             answered, place = self._current(request), request.query_params.get("place", "")
             if answered is None or place not in answered.charts:
@@ -167,8 +170,10 @@ class _Routes:
         """Apply a change to the session, and send the new HTML as JSON. `change` returns the element to focus."""
 
         def render() -> dict[str, object]:
-            """Make the change, and return the HTML, the focus, and whether a job is `pending` or the answer is
-            `blocked`.
+            """Apply any change to the session, and return the JSON reply: "html", "focus", "pending" and "blocked".
+
+            "pending" says that a job is waiting to run, and "blocked" that there is an error notice or no up-to-date
+            answer.
             """
             session, focus = self._session, None
             if change:

@@ -25,9 +25,10 @@ _SECONDS_TO_FINISH = 3
 
 @contextmanager
 def serving(command: Command, file: str | None, port: int) -> Iterator[str]:
-    """Serve the app for the length of the block, and yield the address to open.
+    """Serve the web app for the length of the block, and yield its URL, with the access token.
 
-    `file` is one to start with, and port 0 picks a free one. Meanwhile the working directory is the folder of uploads.
+    `file` is a file of cases or counts to start with, and port 0 picks a free one. Meanwhile the working directory is a
+    temporary folder for uploads.
     """
     path = None if file is None else _readable(file)
     with _listening(port) as listener, _working_folder(), closing(Worker(Session(command))) as worker:

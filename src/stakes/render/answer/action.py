@@ -49,7 +49,11 @@ def action_sentences(words: Words) -> list[str]:
 
 
 def _knock_out_sentences(words: Words) -> Iterator[str]:
-    """Yield a sentence for each knock-out, and one for the cases whose outcomes today's policy hides."""
+    """Yield a sentence for each knock-out, a condition that decides a case before the score: "First decline if age <
+    18."
+
+    If today's policy hides some outcomes, a last sentence says to go on deciding those cases as it does.
+    """
     how, unseen = words.findings.instructions, words.findings.unobserved
     rules = [
         f"{words.verb(action)} if {_without_backticks(condition)}"
@@ -70,7 +74,9 @@ def _without_backticks(condition: str) -> str:
 
 
 def _baseline_sentence(words: Words) -> str:
-    """Return the sentence that says what to do under a baseline that reads nothing about a case."""
+    """Return the sentence that says what to do under a baseline, a policy that uses no model, such as "Approve every
+    case."
+    """
     chosen, how = words.chosen, words.findings.instructions
     left_over = how.left_over if how else None
     is_drawn = left_over is not None and chosen.is_random_draw
@@ -83,9 +89,10 @@ def _baseline_sentence(words: Words) -> str:
 
 
 def _why_no_model(words: Words) -> list[str]:
-    """Return a sentence on why no model is used, if a baseline is recommended over some.
+    """Return a list of one sentence on why a baseline is recommended over the models, such as "At these costs, no model
+    is worth using."
 
-    Otherwise the list is empty.
+    The list is empty if no baseline is recommended, the user chose another rule, or there are no models.
     """
     findings, floors, how = words.findings, words.findings.floors, words.findings.instructions
     if not words.chosen.is_baseline or words.overruled:
@@ -139,14 +146,17 @@ def _rule_sentences(words: Words, how: Instructions) -> Iterator[str]:
 
 
 def _quota_sentences(words: Words, how: Instructions) -> Iterator[str]:
-    """Yield a sentence for each action that a rule without a score gives to at most a share of the cases."""
+    """Yield a sentence such as "Review at most 5% of the cases, drawing lots among those that tie." for each action on
+    which the rule has a quota.
+    """
     for action, quota in how.quotas.items():
         most = words.verb(action, f"at most {percent(quota)} of the cases")
         yield f"{capital(most)}, drawing lots among those that tie."
 
 
 def _is_one_threshold_with_limit(how: Instructions) -> bool:
-    """Return whether the rule is one threshold between two actions, which a limit moves.
+    """Return whether the rule is one score threshold between two actions, the same for all cases, which a capacity or
+    budget moves.
 
     Such a rule can be stated exactly: the threshold, and then who is served first.
     """
@@ -154,7 +164,10 @@ def _is_one_threshold_with_limit(how: Instructions) -> bool:
 
 
 def _effect_of_limit(words: Words, how: Instructions) -> Iterator[str]:
-    """Yield a sentence on how a limit moves the cuts, for a rule whose bands are the same for every case."""
+    """Yield a sentence on how a capacity or budget moves the rule's score thresholds.
+
+    Yield nothing if no limit moves them, or if they vary by segment or amount.
+    """
     if len(how.cuts) != 1 or not how.cuts_with_room:
         return
     [usual] = how.cuts
@@ -165,7 +178,10 @@ def _effect_of_limit(words: Words, how: Instructions) -> Iterator[str]:
 
 
 def _no_room(words: Words, how: Instructions, actions: Sequence[str]) -> str:
-    """Return the clause "There is no room to ..." for these actions, or that the knock-outs use it all up."""
+    """Return a clause such as "There is no room to review", for `actions` that have no capacity left.
+
+    If a knock-out gives one of them, the clause says that the knock-outs use up the room.
+    """
     doing = series(map(words.verb, dict.fromkeys(actions)), "or")
     if any(action in actions for action, _ in how.knock_outs):
         return f"The knock-outs use up all the room to {doing}"
@@ -173,7 +189,12 @@ def _no_room(words: Words, how: Instructions, actions: Sequence[str]) -> str:
 
 
 def _limit_sentence(words: Words, how: Instructions, queue: Queue) -> str:
-    """Return the sentence on one limit: how many cases may get the action, and which go first or on overtime."""
+    """Return the sentence that states one capacity or budget, such as "Review at most 20 cases a day, highest risk
+    first."
+
+    It also covers a limit that allows overtime, and one that leaves no room. `queue` says which limit, and which cases
+    go first.
+    """
     use = words.chosen.capacity[queue.limit]
     if queue.action in how.closed:
         return f"{_no_room(words, how, queue.actions)}."
@@ -219,15 +240,17 @@ def _budget_sentence(words: Words, how: Instructions, queue: Queue, use: Capacit
 
 
 def _after_knock_outs(how: Instructions, queue: Queue) -> str:
-    """Return the clause that says knock-outs draw on this limit first, or "" if none does."""
+    """Return ", once the knock-outs have had their part" if a knock-out gives an action that uses up this queue's
+    capacity or budget, and otherwise "".
+    """
     is_shared = any(action in queue.actions for action, _ in how.knock_outs)
     return ", once the knock-outs have had their part" if is_shared else ""
 
 
 def _left_over_sentences(words: Words, how: Instructions) -> Iterator[str]:
-    """Yield what becomes of the cases for which a limited action has no room.
+    """Yield sentences on what happens to the cases that an action's capacity has no room for.
 
-    There is nothing to say with two actions, or where the bands show it.
+    Yield nothing with only two actions, or where the rule's score bands already show it.
     """
     if how.cuts or len(words.findings.costs.actions) == 2 or not any(queue.first for queue in how.queues):
         return

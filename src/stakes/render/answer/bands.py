@@ -26,7 +26,9 @@ class _ActionPair(NamedTuple):
 
 
 def bands_sentence(words: Words, how: Instructions, cuts: Cuts) -> str:
-    """Return one set of bands as a clause, such as "decline when pd is 0.2 or more; otherwise approve"."""
+    """Return a clause that says which action each range of the score gets under `cuts`, such as "decline when pd is 0.2
+    or more; otherwise approve".
+    """
     if len(cuts.actions) == 1:
         return f"{words.verb(cuts.actions[0], 'every case')}, whatever its {_score_noun(how)}"
     if len(cuts.actions) == 2:
@@ -59,12 +61,15 @@ def _band(how: Instructions, cuts: Cuts, position: int) -> str:
 
 
 def _bands_of(how: Instructions, cuts: Cuts, action: str) -> str:
-    """Return the scores that get an action in words, such as "under 0.1", or "never"."""
+    """Return words for the ranges of the score that get `action` under `cuts`, such as "under 0.1", or "never"."""
     return " or ".join(_band(how, cuts, at) for at, own in enumerate(cuts.actions) if own == action) or _NEVER
 
 
 def bands_table(words: Words) -> TextTable | None:
-    """Return the answer's table of the rule's bands under the constraints, or None if it needs no table."""
+    """Return the table in which a reader looks up the rule's score thresholds by segment and amount.
+
+    It is None unless there are at least two sets of thresholds, as a sentence can state one.
+    """
     how = words.findings.instructions
     if how is None or len(how.cuts) < 2:
         return None
@@ -72,7 +77,10 @@ def bands_table(words: Words) -> TextTable | None:
 
 
 def _on_first_screen(how: Instructions) -> Sequence[Cuts]:
-    """Return the rows of cuts that the answer shows: all, or only those of the middle amount if there are too many."""
+    """Return the rule's sets of score thresholds, one for each segment and amount, that the answer's table shows.
+
+    That is all of them, unless the table would have over 12 rows. It then has only those for the middle amount.
+    """
     amounts = _amounts(how.cuts)
     if len(how.cuts) <= _MOST_ROWS or len(amounts) < 2 or _one_cut(how, how.cuts):
         return how.cuts
@@ -80,24 +88,24 @@ def _on_first_screen(how: Instructions) -> Sequence[Cuts]:
 
 
 def is_abridged(how: Instructions | None) -> bool:
-    """Return whether the answer shows only some of the rows of the rule's table."""
+    """Return whether the answer's table of score thresholds is cut down to one amount, as the whole is too long."""
     return how is not None and len(_on_first_screen(how)) < len(how.cuts)
 
 
 def _amounts(listed: Sequence[Cuts]) -> list[float]:
-    """Return the distinct amounts that these cuts are for, in order."""
+    """Return the distinct amounts, such as sizes of a loan, for which `listed` gives score thresholds, in its order."""
     return list(dict.fromkeys(cuts.amount for cuts in listed if cuts.amount is not None))
 
 
 def _actions(how: Instructions, listed: Sequence[Cuts]) -> list[str]:
-    """Return the actions that any of these cuts give, from the mildest to the strongest."""
+    """Return the actions that occur in any of the `listed` sets of score bands, from the mildest to the strongest."""
     return [action for action in how.order if any(action in cuts.actions for cuts in listed)]
 
 
 def _one_cut(how: Instructions, listed: Sequence[Cuts]) -> _ActionPair | None:
-    """Return the two actions if the rows vary by amount and each has at most one cut, from mild to strong.
+    """Return (mild action, strong action) if the `listed` rows use just those two, and so need one threshold each.
 
-    Else None.
+    That takes rows that are by amount, each with at most one threshold, from mild to strong. Otherwise return None.
     """
     actions = _actions(how, listed)
     if len(actions) != 2 or not _amounts(listed) or any(list(x.actions) != actions for x in listed if x.starts):
@@ -116,19 +124,25 @@ def lookup_sentence(words: Words, how: Instructions) -> str:
 
 
 def _table(words: Words, how: Instructions, listed: Sequence[Cuts], pair: _ActionPair | None) -> TextTable:
-    """Return the table of the `listed` cuts: just the cut between a `pair` of actions, or else every band."""
+    """Return the lookup table for the `listed` score thresholds, by segment and amount.
+
+    With a `pair` of actions it gives the one threshold between them, and otherwise each action's range of scores.
+    """
     return _cut_table(words, how, listed, pair) if pair else _band_table(words, how, listed)
 
 
 def _segment_label(how: Instructions, cuts: Cuts) -> str:
-    """Return the name of the row's segment, or the words for a segment that has no row of its own."""
+    """Return the label for a row of the rule's table: its segment, or "any other" or "any new one" for the fallback
+    row.
+    """
     return cuts.segment or ("any new one" if how.has_more_segments else "any other")
 
 
 def _cut_table(words: Words, how: Instructions, listed: Sequence[Cuts], pair: _ActionPair) -> TextTable:
-    """Return a table of the one cut between two actions, with a row for each segment and a column for each amount.
+    """Return a table of the score threshold between two actions, with a row for each segment and a column for each
+    amount.
 
-    It needs a sentence beside it to say what the cut is between.
+    It needs a sentence beside it to say which actions those are.
     """
     way = "up to" if how.lower_is_positive else "from"
     rows: dict[str | None, list[str]] = {}
@@ -163,7 +177,9 @@ def _band_table(words: Words, how: Instructions, listed: Sequence[Cuts]) -> Text
 
 
 def how_to_read(words: Words) -> str | None:
-    """Return the note under the rule's table: what it assumes, and how to read between its amounts."""
+    """Return the note under the table of the rule's thresholds: what it assumes or leaves out, and whether one can
+    interpolate between its amounts. None if there is no table, or nothing to say.
+    """
     how = words.findings.instructions
     if how is None or len(how.cuts) < 2:
         return None
@@ -178,8 +194,9 @@ def how_to_read(words: Words) -> str | None:
 
 
 def held_amounts_warning(how: Instructions, shown_as: str) -> str | None:
-    """Return a warning that a table or map holds only at fixed values of the rule's other amounts, if it has any.
+    """Return a warning such as "This table is only for cases where term is 36", or None if none is needed.
 
+    It is for a rule that reads several numeric columns, of which the table varies one and holds the others fixed.
     `shown_as` is "table" or "map".
     """
     if not how.held:
@@ -189,7 +206,9 @@ def held_amounts_warning(how: Instructions, shown_as: str) -> str | None:
 
 
 def _between_amounts_note(how: Instructions) -> str | None:
-    """Return a note on whether cuts can be interpolated between the table's amounts. None without two amounts."""
+    """Return a note on whether, for an amount between two that the rule's table lists, the score threshold lies between
+    theirs. None if it lists fewer than two.
+    """
     if len(_amounts(how.cuts)) < 2:
         return None
     if how.is_steady:
@@ -200,7 +219,9 @@ def _between_amounts_note(how: Instructions) -> str | None:
 
 
 def average_batch(words: Words) -> str:
-    """Return words for the batch that the usual bands are for, such as "on an average day"."""
+    """Return words for a typical batch of the cases that share a capacity, such as "on an average day" or "in a batch
+    of 500 cases".
+    """
     per = next((use.per for use in words.chosen.capacity if use.per), None)
     if per is None:
         volume = words.findings.volume
@@ -210,7 +231,9 @@ def average_batch(words: Words) -> str:
 
 
 def _limit_note(words: Words, how: Instructions) -> str | None:
-    """Return a note that the table's cuts move with the cases that compete for a place, or None if they seldom do."""
+    """Return a note that the table's score thresholds move when a capacity or budget fills up, or None if that seldom
+    happens.
+    """
     if how.cuts_with_room:
         return f"This is how it works out {average_batch(words)}. {CUTS_MOVE_NOTE}"
     # An average batch has room, but another may not.
@@ -221,9 +244,10 @@ def _limit_note(words: Words, how: Instructions) -> str | None:
 
 
 def rule_section(findings: Findings) -> Section | None:
-    """Return the section with the rule's full table, and its bands with room for all and with no room.
+    """Return the section "The rule", with the score thresholds in full, or None if the answer already shows them all.
 
-    It is None if the answer has shown all of that. The `findings` must be `in_plain_words`.
+    Under a capacity it gives them for an average batch, for unlimited room, and for a case that gets no place. The
+    findings must be `in_plain_words`.
     """
     how = findings.instructions
     if how is None or not how.cuts or (not how.cuts_with_room and not is_abridged(how)):

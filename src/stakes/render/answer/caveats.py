@@ -43,5 +43,8 @@ def warnings(findings: Findings) -> list[str]:
 
 
 def notes(findings: Findings) -> list[str]:
-    """Return the messages of the lesser caveats, which stand under the answer."""
+    """Return the messages of the lesser caveats, which stand under the answer.
+
+    Warnings are left out, and so are the caveats that are shown only on request.
+    """
     return [x.message for x in findings.caveats if x.code not in _COULD_CHANGE_THE_DECISION | _ON_REQUEST]

@@ -20,7 +20,12 @@ _MOST_PLACES = 12
 
 
 def shown_policies(words: Words) -> list[PolicyResult]:
-    """Return the policies that get a row in the table of choices: the described one, and then from the cheapest."""
+    """Return the policies that get a row in the answer's table of choices: the chosen one, then the rest from the
+    cheapest.
+
+    They include the recommended policy, today's, each model's leading rule, a few baselines, and rivals that are too
+    close to call.
+    """
     findings, chosen = words.findings, words.chosen
     policies = [x for x in ranked(findings) if not x.is_hindsight and words.scale.cost(x) is not None]
     wanted = {
@@ -91,7 +96,7 @@ def choices(words: Words) -> TextTable:
 def aligned(figures: Sequence[Number | None], sign: Number = 1) -> list[str]:
     """Return a column of figures as text, each times `sign` and all to the same decimals. None gives "-".
 
-    They get the decimals that the first needs, or fewer where the rest would be zeros.
+    The size of the first figure that is not zero sets the decimals, and fewer are used if the last would all be zeros.
     """
     first = abs(float(next(filter(None, figures), 1)))
     needed = 0 if first >= CENTS_BELOW else 2 if first >= 10 else min(3 - math.floor(math.log10(first)), _MOST_PLACES)
@@ -101,7 +106,7 @@ def aligned(figures: Sequence[Number | None], sign: Number = 1) -> list[str]:
 
 
 def row_label(findings: Findings, policy: PolicyResult) -> str:
-    """Return a policy's name for the table of choices, with any constraint that it breaks in brackets.
+    """Return a policy's name for the table of choices, with the main constraint that it breaks, if any, in brackets.
 
     A recommended policy that the user did not choose is marked as such.
     """
@@ -115,13 +120,19 @@ def row_label(findings: Findings, policy: PolicyResult) -> str:
 
 
 def _saving(words: Words, policy: PolicyResult) -> Number | None:
-    """Return the policy's saving against the reference policy on the answer's scale, or None if it has none."""
+    """Return what the policy saves against the reference policy, in the answer's units (such as per day), or None if
+    unknown.
+    """
     saving = saving_of(policy, words.findings.reference)
     return words.scale.saving(saving) if saving else None
 
 
 def _work_columns(words: Words, policies: list[PolicyResult]) -> dict[str, list[str]]:
-    """Return the table's columns of rates by heading, such as the share reviewed and the share of positives caught."""
+    """Return the columns of rates for the table of choices, as {heading: a cell for each policy}.
+
+    They are such as the share reviewed and the share of positives caught or, if targets were stated, the rates that
+    those bound.
+    """
     findings, how = words.findings, words.findings.instructions
     if has_targets(findings):
         return _target_columns(words, policies)
@@ -146,7 +157,9 @@ def _target_columns(words: Words, policies: list[PolicyResult]) -> dict[str, lis
 
 
 def why_not_cheapest(words: Words) -> str | None:
-    """Return a sentence on why a cheaper row of the table was not recommended, or None if there is no such row."""
+    """Return a sentence on why a policy that keeps the constraints and cost less was not recommended, as when its lead
+    could be luck. None if the table of choices has no such policy.
+    """
     findings, best = words.findings, words.overruled or words.chosen
     cheaper = (x for x in shown_policies(words) if x.eligible and words.scale.lead(x, best) > 0)
     if (other := next((x for x in cheaper if x is not words.chosen), None)) is None:
@@ -193,9 +206,10 @@ def chosen_line(words: Words) -> str | None:
 
 
 def _cost_of_turning_away(words: Words) -> str | None:
-    """Return a sentence on what an over-capacity choice would lose by turning late arrivals away, or None.
+    """Return a sentence on how much worse the chosen rule would do if cases that arrive once the capacity is full were
+    turned away.
 
-    When cases are decided on arrival the figures give each its place, which flatters a rule that wants too many.
+    It is None unless cases are decided on arrival, the rule exceeds the capacity, and it would lose by that.
     """
     realtime, chosen = words.findings.realtime, words.chosen
     if chosen.within_capacity is not False or realtime is None or realtime.turned_away_cost is None:

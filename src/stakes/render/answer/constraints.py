@@ -18,7 +18,11 @@ _NOTICEABLE_RATE_GAP = 0.02
 
 
 def constraint_lines(words: Words) -> list[tuple[str, str]]:
-    """Return a (label, text) line for each constraint. The last target's ends with what is said of all targets."""
+    """Return the answer's (label, text) line for each constraint: its use or rate against the bound, its chance of
+    holding, and what it costs.
+
+    The last target's line ends with remarks on all the targets together.
+    """
     results, lines = words.findings.constraints, []
     for position, result in enumerate(results):
         if isinstance(limit := result.constraint, Limit):
@@ -43,7 +47,8 @@ def fill_template(words: Words, template: str, result: ConstraintResult, **figur
 
 
 def _against_bound(result: ConstraintResult, bound: str, spare: str | None) -> str:
-    """Return how the use compares with the bound, such as "against the 20 allowed, with 3 to spare".
+    """Return words that follow a constraint's use, such as "against the 20 allowed, with 3 to spare" or, if it is
+    broken, "above the 20 allowed".
 
     `spare` is the slack as text, or None if it is too small to show.
     """
@@ -74,9 +79,10 @@ def _rate_reached(words: Words, result: ConstraintResult) -> str:
 
 
 def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position: int) -> str:
-    """Return how much of a limit the policy uses, against what is allowed, in words.
+    """Return how much of a capacity or budget the chosen policy uses, such as "review 17 cases a day on average,
+    against the 20 allowed".
 
-    `position` is the limit's place in the chosen policy's `capacity`.
+    `position` is the limit's index in that policy's `capacity`.
     """
     use, slack = words.chosen.capacity[position], float(result.slack or 0)
     used = float(denoised(float(result.used or 0)))
@@ -101,9 +107,9 @@ def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position
 
 
 def _to_spare(words: Words, use: CapacityUse, spare: str | None) -> str:
-    """Return the clause ", with 3 to spare", or "" if there is no `spare`.
+    """Return a clause such as ", with 3 to spare" for a limit's unused room `spare`, or "" if there is none.
 
-    It adds how often a batch is full, which the average slack alone would hide.
+    If 5% or more of the batches are full all the same, it adds words such as "though full on 30% of days".
     """
     if not spare:
         return ""
@@ -123,7 +129,10 @@ def _on_share_of_batches(words: Words, part: float) -> str:
 
 
 def _slack_beside_printed_use(used: float, slack: float, printed: str) -> float:
-    """Return the slack, adjusted so that it and the use as `printed` add up to the limit."""
+    """Return a limit's unused room, adjusted for rounding so that the printed figures add up to the limit.
+
+    The limit is `used` + `slack`, and `printed` is `used` as rounded text.
+    """
     return used + slack - float(printed.replace(",", ""))
 
 
@@ -133,7 +142,11 @@ def _as_chance(chance: float) -> str:
 
 
 def _chance_of_holding(words: Words, result: ConstraintResult) -> str | None:
-    """Return a sentence on how likely the constraint is to hold, or how often it is exceeded. None if there is none."""
+    """Return a sentence on how likely a constraint is to hold in the long run or, for a limit on each batch, how often
+    it is exceeded.
+
+    It is None for such a limit that is never exceeded or has one batch, and for a target that is not enforced.
+    """
     floors = words.findings.floors
     if result.in_batch:
         if result.chance == 1 or words.chosen.capacity[0].groups <= 1:
@@ -171,7 +184,11 @@ def _chance_sentence(words: Words, result: ConstraintResult, event: str) -> str:
 
 
 def _low_chance_remark(floors: Floors) -> str:
-    """Return what to add when the targets are unlikely to hold: a pointer to --assure, or the shortfall. Else ""."""
+    """Return a clause to follow the stated chance of meeting the targets if that is low, and otherwise "".
+
+    Without --assure, it suggests that option below 40%. With it, it says that the chance is short of what was asked,
+    and how many cases would be needed if that is known.
+    """
     chance = floors.chance or 0
     if floors.assure is None:
         return "; --assure leaves a margin" if chance < _LOW_CHANCE else ""
@@ -184,7 +201,10 @@ def _low_chance_remark(floors: Floors) -> str:
 
 
 def _price_and_cost(words: Words, result: ConstraintResult) -> str | None:
-    """Return sentences on the price that the constraint puts on a decision, and on what dropping it would save."""
+    """Return sentences on a constraint's shadow price, and on what dropping the constraint would save.
+
+    If it does not bind, they say that it costs nothing.
+    """
     if result.binds is False:
         return "It changes no decision, and costs nothing"
     wording, sentences = result.constraint.wording, []
@@ -202,7 +222,11 @@ def _price_and_cost(words: Words, result: ConstraintResult) -> str | None:
 
 
 def _baseline_saves_more(words: Words, cost: Number) -> bool:
-    """Return whether the reference is a ruled-out baseline that saves more than `cost`, the constraint's own cost."""
+    """Return whether the reference policy is a baseline that breaks a constraint, and beats the chosen model's rule by
+    more than `cost`.
+
+    `cost` is what that rule would save if the constraint were dropped.
+    """
     reference = words.reference
     if reference is None or not reference.is_baseline or reference.eligible or not words.chosen.model:
         return False
@@ -210,13 +234,20 @@ def _baseline_saves_more(words: Words, cost: Number) -> bool:
 
 
 def _price(words: Words, price: float, *, is_mean: bool) -> str:
-    """Return a constraint's price with its unit. With `is_mean` it is rough, as each batch has a price of its own."""
+    """Return a constraint's shadow price as text with its unit.
+
+    With `is_mean` it is an average over batches, and is rounded to two digits, such as "about 40 EUR".
+    """
     size = f"about {figure(float(f'{price:.2g}'), 2)}" if is_mean else figure(price, 3)
     return words.voice.with_unit(size)
 
 
 def _of_all_targets(words: Words) -> Iterator[str]:
-    """Yield the sentences on all targets together: their joint chance, and any amounts that the rule ignores."""
+    """Yield a sentence on the chance of meeting all the targets together, if there are several.
+
+    Another says so if the rule that was tuned for them goes by the score alone, and ignores the columns that the costs
+    use.
+    """
     findings, floors, how = words.findings, words.findings.floors, words.findings.instructions
     if floors and floors.chance is not None and len(floors.targets) > 1:
         which = "both" if len(floors.targets) == 2 else "all"
@@ -227,9 +258,10 @@ def _of_all_targets(words: Words) -> Iterator[str]:
 
 
 def _more_room(words: Words, result: ConstraintResult) -> str | None:
-    """Return a sentence on what the next larger capacity or budget would save, or None.
+    """Return a sentence on what the next larger capacity or budget would save, such as "Room for 25 a day would save a
+    further 40 EUR a day".
 
-    It comes from the table of capacities, and only if that is of the chosen rule.
+    It is None if the limit is never full, or no larger one was costed for the chosen rule.
     """
     findings, worth = words.findings, CapacityWorth.of(words.findings)
     if worth is None or findings.staffing or findings.realtime or worth.stated.policy != words.chosen.name:

@@ -11,7 +11,11 @@ _MOST_COSTS, _MOST_WITHOUT_LIMIT = 3, 2
 
 
 def holds_lines(words: Words) -> list[str]:
-    """Return the lines that follow "Holds". They are for the recommended policy, so another choice has none."""
+    """Return the answer's "Holds" lines, which say how far each cost can move before another policy is better.
+
+    There are none if the user chose another rule, if the limits leave no choice, or if the choice is a saved rule that
+    should not simply be kept.
+    """
     leeways, noun = words.findings.leeway, words.voice.noun
     if not leeways or words.overruled or words.has_no_choice or is_outdone(words):
         return []
@@ -29,7 +33,10 @@ def holds_lines(words: Words) -> list[str]:
 
 
 def _range_lines(words: Words) -> list[str]:
-    """Return a line for each of a few costs, with the range in which the choice holds, and a closing remark."""
+    """Return a line for each of up to three costs, with the range of that cost in which the recommendation holds.
+
+    A last line may say what happens if several move at once, or that each range assumes the other costs as stated.
+    """
     leeways, noun = words.findings.leeway, words.voice.noun
     limited = (_while_line(words, leeway) for leeway in leeways if not _has_no_known_limit(leeway))
     lines = list(filter(None, limited))[:_MOST_COSTS]
@@ -42,22 +49,28 @@ def _range_lines(words: Words) -> list[str]:
 
 
 def _has_no_known_limit(leeway: Leeway) -> bool:
-    """Return whether a cost's range only shows how far the search went, as nothing did better beyond either end."""
+    """Return whether the range in which a cost can move ends only where the search stopped, with no better policy found
+    beyond it.
+    """
     is_bettered = leeway.below or leeway.above or leeway.retune_below or leeway.retune_above
     return not is_bettered and (leeway.low is not None or leeway.high is not None)
 
 
 def _ends(words: Words, leeway: Leeway) -> tuple[str | None, str | None]:
-    """Return the low and high end of a cost's range as text, or None for an end that is open.
+    """Return as text the (low, high) ends of the range in which a cost can move without changing the recommendation.
 
-    Each is rounded inward, so that the choice holds at what is printed.
+    Each is rounded inward, so that the choice holds at what is printed. A missing end is taken from the user's stated
+    range, or else is None.
     """
     stated = words.findings.costs.parameters.get(leeway.parameter)
     low = stated.low if stated and leeway.low is None else leeway.low
     high = stated.high if stated and leeway.high is None else leeway.high
 
     def text(end: Number | None) -> str | None:
-        """Return one end as text, rounded inward, and as a percentage if it multiplies the cost."""
+        """Return one end of a cost's range as text, rounded toward the stated value, or None for None.
+
+        An end that is a multiplier of the cost is written as a percentage.
+        """
         if end is None:
             return None
         return f"{rounded_inward(100 * end, 100)}%" if leeway.multiplier else rounded_inward(end, leeway.value)
@@ -80,7 +93,11 @@ def _change_verbs(leeway: Leeway) -> tuple[str, str]:
 
 
 def _while_line(words: Words, leeway: Leeway) -> str | None:
-    """Return the line "while the cost stays between ...", with what is better beyond. None if neither end is known."""
+    """Return a line such as "while the cost of a miss, now 120, stays between 80 and 200", for when the recommendation
+    holds.
+
+    It names any policy that is better beyond an end. It is None if neither end is known.
+    """
     low, high = _ends(words, leeway)
     if low is None and high is None:
         return None
@@ -104,7 +121,9 @@ def _while_line(words: Words, leeway: Leeway) -> str | None:
 
 
 def _even_if_line(words: Words, leeway: Leeway) -> str:
-    """Return the line "even if the cost falls to ... or rises to ...", for a cost that never changed the choice."""
+    """Return a line saying that the recommendation holds "even if the cost falls to ... or rises to ...", for a cost
+    that never changed it.
+    """
     low, high = _ends(words, leeway)
     as_stated = "100%" if leeway.multiplier else rounded_inward(leeway.value, leeway.value)
     ends = zip(_change_verbs(leeway), (low, high), strict=True)
@@ -115,9 +134,10 @@ def _even_if_line(words: Words, leeway: Leeway) -> str:
 
 
 def _joint_change_line(words: Words) -> str | None:
-    """Return a line on the values of the costs at which a new rule gains most, or None if the gain is small.
+    """Return a line such as "but with A at 5 and B at 90, a new rule would save a further 40 EUR a day", or None.
 
-    Each cost may have room alone that several do not have at once.
+    It gives the values of the costs, within their stated ranges, at which fitting the rule again gains most. It is None
+    if that gain is small or unknown.
     """
     findings, robustness = words.findings, words.findings.robustness
     if robustness is None or not robustness.retuned:

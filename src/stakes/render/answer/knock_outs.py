@@ -12,7 +12,10 @@ from stakes.render.layout.document import Section, TextTable, span, without_empt
 
 
 def knock_outs_section(findings: Findings) -> Section | None:
-    """Return the table of what each knock-out decides and saves, or None. The findings must be `in_plain_words`."""
+    """Return the section on how many cases each knock-out decides and what it saves, or None if there are none.
+
+    A knock-out is a condition that decides a case before the score. The findings must be `in_plain_words`.
+    """
     if not findings.knock_outs or findings.recommended is None:
         return None
     words = Words(findings)

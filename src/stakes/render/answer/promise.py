@@ -17,12 +17,18 @@ _OF_THE_OTHER = "The rest of this answer, and any policy file from this run, is 
 
 
 def overall_promises(findings: Findings) -> list[Drift]:
-    """Return, for each saved rule, the row that sets its cost on all the cases against its promise."""
+    """Return, for each saved rule, the record that compares its cost on all the present cases with the cost that it had
+    when saved, its promise. Records for single segments are left out.
+    """
     return [row for row in findings.drift if row.segment is None]
 
 
 def promise_verdict(row: Drift, subject: str) -> str:
-    """Return a sentence, without its full stop, on whether the rule named by `subject` kept its promise."""
+    """Return a sentence such as "The saved rule kept its promise", or that it missed it, or that it is too early to
+    say.
+
+    The promise is the cost that the rule had when saved. `subject` names the rule, and there is no full stop.
+    """
     if row.held is None:
         return f"It is too early to say whether {subject[0].lower()}{subject[1:]} held"
     return f"{subject} {'kept' if row.held else 'missed'} its promise"
@@ -34,7 +40,9 @@ def saved_rule_subject(findings: Findings, row: Drift) -> str:
 
 
 def promise_sentences(words: Words) -> Iterator[str]:
-    """Yield, for each saved rule, whether it kept its promise, its cost now and then, and any cause of a miss."""
+    """Yield sentences for each saved rule: whether it still costs what it did when saved, both costs, and the cause of
+    any miss.
+    """
     voice = words.voice
     for row in overall_promises(words.findings):
         verdict = promise_verdict(row, saved_rule_subject(words.findings, row))
@@ -52,9 +60,11 @@ def promise_sentences(words: Words) -> Iterator[str]:
 
 
 def _cause(words: Words, row: Drift) -> Iterator[str]:
-    """Yield a sentence on why a saved rule missed its promise, if one cause accounts for about the whole gap.
+    """Yield a sentence on why a saved rule costs more than it did when saved, if one cause explains about the whole
+    rise.
 
-    The part called ranking is what the other causes leave, so it is blamed on the model only if its AUC fell too.
+    The causes are a change in prevalence, in calibration, and in ranking. The last is what the others leave, so it is
+    blamed on the model only if its AUC fell too.
     """
     findings, of_ranking = words.findings, None
     if any(caveat.code == "ranking-fell" for caveat in findings.caveats):
@@ -72,7 +82,10 @@ def _cause(words: Words, row: Drift) -> Iterator[str]:
 
 
 def saved_rule_advice(words: Words) -> str | None:
-    """Return whether to keep, update or replace the saved rule, in words. None without one, or if it is too early."""
+    """Return sentences that advise whether to keep, update or replace the saved rule.
+
+    It is None if there is no saved rule, or it is too early to judge one.
+    """
     rows = overall_promises(words.findings)
     if not rows or any(row.held is None for row in rows):
         return None
@@ -120,9 +133,11 @@ def is_outdone(words: Words) -> bool:
 
 
 def _replacement_advice(words: Words, rows: Sequence[Drift]) -> str:
-    """Return the advice for when another policy is recommended over the saved rules of these `rows`.
+    """Return advice such as "Replace it: that would save 40 EUR a day", when another policy is recommended over the
+    saved rules of these `rows`.
 
-    A rule that kept its promise is not thrown out for a lead that could be luck.
+    If the saved rule still costs what it promised, and the other's lead could be luck, the advice is that either will
+    do.
     """
     row, old = rows[0], words.findings[rows[0].policy]
     afresh = _refitting_remark(words, row)
@@ -168,9 +183,9 @@ def _reason_to_replace(words: Words, old: PolicyResult, *, could_be_luck: bool) 
 
 
 def _refitting_remark(words: Words, row: Drift) -> str | None:
-    """Return a sentence on what a rule fitted to these cases would cost, if clearly less than the choice does.
+    """Return a sentence on what a rule fitted afresh to these cases would cost, if clearly less than the chosen policy.
 
-    It is None if the run has fitted rules of its own to show.
+    `row` is the check of a saved rule. It is None otherwise, and if the run has fitted rules of its own to show.
     """
     if row.retuning_saves is None or row.has_unknown_constraints or words.findings.models:
         return None

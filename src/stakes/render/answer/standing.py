@@ -25,8 +25,10 @@ def saw_same_cases(findings: Findings) -> bool:
 
 
 def winner_label(findings: Findings) -> str:
-    """Return the label for the cheapest policy of the shortlist under any costs, such as "Cheapest" or
-    "Best choice".
+    """Return the label for the policy that wins among those that may be recommended, such as "Cheapest within the
+    floors".
+
+    It says "Best choice" in place of "Cheapest" if a policy that may not win could be cheaper.
     """
     shortlist = [policy for policy in findings.policies if policy.shortlisted]
     left_out = [policy for policy in findings.policies if not (policy.shortlisted or policy.is_hindsight)]
@@ -53,12 +55,20 @@ def why_cannot_win(findings: Findings, policy: PolicyResult) -> str | None:
 
 
 def is_passed_over(policy: PolicyResult) -> bool:
-    """Return whether the only reason that a policy cannot win is that its model is entered with another rule."""
+    """Return whether a policy keeps the constraints, but is off the shortlist because another rule represents its
+    model.
+
+    That is not so for a cutoff picked by eye, or for the bound that hindsight gives.
+    """
     return policy.eligible and not (policy.shortlisted or policy.is_by_eye or policy.is_hindsight)
 
 
 def role(findings: Findings, policy: PolicyResult) -> str | None:
-    """Return "chosen" or "recommended" for those two policies if the user chose another rule. Otherwise None."""
+    """Return "chosen" if the user chose this policy over the recommended one, and "recommended" if it is the one
+    overruled.
+
+    It is None for any other policy, and for all if the user overruled nothing.
+    """
     if findings.described == findings.recommended:
         return None
     return {findings.described: "chosen", findings.recommended: "recommended"}.get(policy.name)
@@ -73,14 +83,17 @@ def choice_note(findings: Findings) -> str | None:
 
 
 def judged_cases(findings: Findings) -> str:
-    """Return words for the cases that counts and sums are of, such as "the 750 judged cases"."""
+    """Return a phrase such as "the 750 judged cases", without the number if it differs between the policies."""
     sizes = {policy.cases for policy in findings.policies}
     size = sizes.pop() if len(sizes) == 1 else None
     return "the judged cases" if size is None else f"the {figure(size)} judged cases"
 
 
 def why_stop_cannot_win(model: ModelResult, stop: Cutoff) -> str | None:
-    """Return a few words on why a threshold picked by hand from the model's curve cannot win. None if it can."""
+    """Return why the threshold `stop` on the model's cost curve could not be recommended, or None if it could.
+
+    The reason is "capacity not applied", or a label such as "misses a target".
+    """
     if not model.cutoffs_obey_capacity:
         return "capacity not applied"
     return policies.missed_label(stop.missed_targets) if stop.missed_targets else None

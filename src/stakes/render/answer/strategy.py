@@ -31,7 +31,10 @@ def staff_line(words: Words) -> str | None:
 
 
 def _other_teams(words: Words, size: int) -> Iterator[str]:
-    """Yield sentences on what nobody, one person fewer and one more would cost, against a team of `size`."""
+    """Yield sentences on how the cost, after pay, would differ with no staff, one person fewer or one more than `size`.
+
+    If one of those looks cheaper, another sentence says why the team is not that size.
+    """
     findings = words.findings
     rows = {row.staff: row for row in findings.capacity_table if not row.small}
     if size not in rows or not rows[size].is_stated or findings.realtime:
@@ -60,7 +63,10 @@ def _cost_change(words: Words, on_judged_cases: Number) -> str:
 
 
 def overflow_line(words: Words) -> str | None:
-    """Return the "Overflow" line: how often deciding on arrival exceeds the limits, and what that is worth, or None."""
+    """Return the answer's "Overflow" line, for cases that are decided one by one as they arrive, or else None.
+
+    It says how often the rule then exceeds the limits, and what keeping to them would change in cost.
+    """
     realtime = words.findings.realtime
     if realtime is None or not any(each.average_use for each in realtime.overflows):
         return None
@@ -75,9 +81,11 @@ def overflow_line(words: Words) -> str | None:
 
 
 def _how_often_exceeded(words: Words, flow: Overflow, of_action: str) -> str | None:
-    """Return words such as "the capacity on 3 of 20 days, by 2", or None if the limit is not for each batch.
+    """Return how often and how far a limit is exceeded, such as "the capacity on 3 of 20 days, by 2 on average and 4 at
+    most".
 
-    `of_action` tells one limit from another, as " to review" does.
+    It is None if the limit is not for each day or other group. `of_action`, such as " to review", tells one limit from
+    another.
     """
 
     def size(value: float) -> str:
@@ -135,7 +143,10 @@ def unseen_line(words: Words) -> str | None:
 
 
 def _when_changing_unseen_pays(words: Words, cases: UnobservedResult) -> str | None:
-    """Return a sentence on the share of positives at which another action would pay for the cases without outcomes."""
+    """Return a sentence on when it would pay to give another action to the cases whose outcomes today's policy hides,
+    such as "To approve some of them pays if under 8% of those are bad cases". None if there is no other action to
+    suggest.
+    """
     if cases.instead is None:
         return None
     change = words.verb(cases.instead, "some of them")

@@ -15,9 +15,10 @@ _CONFIDENCE = "with 95% confidence"
 
 
 def sure_line(words: Words) -> str | None:
-    """Return the "Sure?" line, which says whether the choice's saving and lead could be luck.
+    """Return the text of the answer's "Sure?" line: whether the chosen policy's saving, and its lead over rivals, could
+    be luck.
 
-    None if neither applies.
+    It is None if there is nothing to compare.
     """
     if voids_the_figures(words.findings):
         return "No, not until the warning above is cleared up."
@@ -40,7 +41,9 @@ def sure_line(words: Words) -> str | None:
 
 
 def _assumes_room_for_late_arrivals(words: Words) -> bool:
-    """Return whether a lead that is called sure counts on places for cases that arrive when a batch is full."""
+    """Return whether the answer's claim of a significant lead relies on serving cases that arrive after the capacity is
+    full.
+    """
     realtime = words.findings.realtime
     if realtime is None or realtime.turned_away_cost is None or not any(x.groups_over for x in realtime.overflows):
         return False
@@ -96,13 +99,20 @@ def _verdict_from_cases(words: Words) -> str | None:
 
 
 def _more_cases(words: Words, lead: Difference) -> str:
-    """Return a sentence, after a space, on how many cases would settle a lead, or "" if that is out of reach."""
+    """Return a sentence such as " Judging about 4,000 cases would settle it.", for a lead that is not yet significant.
+
+    It is "" if that number is unknown, or over 20 times the cases in hand.
+    """
     needed = cases_within_reach(words.findings, lead)
     return f" Judging about {figure(needed)} cases would settle it." if needed else ""
 
 
 def _verdict_on_same_decisions(words: Words) -> str | None:
-    """Return a "Yes" that names the fitted rules that decide every case as the choice does, or None if none does."""
+    """Return a "Yes" for the "Sure?" line, naming the models whose best rule decides every case as the chosen policy
+    does.
+
+    It is None if there is no such model.
+    """
     findings = words.findings
     alike = [x.against for x in findings.differences if x.same_decisions and findings[x.against].shortlisted]
     models = [name for name in alike if findings[name].tuning]

@@ -72,7 +72,11 @@ def answer_to_send(findings: Findings) -> Answer:
 
 
 def answer(findings: Findings) -> Answer:
-    """Return the answer for findings that are `in_plain_words`."""
+    """Return the answer in words, ready for any format to lay out: warnings, what to do, savings, the table of choices
+    and notes.
+
+    The findings must be `in_plain_words`. If a cost was left unstated, it says what the best choice depends on instead.
+    """
     if findings.recommended is None:
         return Answer(caveats.warnings(findings), [_it_depends(findings)], caveats.notes(findings))
     words = Words(findings)
@@ -91,7 +95,7 @@ def answer(findings: Findings) -> Answer:
 
 
 def _facts(words: Words) -> Facts:
-    """Return the answer's labelled lines, without those that have nothing to say."""
+    """Return the answer's labelled lines, such as "Saves", "Costs" and "Sure?", without those that are empty."""
     facts = [
         Fact("Chosen", chosen_line(words) or ""),
         Fact(words.voice.either("Saves", "Gains"), worth.saves_line(words) or "", "verdict"),
@@ -111,7 +115,7 @@ def _facts(words: Words) -> Facts:
 def _unmet_targets(words: Words) -> str | None:
     """Return sentences saying that the floors or targets are not met, and why the choice stands all the same.
 
-    It is None if there are none, or if they are enforced.
+    It is None if none were stated, or if they were enforced in making the recommendation.
     """
     findings, chosen = words.findings, words.chosen
     if findings.floors is None or findings.floors.enforced:
@@ -154,7 +158,10 @@ def _it_depends(findings: Findings) -> str:
 
 
 def _rule_without_model(words: Words) -> str | None:
-    """Return a sentence on what the best choice without a model does, if it is another row of the choices' table."""
+    """Return a sentence that states the best rule that uses no model's score.
+
+    It is None unless that rule is in the table of choices, and is not the chosen one.
+    """
     findings = words.findings
     reference = next((policy for policy in shown_policies(words) if policy.rule == NO_SCORE), None)
     if not (findings.rule_without_score and reference) or reference is words.chosen:
@@ -205,7 +212,9 @@ def _how_it_was_tested(words: Words) -> str | None:
 
 
 def _share_of_limits(words: Words) -> str | None:
-    """Return a sentence saying that the judged cases get only their share of a limit, if it was scaled to them."""
+    """Return a sentence saying that the judged cases got only their share of a capacity or budget that was stated for
+    more cases, or None if no limit was scaled so.
+    """
     scaled = [use for use in words.chosen.capacity if use.scaled and use.slots]
     if not scaled:
         return None
@@ -217,7 +226,10 @@ def _share_of_limits(words: Words) -> str | None:
 
 
 def assumed_costs(findings: Findings) -> str | None:
-    """Return the costs as one sentence, or a pointer to their table if that is too long. None without a policy."""
+    """Return a sentence that lists what each action costs under each outcome, starting "Costs assumed".
+
+    If that is too long it points to the table of costs instead. It is None if no policy is recommended or chosen.
+    """
     if findings.described is None:
         return None
     words, costs = Words(findings), findings.costs

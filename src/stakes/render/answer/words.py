@@ -27,7 +27,10 @@ def share(rate: Number | None) -> str:
 
 
 def count(cases: Number) -> str:
-    """Return a number of cases as short text. It is denoised first, so that 2.85 rounds alike in every line."""
+    """Return a number of cases, which may be an average, as short text.
+
+    Floating-point noise is removed first, so that 2.85 rounds alike in every line.
+    """
     return figure(float(denoised(float(cases))), 2)
 
 
@@ -42,12 +45,12 @@ class Words:
 
     @cached_property
     def voice(self) -> Voice:
-        """The wording for money: as costs or as profits."""
+        """The helper that words money as costs or as profits, whichever the user stated."""
         return Voice(self.findings.costs)
 
     @cached_property
     def scale(self) -> Scale:
-        """The scale on which the answer states money, such as a day."""
+        """The basis on which the answer states money, such as per day, per case, or for a stated number of cases."""
         return scale_of(self.findings)
 
     @cached_property
@@ -63,7 +66,9 @@ class Words:
 
     @cached_property
     def has_no_choice(self) -> bool:
-        """Whether the limits leave just one action open, so that no rule can decide anything."""
+        """Whether the limits leave room for at most one action and a baseline is chosen, so that no rule can decide
+        anything.
+        """
         how = self.findings.instructions
         is_closed = how is not None and len(self.findings.costs.actions) - len(set(how.closed)) < 2
         return is_closed and self.chosen.is_baseline

@@ -48,7 +48,9 @@ def main_fault(findings: Findings, policy: PolicyResult, *, as_label: bool = Fal
 
 
 def name_with_main_fault(findings: Findings, policy: PolicyResult) -> str:
-    """Return a policy's name, with any constraint that it does not keep in brackets."""
+    """Return a policy's name, with the main constraint that it breaks, if any, in brackets: "forest (exceeds the
+    capacity)".
+    """
     return f"{policy.name} ({why})" if (why := main_fault(findings, policy)) else policy.name
 
 
@@ -81,9 +83,11 @@ def saves_line(words: Words) -> str | None:
 
 
 def _over_the_next_model(words: Words) -> str:
-    """Return a sentence to add on the lead over the next best model when counts are compared, or else "".
+    """Return text such as ". That is 40 EUR more than forest", to add to the saving when `compare` has a next best
+    model.
 
-    In such a comparison, one of the other models is usually the one in use.
+    It is "" in `evaluate`, or if the chosen policy has no lead. In `compare`, one of the other models is usually the
+    one in use.
     """
     rival = runner_up(words, model_only=True) if words.findings.command == "compare" else None
     lead = lead_over(words, rival) if rival else 0
@@ -103,7 +107,10 @@ def _why_this_reference(words: Words, reference: PolicyResult) -> str:
 
 
 def runner_up(words: Words, *, model_only: bool = False) -> PolicyResult | None:
-    """Return the best other policy of the shortlist, or None. With `model_only`, baselines do not count."""
+    """Return the cheapest policy, other than the chosen one, of those that could be recommended, or None.
+
+    With `model_only`, baselines do not count.
+    """
     rivals = (
         policy
         for policy in ranked(words.findings)
@@ -113,13 +120,17 @@ def runner_up(words: Words, *, model_only: bool = False) -> PolicyResult | None:
 
 
 def contested_leads(words: Words) -> list[Difference]:
-    """Return the choice's leads that need to be sure, narrowest first.
+    """Return the chosen policy's cost differences from the rivals that matter for the "Sure?" line, smallest lead
+    first.
 
-    They are those over the shortlist's other policies, and that over the reference if a saving is claimed.
+    Those rivals are the other shortlisted policies, and the reference policy if a saving is claimed against it. Any
+    that decides every case the same way is left out.
     """
 
     def is_contested(lead: Difference) -> bool:
-        """Return whether the rival decides differently, and is on the shortlist or has a saving claimed against it."""
+        """Return whether the rival in this comparison matters: it decides some case differently from the chosen policy,
+        and is either shortlisted or the reference against which a saving is claimed.
+        """
         rival = words.findings[lead.against]
         is_claimed = rival is words.reference and lead_over(words, rival) > 0
         return not lead.same_decisions and (rival.shortlisted or is_claimed)
@@ -213,7 +224,10 @@ def _positives_reached(words: Words) -> str:
 
 
 def _overtime(words: Words) -> str:
-    """Return a sentence to add on the cost of overtime, or "". With `realtime` the "Overflow" line has it instead."""
+    """Return text such as ". The figures include 40 EUR a day for overtime", to add to the "Work" line.
+
+    It is "" without overtime, and when cases are decided on arrival, as the "Overflow" line then has it.
+    """
     if not (cost := words.chosen.overtime_cost) or words.findings.realtime:
         return ""
     return f". The figures include {words.scaled(words.scale.of(cost, words.chosen))} for overtime"
@@ -248,7 +262,11 @@ def _work_with_two_actions(words: Words, flag: str) -> str | None:
 
 
 def _work_by_action(words: Words) -> str | None:
-    """Return how many cases get each action, in words, counting any without outcomes. None if that is unknown."""
+    """Return how many cases get each action under the chosen policy, such as "of 400 cases a day, pay 380 and review
+    20".
+
+    Cases whose outcomes are hidden are counted too. It is None if the counts are unknown.
+    """
     scale, chosen, unseen = words.scale, words.chosen, words.findings.unobserved
     judged = chosen.cases
     rates = chosen.action_shares or {action: (cases or 0) / (judged or 1) for action, cases in chosen.workload.items()}

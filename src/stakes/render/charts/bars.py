@@ -76,7 +76,10 @@ def bar_chart(title: str, note: str, bars: Sequence[Bar], chosen: str | None, ax
 
 
 def _priced_policies(findings: Findings) -> list[PolicyResult]:
-    """Return the policies whose cost is known, from the cheapest, without hindsight. Raise if a cost is unstated."""
+    """Return the policies whose cost is known, from the cheapest, leaving out the bound that perfect hindsight gives.
+
+    Raise `NotApplicable` if a cost was left unstated.
+    """
     if findings.recommended is None:
         raise NotApplicable("This chart needs a value for every cost, and one is left unstated.")
     priced = [each for each in ranked(findings) if getattr(each, findings.ranked_by) is not None]
@@ -84,13 +87,16 @@ def _priced_policies(findings: Findings) -> list[PolicyResult]:
 
 
 def _label(findings: Findings, policy: PolicyResult) -> str:
-    """Return a bar's label: the policy's name, marked as chosen or recommended, or else with any fault."""
+    """Return a bar's label: the policy's name, with any constraint that it breaks in brackets.
+
+    If the user overruled the recommendation, those two policies get "(chosen)" and "(recommended)" instead.
+    """
     part = role(findings, policy)
     return f"{policy.name} ({part})" if part else _name_with_short_fault(policy)
 
 
 def _name_with_short_fault(policy: PolicyResult) -> str:
-    """Return a policy's name with its fault, or with just "ruled out" where that would be too long.
+    """Return a policy's name with any constraint that it breaks in brackets, or with "(ruled out)" if that is too long.
 
     A long label would lose its middle, which is where two rules of one model differ.
     """
@@ -182,9 +188,9 @@ def regret(findings: Findings) -> Chart:
 
 
 def choices(findings: Findings) -> Chart:
-    """Return the answer's bar chart: what each of its choices saves or, where nothing is saved, costs.
+    """Return the bar chart beside the answer: what each of the main policies saves against the reference policy.
 
-    The findings must be `in_plain_words`.
+    If the chosen policy has no such saving, the bars show costs instead. The findings must be `in_plain_words`.
     """
     if findings.recommended is None:
         raise NotApplicable("This chart needs a value for every cost, and one is left unstated.")

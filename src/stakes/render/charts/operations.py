@@ -76,7 +76,8 @@ def capacity(findings: Findings) -> Chart:
 
 
 def drift(findings: Findings, policy: str | None = None) -> Chart:
-    """Return the chart of a saved policy's cost against its promise, overall and by segment.
+    """Return the chart of a saved policy's cost per case on these cases, overall and by segment, against its cost when
+    saved.
 
     `policy` is its name, and None takes the first.
     """

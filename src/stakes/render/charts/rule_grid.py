@@ -73,12 +73,18 @@ class RuleGrid:
 
     @cached_property
     def listed_amounts(self) -> list[float]:
-        """The amounts that the answer's table lists, from the least."""
+        """The amounts, such as sizes of a loan, at which the answer's table gives the rule's thresholds, from the
+        least.
+        """
         return sorted({cuts.amount for cuts in self.how.cuts if cuts.amount is not None})
 
     @cached_property
     def amounts(self) -> Axis | None:
-        """The axis of the amount. None if the bands are the same at every amount, or the cases have just one."""
+        """The range of the map's vertical axis, for the column (such as a loan's amount) that moves the rule's
+        thresholds.
+
+        It is None if the thresholds are listed for fewer than two amounts.
+        """
         if len(self.listed_amounts) < 2:
             return None
         low, high = self.listed_amounts[0], self.listed_amounts[-1]
@@ -90,7 +96,11 @@ class RuleGrid:
 
     @cached_property
     def scores(self) -> Axis:
-        """The axis of the score, wide enough for every cut and for the scores that the cases have."""
+        """The range of the map's horizontal axis, the score. It is 0 to 1 for probabilities, and otherwise covers the
+        rule's thresholds and the model's scores.
+
+        It is logarithmic if thresholds on a probability are very small or far apart.
+        """
         cuts = [start for each in self.how.cuts for start in each.starts]
         model = self.findings[self.findings.described or ""].model
         stops = (stop.threshold for each in self.findings.models if each.name == model for stop in each.curve)
@@ -115,7 +125,7 @@ class RuleGrid:
 
     @cached_property
     def _by_segment(self) -> dict[str | None, Cuts]:
-        """One row of the rule's cuts for each segment."""
+        """For each segment, one of the rule's sets of score thresholds: the last, if it has one for each amount."""
         return {cuts.segment: cuts for cuts in self.how.cuts}
 
     @property
@@ -125,7 +135,10 @@ class RuleGrid:
 
     @cached_property
     def panels(self) -> list[Panel]:
-        """The panels to draw, one for each of the largest segments, from the largest."""
+        """The panels of the rule's map, one for each of the largest segments, from the largest.
+
+        Each holds a grid of the rule's action, with a row for each amount and a column for each score.
+        """
         shown = list(self._by_segment.items())[: _MOST_PANELS if self.amounts else _MOST_STRIPS]
         if self.amounts is None:
             return [Panel(segment, self._strip(cuts)) for segment, cuts in shown]
@@ -138,12 +151,18 @@ class RuleGrid:
         return any(self.meaning(int(panel.codes.max())).is_knock_out for panel in self.panels)
 
     def meaning(self, code: int) -> Region:
-        """Return the action that a panel's code stands for, and whether a knock-out gives it."""
+        """Return the (action, is_knock_out) that an integer in a panel's grid stands for.
+
+        A code is the action's index, plus the number of actions if a knock-out gives it rather than the score.
+        """
         actions = self.findings.costs.actions
         return Region(actions[code % len(actions)], code >= len(actions))
 
     def _strip(self, cuts: Cuts) -> Array:
-        """Return the action codes of a panel without an amount, in which every row is the same run of bands."""
+        """Return the grid of action indices for a panel in which only the score matters.
+
+        It has a column for each step of the score, and its rows are all the same.
+        """
         way = -1 if self.how.lower_is_positive else 1
         bands = np.searchsorted(way * np.array(cuts.starts), way * self.scores.values(_SCORE_STEPS), "right")
         codes = np.array([self.findings.costs.actions.index(action) for action in cuts.actions])

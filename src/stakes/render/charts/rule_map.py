@@ -38,15 +38,17 @@ _KNOCK_OUT_ALPHA = 0.5
 
 
 def has_several_cuts(findings: Findings) -> bool:
-    """Return whether the rule has more than one cut, so that a map shows more than a sentence can."""
+    """Return whether the rule has more than one score threshold, or one that varies by segment or amount, so that it is
+    worth a map.
+    """
     cuts = findings.instructions.cuts if findings.instructions else ()
     return len(cuts) > 1 or any(len(each.starts) > 1 for each in cuts)
 
 
 def rule_map(findings: Findings) -> Chart:
-    """Return the map of the rule, with a panel for each segment, which is a strip if no amount matters.
+    """Return the chart that colours the rule's action at each score and amount, with a panel for each segment.
 
-    The findings must be `in_plain_words`.
+    A panel is a thin strip if no amount matters. The findings must be `in_plain_words`.
     """
     how = findings.instructions
     if how is None or how.score is None or not how.cuts:
@@ -94,7 +96,8 @@ def _set_score_axis(ax: Axes, scores: Axis) -> None:
 
 
 def _amount_ticks(grid: RuleGrid, bottom: float, height: float) -> dict[float, str]:
-    """Return the labels of the amounts by height, for the panel that starts at `bottom`.
+    """Return the vertical axis's ticks as {position: label}, for the panel that starts at `bottom` and is `height`
+    tall.
 
     They are the amounts of the answer's table, as far as they fit, so that the two can be checked against each other.
     """
@@ -109,9 +112,10 @@ def _amount_ticks(grid: RuleGrid, bottom: float, height: float) -> dict[float, s
 
 
 def _draw_panel(ax: Axes, words: Words, grid: RuleGrid, panel: Panel, heights: Array) -> dict[str, Patch]:
-    """Draw a panel's regions and their names. Return a legend patch, by name, for each that is too small for one.
+    """Draw one panel of the rule's map, with a coloured region for each action and the action's name inside it.
 
-    `heights` has the vertical position of each row of the panel.
+    Return {name: legend patch} for the regions that are too small to hold their name. `heights` has the vertical
+    position of each row of the panel.
     """
     scores, unnamed = grid.scores.values(panel.codes.shape[1]), {}
     for code in np.unique(panel.codes).tolist():

@@ -51,7 +51,10 @@ class _ErrorCosts(NamedTuple):
 
 
 def _models(findings: Findings, name: str | None, has: Callable[[ModelResult], object], need: str) -> list[ModelResult]:
-    """Return the models that pass the test `has`, best first, or just that of this `name`. Raise `need` if none."""
+    """Return the models that pass the test `has`, the chosen policy's first and then from the cheapest.
+
+    A `name` keeps only that model. Raise if it is unknown, or with the message `need` if no model passes.
+    """
     return _suitable(models_by_cost(findings), name, has, need)
 
 
@@ -73,9 +76,10 @@ def _left_out_note(models: Sequence[object]) -> str:
 
 
 def _lead_policy(findings: Findings, model: ModelResult) -> PolicyResult:
-    """Return the policy that stands for a model in a chart: the described one, or else its cheapest on the shortlist.
+    """Return the policy that stands for a model in a chart: the one that the answer describes if it uses this model, or
+    else the model's cheapest on the shortlist.
 
-    Its threshold is dropped if that is not a point on the model's curve.
+    Its threshold is set to None if it uses other actions than the two on the model's cost curve.
     """
     own = [each for each in ranked(findings) if each.model == model.name]
     lead = min(own, key=lambda each: (each.name != findings.described, not each.shortlisted))
@@ -85,7 +89,7 @@ def _lead_policy(findings: Findings, model: ModelResult) -> PolicyResult:
 
 
 def has_plain_costs(findings: Findings) -> bool:
-    """Return whether there are two actions and no limit, and each costs the same for every case of an outcome."""
+    """Return whether the costs are a constant matrix with two actions, with no capacity or budget."""
     costs = findings.costs
     return len(costs.actions) == 2 and not costs.columns and not any(each.capacity for each in findings.policies)
 
@@ -138,9 +142,10 @@ def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
 
 
 def _costs_per_case(findings: Findings, lead: PolicyResult, stops: Sequence[Cutoff]) -> tuple[Array, Array]:
-    """Return the cost a case at each stop, on the judged cases and on those that tuned the rules.
+    """Return two arrays of the cost per case at each threshold in `stops`: on the judged cases, and on the tuning
+    cases.
 
-    In both, a fixed cost is spread as in the headline.
+    Both include the `lead` policy's fixed cost, spread over any stated volume or else over the judged cases.
     """
     scale, fixed_cost = scale_of(findings), float(lead.fixed_cost)
     judged_cases = float(lead.cases or 1)

@@ -54,7 +54,9 @@ def break_even(findings: Findings) -> Chart:
     }
 
     def draw(ax: Axes) -> None:
-        """Draw each policy's line, the crossings, and a line at the stated value."""
+        """Draw each policy's cost as a line, a dot where the cheapest policy changes, and a vertical line at the varied
+        cost's stated value.
+        """
         entries: list[tuple[Artist, str]] = []
         for i, (name, values) in enumerate(lines.items()):
             thin = {} if name in winners else {"linewidth": 0.9, "zorder": 1.5}

@@ -100,7 +100,10 @@ def label_axes(ax: Axes, x: str, y: str = "") -> None:
 
 
 def line_style(position: int) -> dict[str, Any]:
-    """Return the colour, dashes and width of the line at this position. The dashes differ too, for print in grey."""
+    """Return Matplotlib keywords for the colour, dashes and width of a chart's line number `position`, from 0.
+
+    The dashes differ as well as the colours, for print in grey.
+    """
     return {"color": COLOURS[position % len(COLOURS)], "linestyle": DASHES[position % len(DASHES)], "linewidth": 1.7}
 
 

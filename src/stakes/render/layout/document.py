@@ -106,7 +106,7 @@ class Voice:
         return -cost if self.costs.profit else cost
 
     def value(self, cost: Number | None) -> str:
-        """Return a cost as text, with the user's sign and no unit. None gives "-"."""
+        """Return a cost as text with no unit, negated if the user stated profits. None gives "-"."""
         return amount(None if cost is None else self.signed(cost))
 
     def money(self, size: Number | None) -> str:
@@ -114,7 +114,7 @@ class Voice:
         return f"{amount(size)} {self.costs.unit}" if self.costs.unit else amount(size)
 
     def interval(self, low: Number | None, high: Number | None) -> str:
-        """Return the interval of a cost as "low to high", with the user's sign. An unknown end gives "-"."""
+        """Return a cost's interval as "low to high", negated if the user stated profits. An unknown end gives "-"."""
         return "-" if low is None or high is None else span(*sorted((self.signed(low), self.signed(high))))
 
 

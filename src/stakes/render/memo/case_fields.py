@@ -28,17 +28,24 @@ class Field:
 
     @property
     def inputs(self) -> list[str]:
-        """The names under which the rule's terms read this column: its own, and one for each reading."""
+        """The names of the variables through which the rule's formulas read this field's column.
+
+        They are the column's own name if it is used as a number, and one for each way that it is converted to a number,
+        as from a label or a date.
+        """
         return [*([self.column] if self.is_number else []), *(reading.term.value for reading in self.readings)]
 
     @property
     def kinds(self) -> list[str]:
-        """How each of the `inputs` is read, such as "label". A "needed number" may not be left empty."""
+        """For each variable in `inputs`, how the script converts the typed text, such as "label" or "segment".
+
+        A "needed number" is a plain number that may not be left empty.
+        """
         return [*(["needed number"] if self.is_number else []), *(reading.kind for reading in self.readings)]
 
     @property
     def is_menu(self) -> bool:
-        """Whether the field is a menu, as all that matters is which of the `labels` it is, if any."""
+        """Whether the field is a drop-down menu, which it is if the rule only compares the column with labels."""
         return all(kind in _LABEL_KINDS for kind in self.kinds)
 
     @property
@@ -51,7 +58,9 @@ class Field:
 
 
 def fields_of(spec: PolicySpec) -> list[Field]:
-    """Return a field for each column that the saved policy reads, the numeric ones first."""
+    """Return an input field of the "Try a case" form for each column that the saved policy reads, the numeric ones
+    first.
+    """
     readings, numbers = spec.decider.readings, spec.numeric_columns
     fields = []
     for column in dict.fromkeys([*numbers, *(reading.column for reading in readings)]):
@@ -65,7 +74,9 @@ def fields_of(spec: PolicySpec) -> list[Field]:
 
 
 def _segments(spec: PolicySpec) -> Sequence[str]:
-    """Return the labels of the segments that the rule treats on their own, by cuts or by corrected odds."""
+    """Return the labels of the segments for which the rule has separate thresholds, or a separate correction of the
+    odds.
+    """
     rule, pricing = spec.decider.rule, spec.decider.pricing
     own = rule.cuts[0].labels if isinstance(rule, SegmentBands) else ()
     odds = pricing.probabilities.segment_odds if pricing else None
@@ -73,7 +84,9 @@ def _segments(spec: PolicySpec) -> Sequence[str]:
 
 
 def _compared_with(spec: PolicySpec, column: str) -> Iterator[str]:
-    """Yield the texts that the knock-outs compare the column with, as the user wrote them."""
+    """Yield the strings that the policy's knock-out conditions compare `column` with, such as "north" in region =
+    'north'.
+    """
     for knock_out in spec.decider.knock_outs:
         for comparison in conditions.comparisons(knock_out.truth.condition):
             if comparison.columns == (column,) and isinstance(comparison.right, str):

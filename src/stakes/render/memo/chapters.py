@@ -48,7 +48,10 @@ def chapters_after_answer(findings: Findings) -> list[Chapter]:
 
 
 def page_chapters(findings: Findings) -> list[Chapter]:
-    """Return the chapters that follow the answer on the page, where the rule has its own for its map and its box."""
+    """Return the chapters that follow the answer in the HTML memo.
+
+    The first is "The rule", which is apart from the evidence here so that it can hold the rule's map and "Try a case".
+    """
     plain = in_plain_words(findings)
     rule = rule_section(plain)
     own_chapter = Chapter(RULE, "The rule", [replace(rule, title="")] if rule else [])
@@ -56,9 +59,10 @@ def page_chapters(findings: Findings) -> list[Chapter]:
 
 
 def _later_chapters(findings: Findings, rule: Section | None, *, is_rule_apart: bool) -> list[Chapter]:
-    """Return the evidence, "What if", the appendix and the sources, for findings that are `in_plain_words`.
+    """Return four chapters of the memo: the evidence, an empty "What if", the appendix and the sources.
 
-    The section on the `rule` opens the evidence, unless it has a chapter apart. The appendix repeats neither.
+    The section `rule` opens the evidence unless `is_rule_apart`. The appendix has every optional section that is not
+    shown before it. The findings must be `in_plain_words`.
     """
     evidence = [
         None if is_rule_apart else rule,

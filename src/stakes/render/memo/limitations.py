@@ -9,7 +9,9 @@ from stakes.render.memo.repricing import Repricing
 
 
 def limitations(findings: Findings, repricing: Repricing) -> list[str]:
-    """Return the notes on what editing a cost in the page or the workbook does not do."""
+    """Return notes for the reader on the limits of editing costs in the HTML memo or the workbook, such as that
+    decisions are only priced again, and the rule is not tuned again.
+    """
     notes, noun = [], Voice(findings.costs).noun
     if findings.command == "evaluate":
         notes.append(

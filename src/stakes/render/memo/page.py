@@ -86,7 +86,9 @@ def _context(findings: Findings) -> dict[str, Any]:
 
 
 def _in_box(value: Fraction | None) -> str:
-    """Return a cost for its input box: as typed, or to six digits where no decimal is exact, as for a third."""
+    """Return a cost as the text for its input box: its exact decimal, or six digits if it has none, as for 1/3. None
+    gives "".
+    """
     if value is None:
         return ""
     return plain(value if Fraction(plain(value)) == value else float(f"{float(value):.6g}"))

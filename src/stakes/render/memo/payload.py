@@ -38,9 +38,10 @@ Sums = Sequence[Sequence[Sequence[float | None]]]
 
 
 def payload(findings: Findings, repricing: Repricing) -> str | None:
-    """Return the JSON for the what-if box, or None if it cannot be made to fit in a megabyte.
+    """Return the JSON from which the HTML memo's script prices the policies again as the reader edits the costs.
 
-    Stops of the threshold slider are dropped to make it fit, but never approximated.
+    It holds formulas and sums, never rows. The slider's thresholds are thinned out until it fits in a megabyte, and it
+    is None if it still does not.
     """
     costs, policies = findings.costs, ranked(findings)
     models = [model for model in models_by_cost(findings) if model.curve]
@@ -98,7 +99,7 @@ def _exact(number: Number | None) -> str | None:
 
 
 def _scale(scale: Scale) -> dict[str, Any]:
-    """Return the headline's scale as the script reads it."""
+    """Return the basis on which money is stated, such as per day, as a dictionary for the page's script."""
     return {
         "words": scale.words,
         "cases": _exact(scale.cases),
@@ -108,7 +109,10 @@ def _scale(scale: Scale) -> dict[str, Any]:
 
 
 def _input(entry: Input) -> dict[str, Any]:
-    """Return an editable cost as the script reads it. Empty keys are left out, as there can be thousands of inputs."""
+    """Return a cost that the reader can edit as a dictionary for the page's script: its name, value, and any ranges.
+
+    Empty keys are left out, as there can be thousands of inputs.
+    """
     optional = {
         "holds": entry.holds and list(map(_exact, entry.holds)),
         "range": entry.stated_range and list(map(_exact, entry.stated_range)),
@@ -122,10 +126,11 @@ def _input(entry: Input) -> dict[str, Any]:
 
 
 def number_notation(unit: str | None, proofs: Mapping[str, str] | None = None) -> dict[str, Any]:
-    """Return the patterns that read a number in a file, so that the page accepts the same forms.
+    """Return the regular expressions and settings with which the page's script parses typed numbers, as a file's are
+    parsed.
 
-    Without a `unit`, any currency sign is allowed. `proofs` has, by decimal mark, words for what shows that the mark is
-    in use. By default that is how the page itself writes numbers.
+    Without a `unit`, any currency sign is allowed. `proofs` maps each decimal mark known to be in use to words for
+    where it was seen, and defaults to the point of the page's own figures.
     """
     signs = next((sorted(same) for same in _SAME_CURRENCY if unit in same), [unit]) if unit else None
     return {
@@ -141,9 +146,9 @@ def number_notation(unit: str | None, proofs: Mapping[str, str] | None = None) -
 
 
 def _is_a_stop(findings: Findings, policy: PolicyResult, model: ModelResult) -> bool:
-    """Return whether the policy's final rule is one of the stops of the model's threshold slider.
+    """Return whether the policy is one of the thresholds on the model's slider, with the same threshold and total cost.
 
-    A threshold of None may flag nobody, or be no threshold at all.
+    Under cross-validation, the rule that was fitted to all the cases is the one compared.
     """
     final = policy.tuning if findings.basis == "cross-validated" and policy.tuning else policy
     if final.total_cost is None or (policy.threshold is None and len(policy.bands) != 1):
@@ -154,7 +159,10 @@ def _is_a_stop(findings: Findings, policy: PolicyResult, model: ModelResult) -> 
 
 
 def _formula(tree: Expression) -> Any:
-    """Return a price's formula as JSON: a constant is text, an input is its position, and a call is a list."""
+    """Return a cost formula's tree in JSON form.
+
+    A constant becomes a string, an editable input its integer index, and a call the list [function, *operands].
+    """
     if isinstance(tree, Fraction):
         return str(tree)
     return int(tree.text) if isinstance(tree, Name) else [tree.function, *map(_formula, tree.operands)]
@@ -166,12 +174,18 @@ def _compact(value: float | None) -> float | None:
 
 
 def _sums(sums: Sums) -> list[Any]:
-    """Return a flat list with an entry for each cell: its sums, or only its count where the others are zero."""
+    """Flatten `sums`, indexed by action, outcome and cost term, to a list with an entry for each (action, outcome).
+
+    An entry is [count of cases, sums of the other terms, such as amount], or just the count if those sums are zero.
+    """
     return [list(map(_compact, cell)) if any(cell[1:]) else _compact(cell[0]) for row in sums for cell in row]
 
 
 def _curve(findings: Findings, model: ModelResult, stride: int) -> dict[str, Any]:
-    """Return a model's threshold slider as the script reads it: every `stride`-th stop, and the policies' own."""
+    """Return the data of a model's threshold slider for the page's script, with the counts and sums at each threshold.
+
+    It keeps every `stride`-th threshold of the cost curve, those that the policies use, and that of flagging nobody.
+    """
     own = {float(x.threshold) for x in findings.policies if x.model == model.name and x.threshold is not None}
     stops = [stop for i, stop in enumerate(model.curve) if i % stride == 0 or stop.threshold in {*own, None}]
     limited = {use.action for policy in findings.policies for use in policy.capacity}

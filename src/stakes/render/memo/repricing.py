@@ -70,7 +70,9 @@ class Repricing:
     """
 
     def __init__(self, findings: Findings) -> None:
-        """Work out the inputs and the price formulas from the findings' costs and fixed costs."""
+        """Work out which numbers in the costs a report's reader can edit, and the formulas that price each (action,
+        outcome) from them.
+        """
         self.costs = costs = findings.costs
         self._positive = findings.positive
         self.cost_terms: Sequence[Monomial] = costs.cost_terms if costs.columns else [()]
@@ -95,15 +97,20 @@ class Repricing:
                 self._fixed[key] = self._add(Input("fixed", name, label, key[1], "paid once"))
 
     def fixed_input(self, policy: PolicyResult) -> int | None:
-        """Return the position among `inputs` of the policy's fixed cost, or None if it has none."""
+        """Return the index in `inputs`, the numbers that a reader can edit, of the policy's fixed cost. None if it has
+        none.
+        """
         return self._fixed.get((policy.model, Fraction(policy.fixed_cost)))
 
     def term_name(self, term: int) -> str:
-        """Return the cost term at this position as text, such as "amount * rate"."""
+        """Return the product of columns at index `term` of the cost terms as text, such as "amount * rate"."""
         return " * ".join(map(expression.written, self.cost_terms[term]))
 
     def name_of(self, name: str) -> str:
-        """Return what the answer calls a cell or a parameter. A parameter without a label goes by its own name."""
+        """Return what a sentence calls a cell or a parameter of the costs, such as "the cost of a miss" for `fn`.
+
+        A parameter without a label goes by its own name.
+        """
         return name if self._has_no_other_name(name) else cost_name(self.costs, name, self._positive)
 
     def label_of(self, name: str) -> str:
@@ -111,13 +118,17 @@ class Repricing:
         return name if self._has_no_other_name(name) else cost_label(self.costs, name, self._positive)
 
     def _has_no_other_name(self, name: str) -> bool:
-        """Return whether this is a parameter that has no label, and is not one of the four cells such as `fn`."""
+        """Return whether `name` is a cost parameter that must be shown by that name, since it has no label and is not
+        one of `tp`, `fp`, `fn` and `tn`.
+        """
         parameter = self.costs.parameters.get(name)
         is_a_cell = self.costs.shorthand and name in (self.costs.cell_name(*at) for at in self.costs.positions())
         return parameter is not None and not parameter.label and not is_a_cell
 
     def stated_as(self, component: Component) -> str:
-        """Return a component of a cell as the user wrote it or, if it is just one parameter, what that is called."""
+        """Return the text of one component of a cost as the user wrote it or, if it is just one parameter, that
+        parameter's display name.
+        """
         return (
             self.name_of(component.tree.text)
             if isinstance(component.tree, Name) and component.tree.text in self.costs.parameters
@@ -125,12 +136,14 @@ class Repricing:
         )
 
     def _add(self, entry: Input) -> int:
-        """Append an input, and return its position."""
+        """Add a number that the reader can edit to `inputs`, and return its index there."""
         self.inputs.append(entry)
         return len(self.inputs) - 1
 
     def _parameter_input(self, name: str) -> Input:
-        """Return the input for a parameter of the costs, with a note on its range and source."""
+        """Return the editable `Input` for a parameter of the costs, with its label, value, and a note on its range and
+        source.
+        """
         each = self.costs.parameters[name]
         ends = None if each.low is None or each.high is None else (each.low, each.high)
         span = ends and f"from {figure(ends[0], 12)} to {figure(ends[1], 12)}"
@@ -143,10 +156,10 @@ class Repricing:
         )
 
     def _leeway_range(self, name: str, part: Fraction | None = None) -> tuple[Number, Number] | None:
-        """Return the range in which a parameter or cell can move before tuning again pays, or None if unknown.
+        """Return the (low, high) within which the cost `name` can move before tuning the rule again pays, or None if
+        unknown.
 
-        With `part`, the value of one component of the cell, it is that component's range: it may move as far as the
-        whole.
+        `part` is the value of one component of that cost. The range is then shifted to be that component's.
         """
         leeway, stated = self._leeway.get(name), self.costs.parameters.get(name, Parameter(None))
         if leeway is None:
@@ -157,7 +170,10 @@ class Repricing:
         return None if low is None or high is None else (low + shift, high + shift)
 
     def _locked_names(self, tree: Expression) -> Iterator[str]:
-        """Yield the names in a formula that cannot be factored out of a sum over cases, as in min(amount, cap)."""
+        """Yield the names in a cost formula that cannot be factored out of its sum over cases, as in min(amount, cap).
+
+        A report holds only sums, so a parameter among them cannot be edited there.
+        """
         if isinstance(tree, Call) and (degree := expression.degree(tree, self._columns)):
             if tree.function == "+" or (tree.function == "*" and degree <= _HIGHEST_DEGREE):
                 for operand in tree.operands:
@@ -166,9 +182,11 @@ class Repricing:
                 yield from expression.names(tree)
 
     def _part(self, action: int, outcome: int, component: Component) -> Part:
-        """Return a cell's component as a `Part`, adding its own input if it needs one.
+        """Return one component of the cost of (`action`, `outcome`), paired with the index of an editable input added
+        for it.
 
-        A constant gets an input for its value, and a formula on columns without an editable parameter a multiplier.
+        A constant gets an input for its value, and a formula on columns with no editable parameter gets a multiplier.
+        For any other the index is None.
         """
         costs, names = self.costs, set(expression.names(component.tree))
         cell = costs.cell_name(action, outcome)
@@ -184,7 +202,10 @@ class Repricing:
         return Part(component, None)
 
     def _prices(self, action: int, outcome: int) -> list[Price]:
-        """Return a cell's prices: for each cost term in it, a formula on the inputs."""
+        """Return the cost of (`action`, `outcome`) as a list of unit prices, each a formula on the editable inputs.
+
+        For 25 + rate * amount there are two: one to multiply the count of cases, and one the sum of amount.
+        """
         pieces: list[tuple[Monomial, Expression]] = []
         for part in self.parts[action, outcome]:
             terms = self._terms(part.component.tree)
@@ -196,8 +217,9 @@ class Repricing:
         return [Price(action, outcome, self.cost_terms.index(term), x) for term, x in _gathered(pieces).items()]
 
     def _terms(self, tree: Expression) -> Terms:
-        """Return a formula multiplied out by cost term, as `expression.expand` does, but with formulas as
-        coefficients.
+        """Multiply out a cost formula into {product of columns: formula of its coefficient}.
+
+        The constant term has the key (). Editable parameters stay as variables in the coefficients.
         """
         names = set(expression.names(tree))
         if not names & self._columns:
@@ -214,14 +236,18 @@ class Repricing:
         return terms
 
     def _on_inputs(self, tree: Expression) -> Expression:
-        """Return a formula with each editable parameter as its input's position, and each other as its stated value."""
+        """Return a formula in which each editable parameter is renamed to its index in `inputs`, and any other is
+        replaced by its stated value.
+        """
         if isinstance(tree, Name):
             return Name(str(self._parameters[tree.text])) if tree.text in self._parameters else self._stated[tree.text]
         return tree if isinstance(tree, Fraction) else Call(tree.function, tuple(map(self._on_inputs, tree.operands)))
 
 
 def _gathered(pieces: Sequence[tuple[Monomial, Expression]]) -> Terms:
-    """Return (term, formula) pairs as a dictionary, adding up the formulas of the same term."""
+    """Collect like terms: turn (product of columns, coefficient formula) pairs into a dictionary, adding the formulas
+    of equal products.
+    """
     terms: Terms = {}
     for term, formula in pieces:
         terms[term] = _joined("+", terms[term], formula) if term in terms else formula
@@ -229,7 +255,10 @@ def _gathered(pieces: Sequence[tuple[Monomial, Expression]]) -> Terms:
 
 
 def _joined(function: str, left: Expression, right: Expression) -> Expression:
-    """Return the formula `left` + `right` or `left` * `right`, flattened, and without a factor of 1."""
+    """Return the expression tree for `left` + `right` or `left` * `right`, as `function` is "+" or "*".
+
+    A factor of 1 is dropped, and a `left` that is already such a sum or product is extended rather than nested.
+    """
     if function == "*" and Fraction(1) in (left, right):
         return right if left == 1 else left
     earlier = left.operands if isinstance(left, Call) and left.function == function else (left,)
@@ -237,5 +266,5 @@ def _joined(function: str, left: Expression, right: Expression) -> Expression:
 
 
 def tidied(total: float) -> float:
-    """Return a threshold's sum to 14 digits, without the noise of adding floats, as the policies' sums already are."""
+    """Round a sum to 14 significant digits, to remove the noise of adding floats. A whole number is unchanged."""
     return total if total.is_integer() else float(f"{total:.14g}")

@@ -11,7 +11,11 @@ from stakes.render.wording.naming import in_plain_words
 
 
 def title(findings: Findings) -> str:
-    """Return the memo's title, such as "Use forest to save 120 EUR a day", or the doubt that matters more."""
+    """Return the memo's title, which is the answer in one line, such as "Use forest to save 120 EUR a day".
+
+    A finding that matters more takes its place, such as a missed target, a saving that could be luck, or a saved rule's
+    verdict.
+    """
     if findings.recommended is None:
         return f"The best choice depends on {unstated_costs(findings)}"
     words = Words(findings := in_plain_words(findings))
@@ -56,7 +60,10 @@ def title(findings: Findings) -> str:
 
 
 def _sure_saving(words: Words) -> str:
-    """Return the title's ending, such as " to save 120 EUR a day", or "" unless that saving is sure."""
+    """Return the title's ending, such as " to save 120 EUR a day", if the saving's 95% interval is above zero.
+
+    Otherwise return "", as also for an in-sample result, or one that a caveat puts in doubt.
+    """
     chosen, saving = words.chosen, saving_of(words.chosen, words.findings.reference)
     limits = words.scale.saving_interval(chosen, saving) if saving else None
     if not saving or not limits or limits[0] <= 0 or voids_the_figures(words.findings) or chosen.basis == "in-sample":

@@ -37,9 +37,10 @@ _TOO_LARGE = Markup('<p class="note">This rule is too large to try on a page. Sa
 
 
 def try_a_case(findings: Findings, proofs: Mapping[str, str] | None = None) -> Markup | None:
-    """Return the box's HTML, or None unless the described rule can be saved and reads something about a case.
+    """Return the HTML of the "Try a case" form, in which a reader types one case and gets the rule's decision.
 
-    `proofs` settles the decimal mark, as in `number_notation`.
+    It is None unless the rule can be saved and reads some column, and only a note if the rule is too large. `proofs`
+    maps each decimal mark known to be in use to words for where it was seen.
     """
     spec, how = findings.described_spec, findings.instructions
     if spec is None or how is None or not (fields := fields_of(spec)):
@@ -51,23 +52,29 @@ def try_a_case(findings: Findings, proofs: Mapping[str, str] | None = None) -> M
 
 
 def case_script() -> str:
-    """Return the box's JavaScript. It defines no global names, so it can stand beside any other script."""
+    """Return the JavaScript of the "Try a case" form. It defines no global names, so it can stand beside any other
+    script.
+    """
     return '(() => {\n"use strict";\n' + "\n".join(map(asset, _SCRIPTS)) + "})();\n"
 
 
 def case_style() -> str:
-    """Return the box's CSS."""
+    """Return the CSS of the "Try a case" form."""
     return asset("case.css")
 
 
 @cache
 def _template() -> Template:
-    """Return the box's Jinja template, which is loaded once."""
+    """Return the Jinja template of the "Try a case" form, which is loaded once."""
     return environment(FunctionLoader(asset)).get_template("case.html")
 
 
 def _rule_data(words: Words, spec: PolicySpec, how: Instructions, fields: list[Field]) -> dict[str, Any]:
-    """Return the rule as the box's script reads it. Each term is given as the position of its last step."""
+    """Return the dictionary from which the "Try a case" script decides a case: the rule's fields, actions, knock-outs
+    and checks.
+
+    The rule's formulas are flattened into the list "steps", and other entries refer to a formula by its index there.
+    """
     inputs = [name for field in fields for name in field.inputs]
     steps, actions, knock_outs = Steps(inputs), spec.costs.actions, spec.decider.knock_outs
     # The reason gives the case's band on the one score or, for a rule that has none, on its one amount.
@@ -115,7 +122,9 @@ def _rule_data(words: Words, spec: PolicySpec, how: Instructions, fields: list[F
 
 
 def _field_data(field: Field, how: Instructions) -> dict[str, Any]:
-    """Return one input field as the box's script reads it."""
+    """Return one input field as a dictionary for the "Try a case" script: its name, how to parse it, and any menu
+    options.
+    """
     return {
         "name": printable(field.column),
         "kinds": field.kinds,
@@ -129,7 +138,9 @@ def _field_data(field: Field, how: Instructions) -> dict[str, Any]:
 
 
 def _reason_without_score(words: Words, how: Instructions) -> str:
-    """Return the reason that the box gives for a decision, when the rule has no single score to cut."""
+    """Return the sentence with which "Try a case" explains a decision, for a rule that has no threshold on a single
+    score.
+    """
     if how.always:
         return "The rule gives that to every such case."
     if not how.weighs_costs:
@@ -147,13 +158,21 @@ class Steps:
     """
 
     def __init__(self, inputs: Sequence[str]) -> None:
-        """Start with no steps. `inputs` names the columns in the order in which the script passes their values."""
+        """Start an empty list of operations, into which a rule's formulas are flattened for a script to evaluate in
+        order.
+
+        `inputs` names the columns in the order in which the script passes their values.
+        """
         self.steps: list[list[Any]] = []
         self._inputs = list(inputs)
         self._positions: dict[Term, int] = {}
 
     def add(self, term: Term) -> int:
-        """Add any steps that the term still needs, and return the position of the one that gives its value."""
+        """Flatten the formula tree `term` onto the list of steps, operands first, and return the index of the step that
+        gives its value.
+
+        A subformula that is already in the list is reused.
+        """
         if term.operation in AS_OPERAND:
             return self.add(term.operands[0])
         if term not in self._positions:

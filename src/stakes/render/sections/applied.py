@@ -20,7 +20,9 @@ def _rule_in_words(policy: PolicySpec) -> str:
 
 
 def _promised_cost(policy: PolicySpec) -> str:
-    """Return the cost a case that the policy promised, with its interval and what it leaves out, in words."""
+    """Return words for the cost per case that the policy had when it was saved, such as "4.20 EUR a case (95% interval
+    3.9 to 4.5)", with anything that this leaves out.
+    """
     promise, voice = policy.promise, Voice(policy.costs)
     interval = "" if promise.low is None else f" (95% interval {voice.interval(promise.low, promise.high)})"
     seen = ", among those whose outcomes were seen" if promise.unobserved_share else ""
@@ -29,7 +31,11 @@ def _promised_cost(policy: PolicySpec) -> str:
 
 
 def _constraints_on_average(policy: PolicySpec) -> str:
-    """Return the constraints that the policy keeps on average, as a list in words. The rule's words omit them."""
+    """Return a list in words of the limits and targets that the policy keeps only on average, rather than in every
+    batch.
+
+    The description of its rule leaves these out.
+    """
     constraints, per = policy.constraints.on_average, policy.constraints.per
     scope = f" for each {period_or_column(per)}" if per else ""
     limits = [f"a {limit.wording.noun} of {limit} to {limit.subject}{scope}" for limit in constraints.limits]
@@ -110,9 +116,10 @@ def _cost_per_case(applied: Applied) -> float | None:
 
 
 def _cost_paragraphs(applied: Applied) -> Iterator[str]:
-    """Yield paragraphs on what the new cases are expected to cost, beside what the policy promised.
+    """Yield paragraphs on what the newly decided cases are expected to cost, beside the cost that the policy had when
+    saved.
 
-    The promise and its interval are of the cases that judged the policy, and not of these.
+    That earlier cost and its interval are of the cases that judged the policy, and not of these.
     """
     policy, voice = applied.policy, Voice(applied.policy.costs)
     promise, noun = policy.promise, voice.noun

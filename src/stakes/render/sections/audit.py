@@ -37,7 +37,7 @@ def costs_section(costs: CostTable) -> Section:
     voice = Voice(costs)
 
     def cell(action: int, outcome: int) -> str:
-        """Return one cell's components as the user wrote them, joined by "+"."""
+        """Return the cost of one (action, outcome) as the user wrote it, with its components joined by "+"."""
         components = costs.cells[action][outcome]
         return " + ".join(x.text if x.name in (None, x.text) else f"{x.text} ({x.name})" for x in components)
 
@@ -55,15 +55,20 @@ def costs_section(costs: CostTable) -> Section:
 
 
 def account_blocks(costs: CostTable, policy: PolicyResult, sums: PolicySums | None = None) -> list[Block]:
-    """Return a table of count times cost for each of the policy's cells, and a sentence with their total.
+    """Return a table of count times cost for each action and outcome of a policy, and a sentence with its total cost.
 
-    With `sums`, the arithmetic of the cells whose cost varies by case is listed too.
+    `sums` has the policy's sums of the columns that the costs use. With it, the arithmetic of each cost that varies by
+    case is listed too.
     """
     voice = Voice(costs)
     cells = dict(zip(costs.positions(), policy.cells, strict=True))
 
     def product(action: int, outcome: int) -> str:
-        """Return one cell's arithmetic, such as "40 x 25 = 1,000", with "?" for what is unknown."""
+        """Return count times cost for one (action, outcome) as text, such as "40 x 25 = 1,000", with "?" for what is
+        unknown.
+
+        A cost that varies by case gives only the count and the total.
+        """
         cell = cells[action, outcome]
         if cell.unit_cost is None:
             if cell.count is None or cell.cost is None:
@@ -96,9 +101,10 @@ def _cases(count: Number) -> str:
 
 
 def _per_case_workings(costs: CostTable, policy: PolicyResult, sums: PolicySums) -> Iterator[str]:
-    """Yield a line of arithmetic for each cell whose cost varies by case.
+    """Yield a line of arithmetic for each (action, outcome) whose cost varies by case, such as "pay, fraud: 3 x 25 +
+    0.6 x 1,500 (amount over 3 cases) = 975".
 
-    It is a constant times the count, plus a price times the sum of each cost term.
+    The sums are withheld where they could give single cases away.
     """
     voice = Voice(costs)
     for (action, outcome), cell in zip(costs.positions(), policy.cells, strict=True):
@@ -120,16 +126,25 @@ def _per_case_workings(costs: CostTable, policy: PolicyResult, sums: PolicySums)
 
 
 def is_from_rates(policy: PolicyResult) -> bool:
-    """Return whether the policy is known only from rates. Its `Findings.sums` are then shares, and not counts."""
+    """Return whether the policy was given only as rates, such as sensitivity and specificity, with no counts of cases.
+
+    Its `Findings.sums` are then shares of the cases.
+    """
     return all(cell.count is None for cell in policy.cells)
 
 
 def _share_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
-    """Return a table of each cell's share of the cases times its cost, and a sentence with the cost a case."""
+    """Return a table of share of the cases times cost for each action and outcome, and a sentence with the cost per
+    case.
+
+    It is for a policy that is known only from rates.
+    """
     costs, voice = findings.costs, Voice(findings.costs)
 
     def product(action: int, outcome: int) -> str:
-        """Return one cell's arithmetic, such as "4% x 25 = 1", with "?" for an unknown cost."""
+        """Return share times cost for one (action, outcome) as text, such as "4% x 25 = 1", with "?" for an unknown
+        cost.
+        """
         share = findings.sums[policy.name][action][outcome][0] or 0.0
         each = policy.cells[action * len(costs.outcomes) + outcome].unit_cost
         if each is None:
@@ -146,7 +161,10 @@ def _share_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
 
 
 def _count_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
-    """Return the policy's count-times-cost table and total, and the step to the answer's scale if that differs."""
+    """Return a policy's table of count times cost, and a sentence with its total.
+
+    If the answer states money for another number of cases, such as a day's, one more sentence scales the total to that.
+    """
     scale, voice, sums = scale_of(findings), Voice(findings.costs), findings.sums.get(policy.name)
     cost, total, cases = scale.cost(policy), policy.total_cost, policy.cases
     if not cases or scale.cases in (None, 1, cases) or cost is None or total is None:
@@ -163,7 +181,11 @@ def _count_blocks(findings: Findings, policy: PolicyResult) -> list[Block]:
 
 
 def account_sections(findings: Findings) -> list[Section]:
-    """Return a section of arithmetic for the described policy and, in `compare`, for the cheapest few models too."""
+    """Return sections that show how a total cost adds up, as count times cost for each action and outcome.
+
+    There is one for the chosen or recommended policy and, in `compare`, for the cheapest other models, up to eight in
+    all.
+    """
     shown = [findings[findings.described]] if findings.described else []
     if findings.command == "compare":
         models = [each for each in findings.policies if each.model and each not in shown]
@@ -190,7 +212,11 @@ class Product:
 
 
 def working(products: Sequence[Product], total: Number) -> str:
-    """Return a cell's arithmetic, such as "3 x 25 + 0.6 x 1,500 (amount over 3 cases) = 975"."""
+    """Return the sum of `products` written out as an equation, such as "3 x 25 + 0.6 x 1,500 (amount over 3 cases) =
+    975".
+
+    Its figures get enough digits to give the printed `total` when worked by hand.
+    """
     digits = next((n for n in range(_FEWEST_DIGITS, _MOST_DIGITS) if _adds_up(products, n, total)), _MOST_DIGITS)
     first, *rest = products
     text = _product_text(first, first.price, digits)
@@ -200,7 +226,10 @@ def working(products: Sequence[Product], total: Number) -> str:
 
 
 def _product_text(product: Product, price: Fraction, digits: int) -> str:
-    """Return one multiplication as text, at this `price` and with its size to `digits` significant digits."""
+    """Return one multiplication as text: "3 x 25" for a count, or "0.6 x 1,500 (amount)" for a column's sum.
+
+    `price` is shown in place of the product's own, and the count or sum gets `digits` significant digits.
+    """
     size = _size_text(product, digits)
     return (
         f"{size} x {_price_text(price)}"
@@ -210,13 +239,19 @@ def _product_text(product: Product, price: Fraction, digits: int) -> str:
 
 
 def _size_text(product: Product, digits: int) -> str:
-    """Return a product's count or sum to `digits` significant digits. A sum keeps its cents however large it is."""
+    """Return the quantity that a price multiplies, a count of cases or a column's sum, as text to `digits` significant
+    digits.
+
+    A sum keeps its cents however large it is.
+    """
     to_the_cent = len(f"{abs(float(product.size)):.0f}") + 2
     return figure(product.size, max(digits, to_the_cent) if product.label else digits)
 
 
 def _price_text(price: Fraction) -> str:
-    """Return a price as a decimal, or as a fraction such as 1/3 where no decimal would do for a large sum."""
+    """Return a price as a decimal or, if that would not be exact and its denominator is at most 10,000, as a fraction
+    such as 1/3.
+    """
     decimal = figure(price, _PRICE_DIGITS)
     return decimal if _printed_value(decimal) == price or price.denominator > _LARGEST_DENOMINATOR else str(price)
 
@@ -236,7 +271,7 @@ def _printed_value(text: str) -> Fraction:
 
 
 def term_name(term: Monomial, columns: Sequence[str]) -> str:
-    """Return a cost term as a person would write it, such as "amount * rate", in the order of `columns`."""
+    """Return a product of columns from a cost formula as text, such as "amount * rate", in the order of `columns`."""
     return written(Call("*", tuple(sorted(term, key=lambda factor: columns.index(next(names(factor)))))))
 
 

@@ -12,7 +12,11 @@ from stakes.render.wording.scale import Scale, scale_of
 
 
 def batch_words(findings: Findings, use: CapacityUse) -> str:
-    """Return words for the batch that a limit was stated for, such as "a day", or "" for just the judged cases."""
+    """Return the words that say which cases a capacity or budget is for: "a day", "in 5,000 cases" or "in the whole
+    file".
+
+    It is "" if the limit is for just the judged cases.
+    """
     if use.per:
         return each_period(findings, use.per)
     if findings.volume:
@@ -35,7 +39,11 @@ class CapacityWorth:
 
     @classmethod
     def of(cls, findings: Findings) -> "CapacityWorth | None":
-        """Return the worth of capacity in these findings, or None if they have no table of capacities to show."""
+        """Return a view of the findings' table of one policy's cost at several capacities or budgets, or None if there
+        is none.
+
+        Rows that could reveal single cases are left out.
+        """
         rows = tuple(row for row in findings.capacity_table if not row.small)
         if not rows:
             return None
@@ -60,19 +68,25 @@ class CapacityWorth:
 
     @property
     def one_more(self) -> CapacityRow | None:
-        """The row with room for exactly one more case than was stated, or None."""
+        """The row of the capacity table that has room for exactly one more case than the user stated, or None."""
         return next((row for row in self.rows if self.is_count and row.capacity == self.stated.capacity + 1), None)
 
     @property
     def next_round(self) -> CapacityRow | None:
-        """The row of the next round size above the stated one. Failing that, any above, or the nearest below."""
+        """The row of the capacity table to quote as the alternative to the stated size, or None if there is no other.
+
+        It is the next larger size, skipping that of just one more case unless it is the only one. Failing that, it is
+        the nearest smaller size.
+        """
         above = [row for row in self.rows if row.capacity > self.stated.capacity]
         below = [row for row in reversed(self.rows) if row.capacity < self.stated.capacity]
         return next(iter([*(row for row in above if row is not self.one_more), *above, *below]), None)
 
     @property
     def each(self) -> str:
-        """The words after a limit that holds for each group, such as "a day", or "" if it does not."""
+        """The words after a limit that applies to each period or group, such as "a day" or "for each region", and
+        otherwise "".
+        """
         return each_period(self.findings, self.use.per) if self.use.per else ""
 
     def size(self, row: CapacityRow) -> str:
@@ -87,21 +101,25 @@ class CapacityWorth:
 
     @cached_property
     def scale(self) -> Scale:
-        """The scale on which the headline states money."""
+        """The basis on which the answer states money, such as per day or per case."""
         return scale_of(self.findings)
 
     def cost(self, row: CapacityRow) -> Number:
-        """Return the policy's whole cost at this row's size, on the headline's scale."""
+        """Return the policy's whole cost with this row's capacity or budget, in the answer's units, such as per day."""
         policy = self.findings[row.policy]
         return self.scale.of(row.total_cost, policy, policy.fixed_cost)
 
     def saving(self, row: CapacityRow) -> Number:
-        """Return what this row's size saves against the stated one, on the headline's scale."""
+        """Return what this row's capacity or budget saves against the stated one, in the answer's units, such as per
+        day.
+        """
         return self.scale.of(self.stated.total_cost - row.total_cost, self.findings[row.policy])
 
     @property
     def note(self) -> str:
-        """The note under the table or chart: which rule it is of, and what its savings leave out."""
+        """The note under the table or chart of savings by capacity: which rule it is of, and what its savings leave
+        out.
+        """
         policy, voice = self.findings[self.stated.policy], Voice(self.findings.costs)
         targets = targets_noun(self.findings)
         if self.stated.is_tuned_again:

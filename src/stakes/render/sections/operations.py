@@ -89,7 +89,11 @@ def _impact(row: SegmentPolicy) -> str:
 
 
 def _drift_tables(findings: Findings) -> list[tuple[str, list[Drift]]]:
-    """Return a (policy name, rows) pair for each saved policy and `by` column: the overall row, then each segment's."""
+    """Group the checks of saved policies against their promised cost into a (policy name, rows) pair for each policy
+    and `by` column.
+
+    The rows are the overall one, and then each segment's.
+    """
     names = dict.fromkeys(row.policy for row in findings.drift)
     columns = dict.fromkeys(row.by for row in findings.drift if row.by) or {"": None}
     return [
@@ -100,7 +104,9 @@ def _drift_tables(findings: Findings) -> list[tuple[str, list[Drift]]]:
 
 
 def _held_blocks(findings: Findings, drifts: Sequence[Drift]) -> list[Block]:
-    """Return a saved rule's promised cost, and a table of its cost in each group and whether the promise held there."""
+    """Return a sentence with a saved rule's promised cost, which is its cost when saved, and a table of its cost now in
+    each of the groups in `drifts`, with whether the promise held there.
+    """
     voice = Voice(findings.costs)
     rows = [
         [
@@ -117,16 +123,17 @@ def _held_blocks(findings: Findings, drifts: Sequence[Drift]) -> list[Block]:
 
 
 def promise_by_segment_sections(findings: Findings) -> list[Section]:
-    """Return a section for each saved policy on whether its promise held in each segment.
-
-    There is none without `by`.
+    """Return a section for each saved policy and `by` column, on whether the cost that it had when saved still holds in
+    each segment. Without `by` the list is empty.
     """
     promises = _drift_tables(findings) if findings.by else []
     return [Section(f"Did {name} hold?", _held_blocks(findings, drifts)) for name, drifts in promises]
 
 
 def drift_sections(findings: Findings) -> list[Section]:
-    """Return a section for each saved policy that splits the gap from its promised cost into causes."""
+    """Return a section for each saved policy and `by` column, which splits the change in its cost since it was saved
+    into prevalence, calibration and ranking, and says what tuning again would save.
+    """
     voice, sections = Voice(findings.costs), []
     retuning = f"Retuning {voice.either('saves', 'gains')}"
     for name, drifts in _drift_tables(findings):

@@ -36,7 +36,7 @@ def ranked(findings: Findings) -> list[PolicyResult]:
 
 
 def passed_over(findings: Findings) -> PolicyResult | None:
-    """Return the cheapest policy on the judged cases if the recommended one is not as cheap, and otherwise None."""
+    """Return the policy that cost least on the judged cases if a dearer one is recommended, and otherwise None."""
     return findings[findings.best[0]] if findings.best and findings.recommended not in findings.best else None
 
 
@@ -64,7 +64,9 @@ def _threshold_text(threshold: Number | None) -> str:
 
 
 def has_targets(findings: Findings) -> bool:
-    """Return whether any stated target is more than a floor. A floor is a minimum, as for sensitivity."""
+    """Return whether the user stated any target on a rate other than the floors, the minimums such as that on
+    sensitivity.
+    """
     return bool(findings.floors and not all(each.name in FLOORS for each in findings.floors.targets))
 
 
@@ -111,7 +113,9 @@ def missed_label(names: Iterable[str]) -> str:
 
 
 def name_with_fault(policy: PolicyResult) -> str:
-    """Return a policy's name, with a short label in brackets for any constraint that it does not keep."""
+    """Return a policy's name, with a short label in brackets for the main constraint that it breaks, if any, such as
+    "forest (over capacity)".
+    """
     fault = ineligible_label(policy) or (
         missed_label(policy.missed_floors) if policy.meets_floors is False and not policy.is_hindsight else None
     )
@@ -134,7 +138,9 @@ def policies_section(findings: Findings) -> Section:
     refitted = [x for x in policies if findings.basis == "cross-validated" and x.tuning and x.threshold is not None]
 
     def threshold(policy: PolicyResult) -> str:
-        """Return the policy's threshold as text, starred if its figures come from the folds' thresholds."""
+        """Return the policy's threshold as text, starred if it was tuned on all the cases while its cost is
+        cross-validated.
+        """
         text = figure(policy.threshold, 6)
         return f"*{text}" if policy in refitted else text
 
@@ -219,13 +225,18 @@ def measures_section(findings: Findings) -> Section | None:
 
 
 def cases_within_reach(findings: Findings, lead: Difference) -> int | None:
-    """Return how many cases would settle a lead, or None if that is unknown or over 20 times those in hand."""
+    """Return about how many judged cases it would take to show that one policy's lead over another is not luck.
+
+    It is None if that is unknown, or over 20 times the cases in hand.
+    """
     needed = lead.cases_needed
     return needed if needed and needed <= _WITHIN_REACH * (findings.policies[0].cases or 0) else None
 
 
 def verdicts_section(findings: Findings) -> Section | None:
-    """Return the table of the described policy's lead over every other, and whether each is established, or None."""
+    """Return the section on how much less the chosen or recommended policy costs than each other, with a 95% interval
+    and whether that lead is significant. None if there are no such comparisons.
+    """
     if not findings.differences:
         return None
     scale, described = scale_of(findings), findings[findings.described or ""]
@@ -303,7 +314,7 @@ def _floor_notes(findings: Findings) -> list[str]:
     voice, scale, notes = Voice(findings.costs), scale_of(findings), []
 
     def money(on_judged_cases: Number) -> str:
-        """Return a sum over the judged cases as text on the headline's scale, such as "40 EUR a day"."""
+        """Return money totalled over the judged cases as text in the answer's units, such as "40 EUR a day"."""
         return f"{voice.money(scale.of(on_judged_cases, findings.policies[0]))} {scale.words}"
 
     these = "targets" if has_targets(findings) else "floors"
@@ -343,9 +354,11 @@ def _tuning_notes(policy: PolicyResult) -> list[str]:
 
 
 def swaps_section(findings: Findings) -> Section | None:
-    """Return the table of the decisions that a policy changes against today's or the usual cut, or None.
+    """Return the section that counts the cases on which a policy decides differently from today's policy or the usual
+    threshold, by old action, new action and outcome, with the saving.
 
-    It is for the described policy or, if that changes none, for the cheapest on the shortlist that does.
+    It is for the chosen or recommended policy or, if that changes none, the cheapest shortlisted one that does. Without
+    one it is None.
     """
     policies = sorted(ranked(findings), key=lambda each: each.name != findings.described)
     policy = next((x for x in policies if x.swaps and (x.shortlisted or x.name == findings.described)), None)

@@ -7,7 +7,11 @@ from stakes.render.layout.document import Block, Bullets, Section, TextTable, Vo
 
 
 def rule_outline(findings: RuleFindings) -> list[Section]:
-    """Return the sections to print: the rule, any caveats, bands and single case, the costs, and the assumptions."""
+    """Return the sections that `stakes rule` prints: the best action at each probability, the costs and the
+    assumptions.
+
+    Caveats, a table of probability bands, and the expected costs of one given case are added where they apply.
+    """
     from stakes.render.sections import audit
 
     voice = Voice(findings.costs)
@@ -55,7 +59,10 @@ def _rule_sentences(findings: RuleFindings) -> list[str]:
 
 
 def _threshold_arithmetic(findings: RuleFindings) -> list[str]:
-    """Return a sentence that works the threshold out from the two costs of error. The list is empty without one."""
+    """Return a list of one sentence that derives the threshold from the two costs of error, as fp / (fp + fn).
+
+    The list is empty if the rule is not a single threshold.
+    """
     if findings.threshold is None or findings.positive is None:
         return []
     costs, positive = findings.costs, findings.costs.outcomes.index(findings.positive)

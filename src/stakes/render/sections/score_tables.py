@@ -34,7 +34,9 @@ class _CutoffWords:
 
     @classmethod
     def of_actions(cls, low: str, high: str, positive: str | None) -> Self:
-        """Return the wording in the user's own two actions and positive outcome."""
+        """Return the cutoff table's headings and key in the user's own words: the mild action `low`, the strong action
+        `high`, and the `positive` outcome.
+        """
         # A label such as 1 or yes is replaced, since "1 caught" and "of them yes" would say nothing.
         outcome = POSITIVE if positive is None or label_key(positive) in ("0", "1") else positive
         headers = [f"Get {low}", f"of them {outcome}", f"Get {high}", f"of them {outcome}", f"{outcome} caught"]
@@ -47,7 +49,10 @@ _FLAG_OR_PASS = _CutoffWords(
 
 
 def cutoffs_section(findings: Findings, model: ModelResult) -> Section | None:
-    """Return the table of a model's rates and cost at round thresholds, with the described rule's starred, or None."""
+    """Return the section with a model's rates and cost at round thresholds, or None if it has no such table.
+
+    The threshold of the chosen or recommended rule is starred.
+    """
     if not model.cutoffs:
         return None
     voice, (low, high) = Voice(findings.costs), model.cutoff_actions
@@ -126,7 +131,9 @@ def _constraints_note(findings: Findings, model: ModelResult) -> str:
 
 
 def _described_cut(findings: Findings, model: ModelResult) -> PolicyResult | None:
-    """Return the described policy if it is one threshold on this score between the table's two actions, else None."""
+    """Return the chosen or recommended policy if it is one threshold on this model's score, between the same two
+    actions as the model's cutoff table. Otherwise return None.
+    """
     if findings.described is None:
         return None
     rule = findings[findings.described]
@@ -159,7 +166,10 @@ def gains_section(findings: Findings | ScoreFindings, model: ModelResult | Score
         return None
 
     def counts(values: list[float]) -> list[str]:
-        """Return a column of counts as text, all to one decimal if any is fractional and the tenths are not tiny."""
+        """Return a column of counts, one for each decile, as text.
+
+        They all get one decimal if any is fractional and a decile has at least 10 cases.
+        """
         as_they_are = model.gains[0].cases < 10 or all(value.is_integer() for value in values)
         return [figure(value) if as_they_are else fixed(value, 1) for value in values]
 

@@ -23,7 +23,9 @@ def _parameter_value(value: Number | None, multiplier: bool = False) -> str:
 
 
 def _scaled(findings: Findings, money: Number) -> Number:
-    """Return a regret, or another figure in the units that rank the policies, on the headline's scale."""
+    """Convert money from the units in which policies are ranked, as a regret is, to the answer's units, such as per
+    day.
+    """
     return scale_of(findings).of_ranking(money, findings.policies[0])
 
 
@@ -163,8 +165,9 @@ def robustness_section(findings: Findings) -> Section | None:
 
 
 def _retuned_blocks(findings: Findings, rules: Sequence[Retuned]) -> list[Block]:
-    """Return a table of the rules fitted again at the ends of the ranges, and what keeping the recommended
-    one loses.
+    """Return a note and a table on the rules that were fitted again with the costs at the ends of their stated ranges.
+
+    Each row has the new threshold, and what keeping the recommended rule would lose. The list is empty without `rules`.
     """
     if not rules:
         return []
@@ -191,7 +194,7 @@ def _retuned_blocks(findings: Findings, rules: Sequence[Retuned]) -> list[Block]
 
 
 def _leeway_sentence(findings: Findings, leeway: Leeway) -> str:
-    """Return a sentence on how far one cost can move each way, and what happens beyond."""
+    """Return a sentence on how far one cost can fall or rise before another policy takes over, or tuning again pays."""
     tolerated, stated = percent(TOLERATED_REGRET).replace(".0%", "%"), _stated_range(findings, leeway.parameter)
     ends = []
     for word, value, best, retune in (

@@ -23,7 +23,7 @@ def workload_section(findings: Findings) -> Section | None:
     limited = any(policy.capacity for policy in policies)
 
     def overtime(policy: PolicyResult) -> str:
-        """Return the policy's cost of overtime on the headline's scale as text, or "-" if it has none."""
+        """Return the policy's overtime cost as text in the answer's units, such as per day, or "-" for none."""
         return amount(scale.of(policy.overtime_cost, policy) or None)
 
     rows = [
@@ -90,7 +90,10 @@ def _capacity_table(worth: CapacityWorth) -> TextTable:
 def _limit_facts(
     findings: Findings, policy: PolicyResult, use: CapacityUse, worth: CapacityWorth | None
 ) -> Iterator[str]:
-    """Yield sentences on one limit: how full it is, what one more place is worth, and the cutoff that fills it."""
+    """Yield sentences on the policy's `use` of one capacity or budget: how much room it has, and how much it takes.
+
+    For a capacity, others may say what room for one more case is worth, and which cutoff would fill it on average.
+    """
     voice, batch = Voice(findings.costs), batch_words(findings, use)
     text = f"{policy.name} has room to {use.action} {counted(use.slots, 'case')} and takes {figure(use.used)}"
     if use.spend:

@@ -24,7 +24,10 @@ def is_bare(outcome: str) -> bool:
 
 
 def cases_of(outcome: str, positive: str | None) -> str:
-    """Return words for the cases with this outcome, such as "fraud cases", or "positive cases" for a label like 1."""
+    """Return words for the cases with this outcome, such as "fraud cases".
+
+    A label such as 1 or "no" gives "positive cases" or "negative cases" or, if `positive` is None, "cases of class 1".
+    """
     if not is_bare(outcome):
         return f"{outcome} cases"
     if positive is None:
@@ -60,7 +63,7 @@ def _cost_noun(costs: CostTable, name: str, positive: str | None) -> tuple[str, 
 
 
 def plain_names(findings: Findings) -> dict[str, PlainName]:
-    """Return what every output calls each policy, keyed by its name in the JSON."""
+    """Return the name that text and charts give each policy, keyed by its name in the JSON and in Python."""
     of_counts = findings.command == "compare"
     return names_in_text(findings.policies, findings.costs, findings.reference, findings.tuned_by, of_counts=of_counts)
 
@@ -74,9 +77,10 @@ def in_a_sentence(name: str, *, is_baseline: bool) -> str:
 
 
 def in_plain_words(findings: Findings) -> Findings:
-    """Return the findings with each policy under the name that readers see, in caveats and diagnosis too.
+    """Return the findings with each policy renamed from its name in the JSON to the one that readers see.
 
-    Findings that have been through this already are returned as they are.
+    Mentions in the caveats and the diagnosis are renamed too. Findings that are already renamed are returned as they
+    are.
     """
     if findings.policies[0].name_in_programs is not None:
         return findings
@@ -118,7 +122,7 @@ def _renamed(findings: Findings, labels: Mapping[str, PlainName]) -> Findings:
         return tuple(map(one, names))
 
     def keyed(entries: Mapping[str, Value]) -> dict[str, Value]:
-        """Return a mapping that is keyed by policy, under the new names."""
+        """Return a copy of a mapping from policy names, with each key replaced by that policy's new name."""
         return {one(name): value for name, value in entries.items()}
 
     def policy(old: PolicyResult) -> PolicyResult:

@@ -29,26 +29,30 @@ class Scale:
     negligible: float = 0.0
 
     def stretch(self, policy: PolicyResult) -> Number:
-        """Return the factor from a sum over the cases that judged the policy to one on this scale."""
+        """Return the factor that converts a total over the policy's judged cases to this scale's number of cases, such
+        as a day's.
+
+        It is 1 if totals are stated as they are.
+        """
         return Fraction(1) if self.cases is None else self.cases / (policy.cases or 1)
 
     def of(self, total: Number, policy: PolicyResult, fixed: Number = 0) -> Number:
-        """Return a total over the policy's judged cases, converted to this scale.
+        """Convert a money total over the policy's judged cases to this scale's number of cases, such as a day's.
 
-        `fixed` is the part paid only once.
+        `fixed` is the fixed cost within the total, which is not scaled when projecting to a stated volume.
         """
         once = fixed if self.is_projected else 0
         return self._zero_if_negligible((total - once) * self.stretch(policy) + once)
 
     def of_ranking(self, money: Number, policy: PolicyResult) -> Number:
-        """Return a figure in the units that rank the policies, such as a regret, converted to this scale.
+        """Convert money from the units in which policies are ranked, as a regret is, to this scale, such as per day.
 
-        Those units already allow for a stated volume, so only a period changes the figure.
+        Those units already allow for a stated volume, so only a scale that is a period changes the figure.
         """
         return self._zero_if_negligible(money * self.stretch(policy) if self.is_period else money)
 
     def cost(self, policy: PolicyResult) -> Number | None:
-        """Return the policy's whole cost on this scale, or None if it is unknown."""
+        """Return the policy's whole cost for this scale's number of cases, such as a day's, or None if unknown."""
         return self._from_matching_form(policy.total_cost, policy.cost_per_case, policy.projected_cost)
 
     def per_case(self, policy: PolicyResult) -> Number | None:
@@ -58,9 +62,9 @@ class Scale:
         return policy.cost_per_case
 
     def per_tuning_case(self, policy: PolicyResult) -> Number | None:
-        """Return the final rule's cost for one of the cases that tuned it, or None if it was not tuned.
+        """Return the policy's mean cost per case on the cases that its rule was tuned on, or None if it was not tuned.
 
-        A fixed cost is spread over any stated volume, as in `per_case`.
+        A fixed cost is spread over any stated volume.
         """
         if (tuning := policy.tuning) is None:
             return None
@@ -69,7 +73,7 @@ class Scale:
         return (tuning.total_cost - policy.fixed_cost) / tuning.cases + policy.fixed_cost / self.cases
 
     def saving(self, saving: Saving) -> Number | None:
-        """Return the size of a saving on this scale, or None if it is unknown."""
+        """Return a saving as money for this scale's number of cases, such as a day's, or None if it is unknown."""
         return self._from_matching_form(saving.total, saving.per_case, saving.projected)
 
     def saving_interval(self, policy: PolicyResult, saving: Saving) -> tuple[Number, Number] | None:
@@ -81,7 +85,7 @@ class Scale:
         return self._scaled_interval(self.cost(policy), policy.total_cost, policy.low, policy.high, policy)
 
     def lead(self, policy: PolicyResult, rival: PolicyResult) -> Number:
-        """Return how much less the policy costs than the rival, on this scale."""
+        """Return how much less the policy costs than the rival, for this scale's number of cases, such as a day's."""
         return self._zero_if_negligible((self.cost(rival) or 0) - (self.cost(policy) or 0))
 
     def lead_interval(self, findings: Findings, lead: Difference) -> tuple[Number, Number]:
@@ -96,9 +100,10 @@ class Scale:
     def _scaled_interval(
         self, middle: Number | None, total: Number | None, low: Number | None, high: Number | None, policy: PolicyResult
     ) -> tuple[Number, Number] | None:
-        """Return the interval `low` to `high` of a `total` on this scale, where that total is `middle`.
+        """Convert the interval from `low` to `high` around `total`, on the policy's judged cases, to this scale.
 
-        A fixed cost only shifts an interval, so just the margins are stretched. None if any figure is unknown.
+        `middle` is `total` already converted. Only the margins around it are scaled, since a fixed cost just shifts an
+        interval. Return None if any figure is unknown.
         """
         if middle is None or total is None or low is None or high is None:
             return None
@@ -110,7 +115,12 @@ class Scale:
     def _from_matching_form(
         self, total: Number | None, per_case: Number | None, projected: Number | None
     ) -> Number | None:
-        """Return a figure on this scale, given it as a total, per case, and projected to the stated volume."""
+        """Return one sum of money on this scale, from whichever of its three forms fits, or None if that one is
+        unknown.
+
+        That is `projected` for a stated volume, `per_case` times the scale's cases for a period or one case, and
+        otherwise `total`.
+        """
         if self.is_projected or self.cases is None:
             money = projected if self.is_projected else total
         else:
@@ -123,7 +133,11 @@ class Scale:
 
 
 def scale_of(findings: Findings) -> Scale:
-    """Return the scale on which the answer's headline states money."""
+    """Return the basis on which every output states money: a stated volume, one case, a period such as a day, or the
+    judged cases.
+
+    In `evaluate`, it also treats as zero any figure that is only floating-point error.
+    """
     scale = _exact_scale(findings)
     if findings.command == "compare":  # Counts are costed exactly.
         return scale
@@ -132,7 +146,11 @@ def scale_of(findings: Findings) -> Scale:
 
 
 def _exact_scale(findings: Findings) -> Scale:
-    """Return the headline's scale, without yet any size below which a figure counts as zero."""
+    """Pick the basis on which money is stated: a stated volume, one case, a period such as a day, or else the judged
+    cases.
+
+    Unlike that of `scale_of`, this scale rounds no tiny figure to zero.
+    """
     if findings.volume:
         return Scale(f"per {figure(findings.volume)} cases", findings.volume, is_projected=True)
     policy = findings[findings.described] if findings.described else findings.policies[0]

@@ -32,7 +32,7 @@ class Answer:
     """
 
     def __init__(self, sheet: Sheet, prices: Prices) -> None:
-        """Settle the order of the policies and the columns. Nothing is written until `write`."""
+        """Work out the Answer sheet's columns, and a row for each policy. Nothing is written until `write`."""
         self.sheet, self.prices = sheet, prices
         self.findings = findings = prices.findings
         self.voice, self.scale = Voice(findings.costs), scale_of(findings)
@@ -49,7 +49,11 @@ class Answer:
         self.columns = {key: column for column, key in enumerate(self.headings, _COST)}
 
     def _headings(self) -> dict[str, str]:
-        """Return the headings of the columns of figures, by key. One that would repeat or be empty is left out."""
+        """Return the headings of the Answer sheet's numeric columns, by key: "cost", "saving", "each", "cases", "total"
+        and "reported".
+
+        A column that would repeat another or be empty is left out.
+        """
         noun, scale, unit = self.voice.noun.capitalize(), self.scale, self.findings.costs.unit
         headings = {"cost": ranking_label(self.findings) + (f" ({unit})" if unit else "")}
         if self.reference:
@@ -67,14 +71,17 @@ class Answer:
         return "Answer!" + address(self.rows[policy.name], _COST, True)
 
     def _contenders_range(self, column: int) -> str:
-        """Return the range of this column's cells for the policies that may win."""
+        """Return the spreadsheet range, such as "$C$5:$C$9", of this column's cells for the policies that may be
+        recommended.
+        """
         rows = [self.rows[policy.name] for policy in self.contenders] or [_FIRST]
         return column_range(column, rows[0], rows[-1])
 
     def write(self, amounts: Mapping[str, str]) -> LiveText:
-        """Write the sheet, and return the sentence that names the winner, for another sheet to repeat.
+        """Write the Answer sheet, with a row for each policy, and return its sentence that names the winner, for
+        another sheet to repeat.
 
-        `amounts` has the range of each policy's amounts on the Ledger sheet.
+        `amounts` maps each policy's name to the range of cells on the Ledger sheet that add up to its cost.
         """
         sheet, findings = self.sheet, self.findings
         formula, sentence = self._winner()
@@ -110,9 +117,9 @@ class Answer:
         return LiveText(formula, f"{lead}{best[0]}, in a tie" if len(best) > 1 else f"{lead}{best[0]}")
 
     def _name(self, policy: PolicyResult) -> str:
-        """Return a policy's name for its row, with any narrow miss of a target if it may still win.
+        """Return the name for a policy's row. One that may still win has any missed target added in brackets.
 
-        Such a policy's Standing cell is a formula, and cannot say so.
+        Any other policy has the reason in its Standing column instead.
         """
         return policy.name if why_cannot_win(self.findings, policy) else name_with_main_fault(self.findings, policy)
 
@@ -121,7 +128,10 @@ class Answer:
         return None if cost is None else self.voice.signed(cost)
 
     def _write_row(self, policy: PolicyResult, amounts: str) -> None:
-        """Write a policy's row. `amounts` is the range of its amounts on the Ledger sheet."""
+        """Write a policy's row of the Answer sheet: its name, whether it wins, and formulas for its cost and saving.
+
+        `amounts` is the range of cells on the Ledger sheet that add up to its cost.
+        """
         row, scale, columns = self.rows[policy.name], self.scale, self.columns
         self.sheet.text(row, 0, self._name(policy), "wrapped")
         self._write_standing(policy)
@@ -145,8 +155,11 @@ class Answer:
         self.sheet.formula(row, column, f'IF({needs},{formula},"{UNKNOWN}")', result, style)
 
     def _write_cost_from_counts(self, policy: PolicyResult, amounts: str) -> None:
-        """Write a policy's cases, its total as the sum of the Ledger range `amounts`, and that on the
-        headline's scale.
+        """Write three cells of a policy's row: its number of cases, its total cost, and that cost in the answer's
+        units, such as per day.
+
+        The total is a formula that sums the Ledger range `amounts`. If it is already in those units, it is written
+        once.
         """
         row, columns = self.rows[policy.name], self.columns
         self.sheet.number(row, columns["cases"], policy.cases, "count")
@@ -170,7 +183,9 @@ class Answer:
         self._write_guarded(row, _COST, f"COUNT({amounts})=ROWS({amounts})", formula, cost, self.money_style)
 
     def _write_standing(self, policy: PolicyResult) -> None:
-        """Write a policy's Standing cell: why it cannot win, or else a formula that says "best" when it does."""
+        """Write a policy's cell in the Standing column: why it cannot be recommended, or else a formula that shows
+        "best" while it is the cheapest of those that can.
+        """
         row = self.rows[policy.name]
         if reason := why_cannot_win(self.findings, policy):
             self.sheet.text(row, _STANDING, "; ".join(filter(None, [role(self.findings, policy), reason])), "wrapped")

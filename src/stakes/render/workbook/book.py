@@ -32,7 +32,7 @@ def as_workbook(findings: Findings) -> bytes:
 
 
 def _write_memo(sheet: Sheet, findings: Findings) -> None:
-    """Write the memo's chapters on the sheet as plain text, which does not follow the costs."""
+    """Write the memo's chapters on the sheet as static text, which does not update when the Costs sheet is edited."""
     sheet.text(0, 0, title(findings), "title")
     sheet.text(1, 0, "The memo as reported. This sheet is text, and does not follow the Costs sheet.", "note")
     row = 3

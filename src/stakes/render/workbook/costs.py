@@ -23,7 +23,11 @@ class Prices:
     """
 
     def __init__(self, findings: Findings) -> None:
-        """Work out the rows of the inputs and prices, and the prices' values. Nothing is written until `write`."""
+        """Work out the Costs sheet's layout: a row for each editable number, and one for each unit price with its
+        present value.
+
+        Nothing is written until `write`.
+        """
         self.findings, self.repricing = findings, Repricing(findings)
         inputs = self.repricing.inputs
         self.last_input = _FIRST_INPUT + max(len(inputs), 1) - 1
@@ -34,7 +38,9 @@ class Prices:
         self.values = [x if self.complete and isinstance(x, Fraction) else None for x in formulas]
 
     def input_cell(self, position: int) -> str:
-        """Return the address of the input at this position, for a formula on another sheet."""
+        """Return the address, such as "Costs!$B$5", of the editable number at this index, for a formula on another
+        sheet.
+        """
         return "Costs!" + address(_FIRST_INPUT + position, _VALUE, True)
 
     def fixed_cell(self, policy: PolicyResult) -> str | None:
@@ -43,7 +49,7 @@ class Prices:
         return None if position is None else self.input_cell(position)
 
     def price_cell(self, position: int) -> str:
-        """Return the address of the price at this position, for a formula on another sheet."""
+        """Return the address, such as "Costs!$D$12", of the unit price at this index, for another sheet to use."""
         return "Costs!" + address(self.first_price + position, _PRICE, True)
 
     def labels(self, price: Price) -> list[str]:
@@ -52,7 +58,9 @@ class Prices:
         return [costs.actions[price.action], costs.outcomes[price.outcome], unit]
 
     def write(self, sheet: Sheet, winner: LiveText) -> None:
-        """Write the sheet: the sentence that names the `winner`, the inputs, the prices and the notes."""
+        """Write the Costs sheet: the sentence that names the `winner`, the editable numbers, the unit prices that
+        follow from them, and notes.
+        """
         costs, noun = self.findings.costs, Voice(self.findings.costs).noun
         sheet.formula(0, 0, winner.formula, winner.result, "title")
         terms = "; ".join(filter(None, [costs.unit and f"In {costs.unit}", costs.scope]))
@@ -75,7 +83,11 @@ class Prices:
             sheet.paragraph(row + offset, note, len(WIDTHS), sum(WIDTHS))
 
     def _write_inputs(self, sheet: Sheet) -> None:
-        """Write the editable cells, and the two named checks that they are all filled in and as reported."""
+        """Write a cell for each cost that the reader can edit, beside its reported value.
+
+        Also define two named checks for other formulas: InputsComplete, that all are numbers, and InputsAsReported,
+        that none has been changed.
+        """
         inputs, last = self.repricing.inputs, self.last_input
         sheet.headers(_FIRST_INPUT - 1, ["Input"], ["Value", "As reported"])
         for row, entry in enumerate(inputs, _FIRST_INPUT):

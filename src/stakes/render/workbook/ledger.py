@@ -19,7 +19,10 @@ _MOST_ROWS_WITH_ZEROS = 16
 
 
 def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult]) -> dict[str, str]:
-    """Write the Ledger sheet, and return the range of each policy's amounts, by name."""
+    """Write the Ledger sheet, with a row of quantity times unit cost for each action and outcome of each policy.
+
+    Fixed costs, overtime and pay get rows too. Return, by policy name, the range of cells that add up to its cost.
+    """
     voice = Voice(prices.findings.costs)
     rates = [is_from_rates(policy) for policy in policies]
     sheet.text(0, 0, f"{'Share' if all(rates) else 'Count'} x {voice.noun}", "title")
@@ -60,7 +63,10 @@ def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult])
 
 
 def _quantities(prices: Prices, policy: PolicyResult) -> dict[int, float | None]:
-    """Return the policy's count or sum for each price, by the price's position. A large table omits its zeros."""
+    """Return the quantity that each unit price multiplies under this policy, as {index of the price: quantity}.
+
+    A quantity is a count of cases, or a sum of a column such as amount. With over 16 prices, zeros are left out.
+    """
     sums = prices.findings.sums[policy.name]
     sizes = {i: sums[price.action][price.outcome][price.term] for i, price in enumerate(prices.repricing.prices)}
     if len(sizes) <= _MOST_ROWS_WITH_ZEROS:

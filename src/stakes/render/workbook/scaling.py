@@ -8,9 +8,10 @@ from stakes.render.wording.scale import Scale
 
 
 def on_scale(scale: Scale, voice: Voice, total: str, cases: str, fixed: str | None) -> str:
-    """Return the spreadsheet formula that puts a total on the headline's scale, as `Scale.of` does.
+    """Return a spreadsheet formula that converts a total cost to the scale's number of cases, such as a day's.
 
-    `total`, `cases` and `fixed` are formulas for the total, its number of cases, and any fixed cost that is in it.
+    `total`, `cases` and `fixed` are formulas for the total, its number of cases, and any fixed cost in it, which is not
+    scaled to a stated volume.
     """
     if scale.cases is None:
         return total
@@ -21,7 +22,9 @@ def on_scale(scale: Scale, voice: Voice, total: str, cases: str, fixed: str | No
 
 
 def scale_note(scale: Scale, findings: Findings) -> str | None:
-    """Return a note on how figures for a period or volume follow from the judged cases, or None on other scales."""
+    """Return a note such as "Figures a day are scaled from the 750 judged cases", or None unless money is stated for a
+    period or a volume.
+    """
     if not (scale.is_period or scale.is_projected):
         return None
     note = f"Figures {scale.words} are scaled from {judged_cases(findings)}"

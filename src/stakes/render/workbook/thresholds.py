@@ -24,7 +24,7 @@ class Thresholds:
     """
 
     def __init__(self, sheet: Sheet, answer: Answer, model: ModelResult) -> None:
-        """Settle the sheet's rows and columns. Nothing is written until `write`."""
+        """Work out the layout of the sheet of one model's cost at each threshold. Nothing is written until `write`."""
         self.sheet, self.answer, self.model = sheet, answer, model
         self.prices, self.findings, self.voice = answer.prices, answer.findings, Voice(answer.findings.costs)
         self.policy = next(policy for policy in self.findings.policies if policy.model == model.name)
@@ -75,8 +75,9 @@ class Thresholds:
         self._insert_chart()
 
     def _described_rule(self) -> str | None:
-        """Return a sentence on where the memo's own rule stands among these rows, or None if there is
-        nothing to say.
+        """Return a sentence that gives the threshold of the memo's own rule, or says that it is not a single threshold.
+
+        It is None if that rule does not use this sheet's model, or gives every case the same action.
         """
         policy = self.answer.policies[0]
         if policy.name != self.findings.described or policy.model != self.model.name:
@@ -108,7 +109,9 @@ class Thresholds:
         return stop.total_cost - self.least <= 1e-12 * abs(self.least)
 
     def _write_row(self, row: int, stop: Cutoff) -> None:
-        """Write one threshold's row: its rates and sums, and formulas for its cost, saving and standing."""
+        """Write the row for the threshold `stop`: its rates, its counts and sums by action and outcome, and formulas
+        for its cost, its saving and whether it is the best.
+        """
         sheet, voice, total = self.sheet, self.voice, address(row, _TOTAL)
         sheet.number(row, 0, stop.threshold, "left", _NOBODY)
         sheet.number(row, 2, stop.flag_rate, "share")
@@ -119,7 +122,10 @@ class Thresholds:
             sheet.number(row, column, size, quantity_style(size))
 
         def derived(column: int, formula: str, result: float | str, style: str) -> None:
-            """Write a formula in this row that shows "unknown" unless every input is filled in."""
+            """Write a formula in this row that shows "unknown" unless every input on the Costs sheet is filled in.
+
+            `result` is its present value, for a viewer that does not calculate.
+            """
             sheet.formula(row, column, f'IF(InputsComplete,{formula},"{UNKNOWN}")', result, style)
 
         end, charge, scale = _SUMS + len(self.used) - 1, voice.either("+", "-"), self.scale
