@@ -37,7 +37,7 @@ class Contender:
 
     @cached_property
     def limits(self) -> Constraints:
-        """The limits that this policy must keep by ranking each batch."""
+        """The capacity limits that this policy must keep by ranking the cases of each batch and serving the best."""
         return self.deciders[0].limits(self.constraints)
 
     @cached_property
@@ -61,7 +61,10 @@ class Contender:
         return self.deciders[0].needs_programme(self.limits)
 
     def queues(self, pool: Pool) -> list[Queue]:
-        """Return a queue for each limit that can turn this policy's cases away, or none if the limits interact."""
+        """Return a queue for each limit that can turn this policy's cases away, or none if the limits interact.
+
+        A queue has the cases that ask for the limit's actions, their priority, and the capacity that knock-outs leave.
+        """
         if self.needs_programme:
             return []
         rest, queues = pool.after(self.deciders[0].knock_outs), []
@@ -82,7 +85,10 @@ def _asks(decider: Decider, action: int) -> Term:
 
 
 def allocate(deciders: Sequence[Decider], actions: int, constraints: Constraints, pool: Pool) -> Allocation:
-    """Return who gets which action under one policy and its limits. `actions` is the number of actions."""
+    """Return which action each of the pool's cases gets under one policy, once its capacity limits are applied.
+
+    `deciders` has the policy's rule for each fold, or just one. `actions` is the number of actions.
+    """
     [allocation] = allocate_all([Contender(deciders, constraints)], actions, pool)
     return allocation
 
@@ -116,10 +122,11 @@ def allocate_all(
 def _allocate_after_knock_outs(
     contender: Contender, actions: int, pool: Pool, served: Sequence[tuple[Queue, list[Cutoffs]]]
 ) -> Allocation:
-    """Return one policy's allocation of the cases that the knock-outs leave, given each queue's cutoffs in `served`.
+    """Return which action one policy gives each case that no knock-out decides, once its limits are applied.
 
-    In a queue, a case asks only for its proposed action, and falls back on an unlimited one. Limits that interact go to
-    the linear programme instead.
+    `served` has each limit's queue, with the priority at which its capacity runs out. A case above that gets the action
+    that it asks for, one below falls back on an unlimited action, and ties share what is left. Limits that interact go
+    to the linear programme instead.
     """
     deciders, limits = contender.deciders, contender.limits
     if contender.needs_programme:
@@ -157,7 +164,8 @@ def _allocate_after_knock_outs(
     def shares(by_contest: Array, codes: Array, groups: Array) -> Array:
         """Return the share of the cases with each code and group that gets each action, with shape (n, actions).
 
-        `by_contest` has the share of a place that a tied case gets, by contest and group.
+        A code names a case's action and any tie for the last of a capacity. `by_contest` has the share of the tied
+        cases that are served, by tie and group.
         """
         contest, action_otherwise = decode(codes, actions)
         placed = (by_contest[contest, groups] * (contest > 0))[:, None]
@@ -173,7 +181,7 @@ def _allocate_after_knock_outs(
 def _limit_use(
     contender: Contender, queue: Queue, cutoffs: Cutoffs, turns_away: Array, pooled: Sequence[Cutoffs]
 ) -> LimitUse:
-    """Return how one limit bore on a policy: its places, what ranked the cases, and what one more place is worth.
+    """Return how one limit bore on a policy: its capacity, what ranked the cases, and what one more unit is worth.
 
     `turns_away` marks the groups in which it ran out. `pooled` has the cutoff of all groups together, if that was
     found.

@@ -62,7 +62,10 @@ class Choices:
         return [term for term in self._terms.values() if term.constant is None]
 
     def reading(self, values: Sequence[Term]) -> "Choices":
-        """Return the same choices, with these terms in place of the gains and then of the varying usages."""
+        """Return a copy that reads each case's numbers from these terms, such as plain columns, in place of its own.
+
+        `values` has a term for each limited action's gain, and then for each usage that varies by case.
+        """
         amounts = [amount for amount, term in self._terms.items() if term.constant is None]
         spends = dict(zip(amounts, values[len(self.gains) :], strict=True))
         return replace(self, gains=values[: len(self.gains)], spends=spends)
@@ -85,13 +88,17 @@ class Choices:
 
     @property
     def are_counted_apart(self) -> bool:
-        """Whether each limit counts the cases of one action. The solution then divides no case between actions."""
+        """Whether each limit counts the cases of an action of its own, and none is a budget.
+
+        The linear programme's solution then divides no case between actions.
+        """
         return self.limits.are_separate and not any(limit.is_money for limit in self.limits.limits)
 
     def net_gains(self, group: Term, prices: Array) -> list[Term]:
-        """Return the term, for each choice, for its gain less its usage at the prices of the case's group.
+        """Return a term for each choice of action: what it saves, less its usage of the limits at their shadow prices.
 
-        The first choice is the unlimited action, which nets zero. `prices` has shape (limits, groups).
+        The first choice is the best unlimited action, which nets zero. `prices` has shape (limits, groups), and `group`
+        gives each case's group.
         """
         own_prices = [terms.lookup(group, price) for price in prices]
         charges = (
@@ -101,9 +108,10 @@ class Choices:
         return [terms.number(0.0), *(gain - charge for gain, charge in zip(self.gains, charges, strict=True))]
 
     def reach(self, units: Array) -> Term:
-        """Return the term for the most that the lead of one choice over another can change with the prices.
+        """Return the term for a bound on how much a case's lead of one action over another can change with the prices.
 
-        That is if each limit's price moves by 1 for its typical usage in `units`.
+        That is if each limit's shadow price moves by 1 for its typical usage in `units`. A lead divided by this tells
+        how far the prices can move before the case could change its action.
         """
         by_action = (
             terms.fold("+", [usage * float(1 / unit) for usage, unit in zip(usages, units, strict=True)])
@@ -115,9 +123,10 @@ class Choices:
         return terms.apply("max", terms.fold("max", sizes) * 2.0, tolerances.NO_SPENDING)
 
     def programme(self, groups: Array, weights: Array, values: Array, slots: Array) -> Programme:
-        """Return the linear programme for kinds of case with these groups and weights, and `slots` places.
+        """Return the linear programme that gives actions to kinds of like cases, for the most gain within the limits.
 
-        `values` has a row for each of the `gains`, and then for each of the `varying` usages.
+        `groups` and `weights` are by kind, and `slots` has the capacities, by limit and group. `values` has a row for
+        each of the `gains`, and then for each of the `varying` usages.
         """
         gains, amounts = values[: len(self.gains)], dict(zip(self.varying, values[len(self.gains) :], strict=True))
         usage = np.zeros((len(self._usage), len(gains) + 1, len(groups) if amounts else 1))
@@ -140,12 +149,12 @@ class Kinds:
     rows: Array  # (kinds,)
 
     def of(self, kinds: Array) -> "Kinds":
-        """Return just the kinds at these positions."""
+        """Return just the kinds, which are sets of like cases, at these positions."""
         return Kinds(*(values.take(kinds, axis=-1) for values in vars(self).values()))
 
     @staticmethod
     def joined(parts: Sequence["Kinds"]) -> "Kinds":
-        """Concatenate several sets of kinds, and put them in order of group."""
+        """Concatenate several collections of kinds (sets of like cases), and sort them by group, such as the day."""
         whole = Kinds(*(np.concatenate(each, axis=-1) for each in zip(*(vars(x).values() for x in parts), strict=True)))
         return whole.of(np.argsort(whole.groups, kind="stable"))
 
@@ -163,15 +172,16 @@ class Solved:
     is_whole: bool = False  # whether it has every case of every group that was to be solved
 
     def of(self, kinds: Array) -> "Solved":
-        """Return the part of the programme and its solution for just the kinds at these positions."""
+        """Return the linear programme and its solution for just the kinds (sets of like cases) at these positions."""
         solution = replace(self.solution, taken=self.solution.taken.take(kinds, axis=1))
         return Solved(self.kinds.of(kinds), self.programme.of(kinds), solution)
 
 
 def solve_batches(choices: Choices, pool: Pool, slots: Array, is_open: Array) -> Iterator[Solved]:
-    """Yield the solutions of the groups that `is_open` marks, some groups at a time and each group once.
+    """Solve the linear programme that shares out the limited actions in each group of cases that `is_open` marks.
 
-    `slots` has the places, with shape (limits, groups).
+    Yield the solutions some groups at a time, and each group once. `slots` has the capacities, with shape (limits,
+    groups).
     """
     if pool.table.rows <= EXACT_ROWS:
         [tally] = pool.table.tally(_exact_query(choices, pool, _in_open_groups(pool, is_open)))
@@ -188,10 +198,11 @@ def solve_batches(choices: Choices, pool: Pool, slots: Array, is_open: Array) ->
 def _solve_in_rounds(
     choices: Choices, pool: Pool, slots: Array, is_open: Array, rows: Array, first: Programme
 ) -> Iterator[Solved]:
-    """Yield the solutions of the open groups of a large table, refining their prices in one pass for each round.
+    """Yield the solutions of the groups that `is_open` marks in a large table, refining their shadow prices by rounds.
 
-    `rows` has about how many rows each group has, and `first` is a sample's programme, which gives the first prices. A
-    group is done once its prices move less than the distance of its nearest bundle.
+    A round is one pass, which fetches the cases near a change of action and adds up the others in bundles. A group is
+    done once its prices move too little to change any bundled case. `rows` has about how many rows each group has, and
+    `first` is a sample's programme, which gives the first prices.
     """
     units, prices = first.units, np.repeat(first.solve().prices, pool.groups, axis=1)
     is_small = (rows <= _MOST_KINDS_EACH) | (rows[is_open].sum() <= EXACT_ROWS)
@@ -221,7 +232,10 @@ class _Ranking:
     """This has each case's best and second choice at some prices, and its `distance` from changing the first."""
 
     def __init__(self, choices: Choices, group: Term, prices: Array, units: Array) -> None:
-        """Build the terms for the best two choices, and for how far the prices must move to swap them."""
+        """Build the terms for each case's best two actions at these shadow prices, and for its `distance`.
+
+        That is how far the prices can move before the best action could change.
+        """
         self._choices, net_gains = choices, choices.net_gains(group, prices)
         best, second = terms.apply("max", *net_gains[:2]), terms.apply("min", *net_gains[:2])
         for net_gain in net_gains[2:]:
@@ -236,17 +250,19 @@ class _Ranking:
         self.distance = (best - second) / choices.reach(units)
 
     def distance_of_nearest(self, pool: Pool, share: float) -> float:
-        """Estimate from a sample the distance from a change of choice within which this share of the pool's
-        rows lie.
+        """Estimate how far the shadow prices must move before this share of the pool's rows could change their action.
+
+        It is a quantile of a sample of the cases' `distance`.
         """
         [sample] = _sample(pool, terms.where(self._choices.has_gain, self.distance, _EVERYONE))
         apart = np.sort(sample[sample > 0])
         return float(apart[min(int(share * len(sample)), len(apart) - 1)]) if len(apart) else _EVERYONE
 
     def bundles_query(self, pool: Pool, among: Term | None, is_far: Term, width: float) -> Query:
-        """Return the query that adds up the cases far from a change of choice, by group, best two choices and distance.
+        """Return the query that adds up, in bundles, the cases that are far from changing their action as prices move.
 
-        The buckets of distance grow geometrically, on the scale of `width`.
+        It sums their weights, gains and usages by group, best two actions and bucket of distance. The buckets grow
+        geometrically, on the scale of `width`. `is_far` and `among` pick the cases.
         """
         choices, count = self._choices, _BUNDLES_FOR_A_DOUBLING * _DOUBLINGS
         doublings = terms.apply("log", self.distance * (4 / width) + 1.0) * (_BUNDLES_FOR_A_DOUBLING / np.log(2))
@@ -266,22 +282,25 @@ def _with_gain(choices: Choices, pool: Pool, among: Term | None, also: Term | No
 
 
 def _exact_query(choices: Choices, pool: Pool, among: Term | None, is_near: Term | None = None) -> Query:
-    """Return the query that fetches the cases with a gain, merging only those that are exactly alike.
+    """Return the query for the cases that gain by a limited action, merging only those that are exactly alike.
 
-    `among` and `is_near` narrow it to some groups, and to the cases near a change of choice.
+    `among` and `is_near` narrow it to some groups, and to the cases near a change of action.
     """
     keys = [pool.group, choices.overflow, *map(Key, (*choices.gains, *choices.varying))]
     return Query(keys, [pool.weight], (), _with_gain(choices, pool, among, is_near))
 
 
 def _exact_kinds(tally: Tally) -> Kinds:
-    """Return the kinds of case in the answer to an `_exact_query`."""
+    """Unpack the answer to an `_exact_query` into `Kinds`, each of which is a set of identical cases.
+
+    Each has its group, best unlimited action, gains and usages, weight and number of rows.
+    """
     groups, overflow, *values = tally.keys
     return Kinds(groups, overflow, np.array(values), tally.sums[0], tally.rows)
 
 
 def _bundled_kinds(tally: Tally) -> Kinds:
-    """Return the bundles in the answer to a `bundles_query` as kinds, each with its cases' mean gains and usages."""
+    """Unpack the answer to a `bundles_query` into `Kinds`: sets of similar cases, with their mean gains and usages."""
     groups, weights = tally.keys[0], tally.sums[0]
     return Kinds(
         groups, np.zeros_like(groups), tally.sums[1:] / np.maximum(weights, tolerances.TINY), weights, tally.rows
@@ -299,24 +318,30 @@ def _sample(pool: Pool, *wanted: Term) -> Array:
 
 
 def _guess_from_sample(choices: Choices, pool: Pool, slots: Array) -> Programme:
-    """Return the programme of a sample, as one group with the same places per case. Its prices are a first guess."""
+    """Return the linear programme of a sample of the cases, as one group with the same capacity per case.
+
+    Solving it gives a first guess at the limits' shadow prices.
+    """
     own = _sample(pool, *choices.gains, *choices.varying)
     room = slots.sum(axis=1, keepdims=True) / max(float(pool.sizes.sum()), tolerances.TINY) * own.shape[1]
     return choices.programme(np.zeros(own.shape[1], np.intp), np.ones(own.shape[1]), own, room)
 
 
 def _solved(choices: Choices, kinds: Kinds, slots: Array, near: Array | None) -> Solved:
-    """Build and solve the programme of those kinds that have any weight. `near` is a guess at the prices, or None."""
+    """Build and solve the linear programme for these kinds (sets of like cases), leaving out any without weight.
+
+    `slots` has the capacities, by limit and group. `near` is a guess at the shadow prices, or None.
+    """
     kinds = kinds.of(np.flatnonzero(kinds.weights > 0))
     programme = choices.programme(kinds.groups, kinds.weights, kinds.values, slots)
     return Solved(kinds, programme, solve_at_lowest_prices(choices, programme, near))
 
 
 def solve_at_lowest_prices(choices: Choices, programme: Programme, near: Array | None = None) -> Solution:
-    """Solve the programme and, where a range of prices fits the solution, take the lowest, as under one limit.
+    """Solve the programme and, where a range of shadow prices fits the solution, take the lowest, as under one limit.
 
-    That happens where counted cases fill the places exactly. Each price is then just high enough that no kind would
-    leave what it was given for that action. `near` is a guess at the prices.
+    That happens where limits on the number of cases are filled exactly. Each price is then just high enough that no
+    case would leave its own action for the limited one. `near` is a guess at the prices.
     """
     solution = programme.solve(near)
     if not choices.are_counted_apart:

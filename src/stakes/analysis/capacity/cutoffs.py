@@ -41,7 +41,11 @@ class Cutoffs:
     room: Array  # (groups,): the same as `shares`, before any rounding down to whole cases
 
     def share(self, group: Term, priority: Term) -> Term:
-        """Return the term for the share of a place that each case gets, if it asks for one."""
+        """Return the term for the chance that a case is served under the limit, if it asks to be.
+
+        That is 1 if its `priority` is above its group's cutoff, 0 if it is below, and the share that there is room for
+        if it ties.
+        """
         level, share_if_tied = terms.lookup(group, self.levels), terms.lookup(group, self.shares)
         return terms.where(priority >= level, terms.where(priority > level, 1.0, share_if_tied), 0.0)
 
@@ -73,7 +77,10 @@ class _Search:
     """
 
     def __init__(self, ranking: Ranking, where: Term | None, group: Key, slots: Array, tally: Tally) -> None:
-        """Start from a `tally` of all the cases that meet `where`, by group and then by rising priority."""
+        """Start the search for the priority at which each group's capacity, `slots`, runs out, and narrow it once.
+
+        `tally` is of all the cases that meet `where`, by group and then by rising priority.
+        """
         self._ranking, self._where, self._group, self._slots = ranking, where, group, slots
         self._room = slots * (1 + tolerances.FILLING_PLACES)
         self.is_full = np.bincount(tally.keys[0], tally.sums[0], len(slots)) > self._room
@@ -83,12 +90,13 @@ class _Search:
 
     @property
     def is_open(self) -> Array:
-        """Whether each group's level is still in doubt."""
+        """Whether each group is over capacity, with the priority at which that runs out still known only to a range."""
         return np.asarray(self.is_full & (self._lows < self._highs))
 
     def query(self) -> Query:
-        """Return the next query, of the cases inside the open brackets: by priority if they are few, or
-        else by bucket.
+        """Return the query for the weight of the cases in the range of priorities that holds each unsettled cutoff.
+
+        It groups them by exact priority if they are few, or else by bucket.
         """
         pool, priority, group, is_open = self._ranking.pool, self._ranking.priority, self._group, self.is_open
         low = terms.lookup(group.term, np.where(is_open, self._lows, BEYOND))
@@ -100,9 +108,9 @@ class _Search:
         )
 
     def narrow(self, tally: Tally) -> None:
-        """Shrink each open bracket to its highest bucket that does not wholly fit in the group's room.
+        """Shrink the range that holds each group's cutoff to its highest bucket that the capacity cannot wholly serve.
 
-        `tally` is of the cases inside the brackets, by group and then by rising priority.
+        `tally` is of the cases inside those ranges, by group and then by rising priority.
         """
         [entries] = self.is_open[tally.keys[0]].nonzero()
         if not len(entries):
@@ -119,7 +127,10 @@ class _Search:
         self._weight_inside[own], self._rows_inside[own] = weights[last], tally.rows[entries[last]]
 
     def cutoffs(self) -> Cutoffs:
-        """Return each group's level and the share of a place for the cases tied at it, once no bracket is open."""
+        """Return the priority at which each group's capacity runs out, and the share of the cases tied there that fit.
+
+        Call it once the search has ended in every group.
+        """
         slots, is_full = self._slots, self.is_full
         places_left = slots - self._weight_above
         places_left = np.where(is_full & (places_left > slots * tolerances.FILLING_PLACES), places_left, 0)
@@ -133,9 +144,9 @@ class _Search:
 
 
 def _sums_from_top(weights: Array, starts: Array, stops: Array) -> Array:
-    """Return each weight plus all the later ones of its run. The runs go from `starts` to before `stops`.
+    """Return the reverse cumulative sums of the weights within each run: a run of [1, 2, 3] gives [6, 5, 3].
 
-    Runs of like length are added up side by side.
+    The runs go from `starts` to before `stops`. Those of like length are added up side by side.
     """
     sums, lengths = np.empty(len(weights)), stops - starts
     widths = 1 << np.ceil(np.log2(lengths)).astype(np.intp)
@@ -147,9 +158,10 @@ def _sums_from_top(weights: Array, starts: Array, stops: Array) -> Array:
 
 
 def find_cutoffs(rankings: Sequence[Ranking]) -> list[list[Cutoffs]]:
-    """Return where the places run out, for each ranking and each of its choices of places.
+    """Return the priority at which each group's capacity runs out, if cases are served from the highest priority down.
 
-    The rankings are all of one table, and take no more passes than the hardest does alone.
+    The result is by ranking, and then by each capacity in its `choices`. The rankings are all of one table, and take no
+    more passes than the hardest does alone.
     """
     if not rankings:
         return []
@@ -169,7 +181,7 @@ def find_cutoffs(rankings: Sequence[Ranking]) -> list[list[Cutoffs]]:
 
 
 def _samples(rankings: Sequence[Ranking]) -> list[Array | None]:
-    """Return a sample of each ranking's priorities, with -BEYOND for a case that is not eligible.
+    """Return a sample of each ranking's priorities in its pool, with -BEYOND, the lowest, for an ineligible case.
 
     Each is None if the table is small enough to sort whole.
     """
@@ -188,9 +200,9 @@ def _samples(rankings: Sequence[Ranking]) -> list[Array | None]:
 
 
 def _safe_floor(ranking: Ranking, sample: Array | None) -> float | None:
-    """Return a priority below which the sample shows that no case is likely to get a place.
+    """Return a priority below which the sample shows that no case is likely to be served, so a query can skip them.
 
-    It is None if that would leave out few cases, or if the sample is too small.
+    It is None if that would leave out few cases, if the sample is too small, or if all the priorities are the same.
     """
     if sample is None or len(sample) < _FEWEST_SAMPLED or ranking.priority.constant is not None:
         return None
@@ -202,7 +214,7 @@ def _safe_floor(ranking: Ranking, sample: Array | None) -> float | None:
 
 
 def _all_full(ranking: Ranking, searches: Sequence[_Search]) -> bool:
-    """Return whether the places ran out in every group that has cases, for each of the ranking's choices of places."""
+    """Return whether the capacity ran out in every group that has cases, for each capacity that the ranking tries."""
     has_cases = ranking.pool.sizes > 0
     return all(search.is_full[has_cases].all() for search in searches[: len(ranking.choices)])
 
@@ -210,9 +222,10 @@ def _all_full(ranking: Ranking, searches: Sequence[_Search]) -> bool:
 def _first_round(
     rankings: Sequence[Ranking], samples: Sequence[Array | None], floors: Sequence[float | None]
 ) -> list[list[_Search]]:
-    """Start the searches of every ranking in one pass, leaving out the cases below each ranking's floor.
+    """Start the searches for where capacity runs out, in one pass that skips the cases below each ranking's floor.
 
-    All groups have the same buckets, so that one tally starts every search of a ranking.
+    The result is by ranking, and then by capacity tried. All groups have the same buckets of priority, set from the
+    `samples`, so that one tally starts every search of a ranking.
     """
     queries = []
     for ranking, sample, floor in zip(rankings, samples, floors, strict=True):

@@ -68,7 +68,7 @@ def allocate_jointly(deciders: Sequence[Decider], actions: int, limits: Constrai
 
     @cache
     def pooled_prices() -> Array:
-        """Return each limit's price if all the groups were one batch.
+        """Return each limit's shadow price if all the groups, such as days, were one batch.
 
         For a table that is not held whole, the weighted mean of the groups' prices stands in.
         """
@@ -98,16 +98,20 @@ def _gain(decider: Decider, action: int, unlimited: Sequence[int]) -> Term:
 
 
 def _overfull(limits: Constraints, proposed: Term, pool: Pool, slots: Array) -> Array:
-    """Return, for each group, whether the proposed actions would pass any limit. It takes a pass."""
+    """Return, for each group, whether the `proposed` actions would exceed any limit's capacity in `slots`.
+
+    It takes a pass over the cases.
+    """
     sums = [pool.weight * limit.taken_by(proposed) for limit in limits.limits]
     [tally] = pool.table.tally(Query([pool.group], sums, (), pool.where))
     return np.asarray((slots * (1 + tolerances.FILLING_PLACES) < tally.dense(pool.groups).T).any(axis=0))
 
 
 def _best_choices(choices: Choices, group: Term, prices: Array) -> Term:
-    """Return the term for a bit mask of a case's choices that are as good as the best at these prices.
+    """Return the term for a bit mask of a case's actions that tie for the best gain, net of these shadow prices.
 
-    A case that gains by no limited action has just choice 0, the unlimited one.
+    Bit 0 is the best unlimited action, and the limited ones follow. A case that gains by no limited action has just bit
+    0.
     """
     net_gains = choices.net_gains(group, prices)
     as_good_as_best = terms.fold("max", net_gains) - choices.largest_gain * tolerances.LINEAR_PROGRAMME
@@ -124,9 +128,10 @@ def _spending(usages: Sequence[Term]) -> Term:
 
 
 def _ties(choices: Choices, solved: Solved, pool: Pool) -> _Ties:
-    """Return the solved kinds that tie between several choices, with what each is given.
+    """Return the kinds (sets of like cases) that are indifferent between several actions at the solved shadow prices.
 
-    They are found by the same terms as for the cases, so that the two round alike.
+    Each comes with the weight of it that gets each of those actions. They are found by the same terms as for the cases,
+    so that the two round alike.
     """
     kinds = solved.kinds
     columns = {"group": kinds.groups, **{str(row): values for row, values in enumerate(kinds.values)}}
@@ -142,10 +147,10 @@ def _ties(choices: Choices, solved: Solved, pool: Pool) -> _Ties:
 
 
 def _share_out_ties(ties: Programme, prices: Array, pool: Pool) -> Array:
-    """Return the weight of each tied kind that gets each choice, with shape (choices, kinds).
+    """Divide the capacity that is left among the kinds of case that tie between actions at these shadow prices.
 
-    They share the room that is left, in whole cases wherever a group is a whole batch. They are solved again by
-    themselves, so that the way by which the prices were found cannot matter.
+    Return the weight of each kind that gets each choice, with shape (choices, kinds), in whole cases wherever a group
+    is a whole batch. They are solved again by themselves, so that the way by which the prices were found cannot matter.
     """
     ties = replace(ties, room=np.where(np.isfinite(ties.caps)[:, None], ties.room, np.maximum(ties.room, 0)))
     taken = ties.solve(prices).taken
@@ -174,8 +179,10 @@ class _Cells:
     """This groups the tied cases into cells, by group, contest and unlimited action, and shares places in each."""
 
     def __init__(self, choices: Choices, parts: Sequence[_Ties], actions: int) -> None:
-        """Number the contests among all these ties, and work out the share of each cell that gets each
-        limited action.
+        """Merge the tied cases into cells, and work out the share of each cell that gets each limited action.
+
+        A cell is the cases of one group, contest and best unlimited action. A contest, numbered here, is those that tie
+        between the same actions and would use the same of every limit.
         """
         self._choices, self._actions, self._limited = choices, actions, np.array(choices.limits.limited)
         self._patterns = 1 << (len(self._limited) + 1)
@@ -194,7 +201,10 @@ class _Cells:
         self._portions = taken.T / self._weights[:, None]  # (cells, limited actions)
 
     def code(self, group: Term, prices: Array) -> Term:
-        """Return the term for each case's code at these prices: its best action or, if it is tied, its contest too."""
+        """Return the term for each case's integer code at these shadow prices, which is its best action unless it ties.
+
+        A tied case's code is contest x actions + its best unlimited action, where the contest numbers the tie from 1.
+        """
         bits, overflow = _best_choices(self._choices, group, prices), self._choices.overflow.term
         # By pattern of bits: the limited action that is best alone, -1 for the unlimited one, and -2 for a tie.
         meanings = np.full(self._patterns, -2)
@@ -209,7 +219,10 @@ class _Cells:
         return terms.where(meaning.equals(-2), contest * self._actions + overflow, alone)
 
     def shares(self, codes: Array, groups: Array) -> Array:
-        """Return the share of the cases with each code and group that gets each action, with shape (n, actions)."""
+        """Return the share of the cases with each code and group that gets each action, with shape (n, actions).
+
+        A code names one action, which its cases all get, or else a tie, whose cases are divided among several.
+        """
         contests, plain = decode(codes, self._actions)
         contends = contests != NO_CONTEST
         cells = np.searchsorted(self._cell_keys, (groups * self.code_count + codes)[contends])
@@ -221,7 +234,7 @@ class _Cells:
         return np.where(is_all_or_none, shares.round(), shares)
 
     def shared_places(self, actions: Sequence[int]) -> float:
-        """Return how many places of these actions go to cells of several tied rows, of which only a part gets one."""
+        """Return how many cases get one of these actions by a draw among tied rows, of which only some get it."""
         portions = self._portions[:, np.isin(self._limited, actions)]
         is_partial = (portions > tolerances.LINEAR_PROGRAMME) & (portions < 1 - tolerances.LINEAR_PROGRAMME)
         return float((self._weights * (self._rows > 1)) @ (portions * is_partial).sum(axis=1))

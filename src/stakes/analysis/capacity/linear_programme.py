@@ -58,14 +58,14 @@ class Programme:
     caps: Array  # (constraints,): the price of going past the room; infinite where that is not allowed
 
     def of(self, kinds: Array) -> "Programme":
-        """Return the programme of just the kinds at these positions, with the same room."""
+        """Return the programme of just the kinds (sets of like cases) at these positions, with the same capacities."""
         usage = self.usage if self.usage.shape[-1] == 1 else self.usage.take(kinds, axis=-1)
         costs = self.costs.take(kinds, axis=1)
         return replace(self, groups=self.groups[kinds], weights=self.weights[kinds], costs=costs, usage=usage)
 
     @property
     def as_one_group(self) -> "Programme":
-        """The same programme with all the groups, and their room, pooled into one."""
+        """The same programme with all the groups of cases, such as days, merged and their capacities added up."""
         return replace(self, groups=np.zeros_like(self.groups), room=self.room.sum(axis=1, keepdims=True))
 
     @cached_property
@@ -75,19 +75,28 @@ class Programme:
         return np.array([each[each > 0].mean() if each.any() else 1.0 for each in sizes])
 
     def net_costs(self, prices: Array) -> Array:
-        """Return each choice's cost plus its usage at these prices, with shape (choices, kinds)."""
+        """Return each choice's cost plus its usage of the constraints at these shadow prices, for each kind of case.
+
+        `prices` has shape (constraints, groups), and the result (choices, kinds).
+        """
         return np.asarray(self.costs + (prices.take(self.groups, axis=1)[:, None] * self.usage).sum(axis=0))
 
     def by_group(self, values: Array) -> Array:
-        """Add up values of shape (rows, kinds) within each group, to shape (rows, groups)."""
+        """Add up values by kind of case within each group, such as a day: from (rows, kinds) to (rows, groups)."""
         return np.array([np.bincount(self.groups, row, self.room.shape[1]) for row in values])
 
     def used(self, taken: Array) -> Array:
-        """Return what the weights in `taken`, by choice and kind, use of each constraint, by (constraints, groups)."""
+        """Return how much of each constraint each group uses, with shape (constraints, groups).
+
+        `taken` has the weight of each kind of case that gets each choice, with shape (choices, kinds).
+        """
         return self.by_group((self.usage * taken).sum(axis=1))
 
     def solve(self, near: Array | None = None) -> Solution:
-        """Return the exact solution. `near` is a guess at the prices, which only makes it quicker."""
+        """Return the exact solution: the weight of each kind of case that gets each choice, and the shadow prices.
+
+        `near` is a guess at the prices, which only makes it quicker. Raise if the prices do not settle.
+        """
         sizes = np.bincount(self.groups, minlength=self.room.shape[1])
         prices = np.array(np.broadcast_to(self._first_guess(sizes) if near is None else near, self.room.shape))
         prices = np.minimum(prices, self.caps[:, None]) * (sizes > 0)
@@ -110,9 +119,9 @@ class Programme:
         return tolerances.EXPECTED_COSTS * float(np.median(sizes[:: len(sizes) // 1000 + 1])) if len(sizes) else 0.0
 
     def _first_guess(self, sizes: Array) -> Array:
-        """Return starting prices: zero if the groups have few kinds, and otherwise those of a thinned programme.
+        """Return shadow prices to start from: those of a smaller programme that keeps only every so many kinds of case.
 
-        `sizes` has the number of kinds in each group.
+        They are zero if the groups have few kinds anyway. `sizes` has the number of kinds in each group.
         """
         if len(self.groups) <= _FEW_KINDS * np.count_nonzero(sizes):
             return np.zeros((len(self.caps), 1))
@@ -129,8 +138,10 @@ class _Box:
     """
 
     def __init__(self, programme: Programme, prices: Array, most_moves: Array, units: Array) -> None:
-        """Give each kind its best choice at these prices, and keep about the `most_moves` nearest moves of
-        each group.
+        """Give each kind of case its cheapest choice at these shadow prices, and list the switches nearest to paying.
+
+        Each group keeps about `most_moves` of those. The nearest one left out sets the box: how far the prices may
+        move. `units` has each constraint's typical usage.
         """
         self._programme, self._prices, self._units = programme, prices, units[:, None]
         net, kinds = programme.net_costs(prices), np.arange(len(programme.groups))
@@ -154,10 +165,10 @@ class _Box:
         self._changes, self._extras = changes[:, near], extras[near]
 
     def solve(self) -> tuple[Array, Array, Array]:
-        """Solve the programme with its prices kept within the box.
+        """Solve the programme with its shadow prices kept within the box, a trust region around the starting prices.
 
-        Return the weight of each kind that gets each choice, how far the prices moved, and for each group whether they
-        ended inside the box, which makes its solution exact.
+        Return the weight of each kind of case that gets each choice, how far the prices moved, and for each group
+        whether they ended inside the box, which makes its solution exact.
         """
         programme, groups = self._programme, self._programme.groups[self._kind]
         is_settled = ((self._spare >= 0) & (self._prices == 0)).all(axis=0)
@@ -176,12 +187,12 @@ class _Box:
         return self._taken, step / self._units, is_inside
 
     def _solve_at_once(self, groups: Array, moves: Array) -> tuple[Array, Array, Array]:
-        """Solve these groups in one call of HiGHS, allowing these moves.
+        """Solve these groups in one call of HiGHS, allowing these `moves` of a kind of case from one choice to another.
 
-        Return the weight of each move, how far the prices moved, and for each group whether they ended inside the box.
-
-        The variables are the moves, then the use past each room, and then the room that is left unused. The last two
-        cost as much as the prices may rise and fall, which is what keeps the prices within the box.
+        Return the weight of each move, how far the shadow prices moved, and for each group whether they ended inside
+        the box, their trust region. The variables are the moves, then the use past each capacity, and then the capacity
+        that is left unused. The last two cost as much as the prices may rise and fall, which keeps the prices within
+        the box.
         """
         # Only now, as SciPy is slow to import.
         from scipy import sparse

@@ -25,7 +25,7 @@ NO_CONTEST = 0
 
 
 def exceeds_places(used: Array, slots: Array) -> Array:
-    """Return whether each number of places `used` is over the `slots` that there are, by more than rounding error."""
+    """Return whether each amount `used` is over the capacity in `slots`, by more than rounding error."""
     return np.asarray(used > slots * (1 + tolerances.PLACES_USED))
 
 
@@ -77,12 +77,15 @@ class Allocation:
 
 
 def decode(codes: Array, actions: int) -> tuple[Array, Array]:
-    """Split each code into its contest, which is 0 for no tie, and its action. `actions` is the number of actions."""
+    """Split each case's code, contest x `actions` + action, into two arrays: the contests and the actions.
+
+    A contest numbers a tie for the last of a capacity, and is 0 for no tie. `actions` is the number of actions.
+    """
     contests, plain_actions = np.divmod(codes, actions)
     return contests, plain_actions
 
 
 def term_by_part(deciders: Sequence[Decider], term_of: Callable[[Decider], Term]) -> Term:
-    """Return one term that gives each case the `term_of` the decider of its own part, such as its fold."""
+    """Return one term that applies `term_of` to the decider of each case's own part of the rows, such as its fold."""
     term_by_decider = {id(decider): term_of(decider) for decider in deciders}
     return terms.select(PART, [term_by_decider[id(decider)] for decider in deciders])

@@ -37,7 +37,7 @@ class Pool:
 
     @property
     def groups(self) -> int:
-        """The number of groups, each of which has places of its own."""
+        """The number of groups of cases, such as days, each of which has a capacity of its own."""
         return self.group.size or 1
 
     @cached_property
@@ -68,10 +68,10 @@ class Pool:
         return np.asarray(self.sizes / np.where(self._batch > 0, self._batch, 1))
 
     def slots(self, limit: Limit) -> Array:
-        """Return the limit's places in each group: the whole batch's, times the share of the batch that these cases
-        are.
+        """Return how much of the limit's capacity, in cases or money, these cases have in each group, such as a day.
 
-        Places that go to knocked-out cases, or to cases that are not in the table, are taken off.
+        That is the whole batch's capacity, times the share of the batch that these cases are. What goes to knocked-out
+        cases, or to cases that are not in the table, is taken off.
         """
         if self.left_by:
             everyone, knock_outs = self.left_by
@@ -88,16 +88,19 @@ class Pool:
         return np.asarray(np.maximum(places - self.taken_by_unseen(limit), 0) * self.share_of_batch)
 
     def taken_by_unseen(self, limit: Limit) -> Array:
-        """Return the places of each group's whole batch that go to cases which are not in the table."""
+        """Return how much of the limit each group's whole batch spends on the cases whose outcome is unknown."""
         taken = (self.unseen[each.amount][:, each.action] for each in limit.usage) if self.unseen else ()
         return sum(taken, np.zeros(self.groups))
 
     def used(self, limit: Limit, actions: Term) -> Array:
-        """Return the places that each group's cases take if each gets the action of this term. It takes a pass."""
+        """Return how much of the limit each group's cases use, if each gets the action given by the term `actions`.
+
+        It takes a pass over the cases.
+        """
         return self.total(limit.taken_when_asked(actions), limit.asked_by(actions))
 
     def reserved(self, limit: Limit, knock_outs: KnockOuts) -> Array:
-        """Return the places of the limit that the knocked-out cases take in each group."""
+        """Return how much of the limit is used, in each group, by the cases whose action the knock-outs force."""
         if not any(map(knock_outs.takes, limit.actions)):
             return np.zeros(self.groups)
         if (key := (knock_outs, limit.usage)) not in self._reserved:
@@ -110,7 +113,7 @@ class Pool:
         return {}
 
     def after(self, knock_outs: KnockOuts) -> "Pool":
-        """Return the pool of the cases and the places that the knock-outs leave."""
+        """Return the pool of the cases that no knock-out decides, with the capacity that the others leave."""
         if not knock_outs:
             return self
         if knock_outs not in self._derived_pools:
@@ -119,7 +122,7 @@ class Pool:
         return self._derived_pools[knock_outs]
 
     def by_usage(self, usage: Usage) -> "Pool":
-        """Return a pool of the same cases, each weighing the places that it takes."""
+        """Return the same pool, with each weight multiplied by what the case uses of a limit, such as money."""
         if usage.amount == ONE:
             return self
         if usage.amount not in self._derived_pools:

@@ -30,20 +30,24 @@ class Queue:
 
     @property
     def ranking_pool(self) -> Pool:
-        """The pool of the same cases, each weighing the places that it would take."""
+        """The same pool, with each weight multiplied by what the case would use of the limit, such as money."""
         if self.proposed is None or len(self.limit.usage) == 1:
             return self.pool.by_usage(self.limit.usage[0])
         return replace(self.pool, weight=self.pool.weight * self.limit.taken_by(self.proposed))
 
     def share(self, cutoffs: Cutoffs) -> Term:
-        """Return the term for the share of a place that each case gets at these cutoffs, if it asks for one."""
+        """Return the term for the chance that a case is served, if it asks: 1 above its group's cutoff, and 0 below.
+
+        Cases that tie at the cutoff share the capacity that is left.
+        """
         return cutoffs.share(self.pool.group.term, self.priority)
 
 
 def serve(queues: Sequence[Queue], *, pooled: bool = False) -> list[list[Cutoffs]]:
-    """Return where the places run out, for each queue and each of its choices of places, before any overtime.
+    """Return the priority at which each group's capacity runs out, by queue and then by each capacity in its `choices`.
 
-    With `pooled`, each queue has a last cutoff too: where all its groups together would fill its first choice.
+    Overtime is not allowed for. With `pooled`, each queue has a last cutoff too: where all its groups together would
+    fill its first capacity.
     """
     rankings = [Ranking(each.ranking_pool, each.priority, each.asks, each.choices, pooled) for each in queues]
     found = find_cutoffs(rankings)
@@ -84,7 +88,10 @@ def with_overtime(cutoffs: Cutoffs, limit: Limit) -> Cutoffs:
 
 
 def strictest(limits: Sequence[Cutoffs]) -> Cutoffs:
-    """Return the cutoffs at which serving stops under all of several limits that rank the same cases alike."""
+    """Combine the cutoffs of several limits that rank the same cases alike, by taking the highest in each group.
+
+    Cases that tie at it get the least share that any limit with that cutoff has room for.
+    """
     levels = np.max([each.levels for each in limits], axis=0)
     shares = np.min([np.where(each.levels == levels, each.shares, 1) for each in limits], axis=0)
     return replace(limits[0], levels=levels, shares=shares)

@@ -41,9 +41,10 @@ class Days:
         return float(self.weights[days].sum() ** 2 / self.squares[days].sum())
 
     def starts_of_tails(self, shares: Sequence[float]) -> list[int]:
-        """Return the day from which the last days hold at least each of these shares of the judged cases.
+        """Return the first day of each shortest final stretch that holds one of these shares of the judged cases.
 
-        The days are distinct and rising. The first judged day is left out, since from there they hold them all.
+        The days are positions, distinct and rising. The first judged day is left out, since from there on are all the
+        cases.
         """
         from_end = np.cumsum(self.weights[self.first_judged :].sum(axis=1)[::-1])
         starts = len(self.labels) - 1 - np.searchsorted(from_end, np.multiply(shares, from_end[-1]))
@@ -69,7 +70,10 @@ class Days:
         return max(float(np.mean(np.diff(weights[:, outcome] / sizes) ** 2 / (variances[1:] + variances[:-1]))), 1.0)
 
     def first_short(self, outcome: int, start: int) -> int:
-        """Return the day from which on the most cases of the outcome are lacking, against its share before `start`."""
+        """Return the position of the day at which the outcome starts to look under-reported.
+
+        From that day to the end, its cases fall furthest short, in total, of 90% of its share before the day `start`.
+        """
         lacking = (
             _SHARE_IF_COMPLETE * self.shares(slice(start))[outcome] * self.weights.sum(axis=1)
             - self.weights[:, outcome]

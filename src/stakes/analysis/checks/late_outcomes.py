@@ -52,9 +52,10 @@ class Shortage:
     cases: float  # how many independent cases the share was seen among
 
     def is_made_up_in(self, shares: Array, cases: Array) -> bool:
-        """Return whether later periods recover, given the outcome's share and the cases of each in order of time.
+        """Return whether the outcome that seemed too rare recovers in the latest periods, and so is not merely late.
 
-        Outcomes that are late stay short to the end of the file.
+        `shares` and `cases` have its share and the number of cases in each period, in order of time. Outcomes that are
+        late stay rare to the end of the file.
         """
         hits_from, cases_from = np.cumsum((shares * cases)[::-1]), np.cumsum(cases[::-1])
         own_cases = np.full(len(cases), self.cases)
@@ -77,9 +78,10 @@ def promised_shares(problem: Problem, saved: PolicySpec) -> list[float]:
 
 
 def shortage(moments: Moments, saved: PolicySpec) -> Shortage | None:
-    """Return an outcome that is far rarer than a saved policy's promise and these cases' scores imply, or None.
+    """Return an outcome that is far rarer than when a policy was saved, and than these cases' scores imply, or None.
 
-    `moments` holds just that policy. A safer population shows in the scores too; late outcomes do not.
+    That suggests that its cases are still to be reported: a safer population would show in the scores too. `moments`
+    holds just the saved policy.
     """
     problem, promised = moments.problem, promised_shares(moments.problem, saved)
     if problem.outcomes_complete:
@@ -108,10 +110,10 @@ def require_outcomes_arrived(problem: Problem, actual: str) -> None:
 
 
 def late_after_split(problem: Problem) -> LateOutcome | None:
-    """Find an outcome that the tuning rows have and the judged rows, or their last days, lack; None if there is none.
+    """Find an outcome that is far rarer in the judged rows, or their last days, than in the tuning rows; else None.
 
-    A shortage that the scores account for does not count. Nothing is tested under a stated prevalence, where each
-    side's mix of outcomes is a matter of sampling.
+    That suggests that it is still to be reported, unless the scores account for the fall. Only a held-out split is
+    tested, and none under a stated prevalence, where each side's mix of outcomes is a matter of sampling.
     """
     if problem.splits.basis != "held-out" or problem.outcomes_complete or problem.shares:
         return None
@@ -139,10 +141,10 @@ def late_after_split(problem: Problem) -> LateOutcome | None:
 
 
 def _is_late(problem: Problem, short: Shortage, tuning_cases: float, days: Days | None, start: int) -> bool:
-    """Return whether a shortage is significant, is not explained by the scores, and lasts to the end of the file.
+    """Return whether an outcome's fall in share is significant, is not explained by the scores, and lasts to the end.
 
-    It is of the days from `start` on, or of all the judged rows if `days` is None. `tuning_cases` is an effective
-    number.
+    `short` is of the days from `start` on, or of all the judged rows if `days` is None. `tuning_cases` is the effective
+    number of cases behind the usual share.
     """
     if not _is_short(short.seen, short.expected, short.cases, tuning_cases):
         return False  # This spares nearly every file a pass.
@@ -173,7 +175,11 @@ def _refusal(problem: Problem, actual: str, short: Shortage, days: Days | None, 
 
 
 def _advice_on_older_cases(days: Days, outcome: int, start: int) -> str | None:
-    """Word the options that leave out the days whose outcomes look short; None if too few days would remain."""
+    """Return advice on the options that leave out the latest days, in which the outcome is too rare to be complete.
+
+    It gives a filter by date and, if that leaves few cases to judge, an earlier split. It is None if too few days would
+    remain.
+    """
     if (end := days.first_short(outcome, start)) < 2:
         return None
     condition = f"{written(Name(days.column))} < '{days.labels[end]}'"
@@ -202,7 +208,10 @@ def _far_rarer_outcomes(problem: Problem, seen: Array, expected: Array) -> list[
 
 
 def _is_short(seen: float, expected: float, cases: float, other_cases: float) -> bool:
-    """Return whether the share `seen` among `cases` is far and significantly below that `expected` from others."""
+    """Return whether the share `seen` is under two thirds of that `expected`, and three standard errors below it.
+
+    `cases` and `other_cases` are the sizes of the samples that the two shares come from.
+    """
     error = _error_of_difference(expected, cases, other_cases)
     return bool(seen < min(_FAR_FEWER * expected, expected - _STANDARD_ERRORS * error))
 
@@ -261,7 +270,11 @@ def _error_of_difference(share: float, cases: float, other_cases: float) -> floa
 
 
 def _implied_by_workload(moments: Moments, saved: PolicySpec, outcome: int, share: float) -> float:
-    """Return the outcome's promised `share`, lowered as far as a fall in the action that suits it could account for."""
+    """Return the share of cases to expect with this outcome, given how often a saved policy now takes its action.
+
+    `share` is the outcome's share when the policy was saved. It is lowered as far as a fall since then in the action
+    that suits the outcome, such as fewer flags, could account for.
+    """
     action, promise = moments.problem.roles.suited_actions[outcome], saved.promise
     taken = moments.sums(0)[..., 0]  # (actions, outcomes)
     then = min(promise.action_shares[action], 1.0)

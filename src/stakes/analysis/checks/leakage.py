@@ -53,15 +53,18 @@ def leaking_columns(problem: Problem) -> list[str]:
 
 
 def _stands_for_outcome(costs: CostTable, names: Sequence[str]) -> bool:
-    """Return whether some action's cost is one formula of these columns under every outcome.
+    """Return whether some action's cost is the same formula under every outcome, and reads all these columns.
 
-    That is so when the columns record what really happened.
+    That suggests that the columns record what really happened, as in `lent - repaid`.
     """
     return any(len(set(row)) == 1 and set(names) <= set(expression.names(row[0])) for row in costs.resolved)
 
 
 def _histogram(problem: Problem, value: Term) -> tuple[Array, Array]:
-    """Return the cases by outcome and rising bin of the value, and each bin's sign. Zero has a bin to itself."""
+    """Return a histogram of a per-case value, with shape (outcomes, rising bins), and a code for each bin's sign.
+
+    Zero has a bin to itself.
+    """
     table = problem.table
     sign = Key(terms.step(value, (0.0, math.ulp(0.0)), (_NEGATIVE, _ZERO, _POSITIVE)), 3)
     grid = coarser(open_grid(value, table.sample(value)))
@@ -134,9 +137,10 @@ def _is_separated_by_a_cut(own: Array, rest: Array) -> bool:
     own_below, rest_below = np.cumsum(own), np.cumsum(rest)
 
     def error_rates(own_strays: Array, rest_strays: Array) -> Array:
-        """Return the sum of the two error rates at each cut, from the cases of each kind on its wrong side.
+        """Return the sum of the two error rates at each cut, from the counts of cases on its wrong side.
 
-        One stray is forgiven in each kind that has enough cases.
+        `own_strays` are of the outcome in question, and `rest_strays` of the others. One is forgiven in each if it has
+        enough cases.
         """
         own_odd, rest_odd = (int(cases >= _FEWEST_FOR_AN_EXCEPTION) for cases in (size, others))
         return np.asarray(np.maximum(own_strays - own_odd, 0) / size + np.maximum(rest_strays - rest_odd, 0) / others)

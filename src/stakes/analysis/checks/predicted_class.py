@@ -84,7 +84,10 @@ def _refusal(score: str, top: int, suspect: _Suspect, outcomes: list[str]) -> St
 
 
 def _counts_negative_first(column: Lookalike, outcomes: list[str]) -> Array | None:
-    """Return the column's counts with the negative label first, or None if its labels are not the outcomes."""
+    """Return the counts of a column that may hold the predicted class, reordered so that its negative label is first.
+
+    They are by outcome, label and bin of the score. It is None if the column's labels are not the outcomes.
+    """
     places = [find_label(label, outcomes) for label in column.labels]
     return None if None in places else column.counts[:, ::-1] if places[0] else column.counts
 
@@ -138,11 +141,11 @@ def _suspects_by_name(columns: Mapping[str, Lookalike], outcomes: list[str]) -> 
 
 
 def _aucs_if_improved(counts: Array, level: float, most_lean: float) -> tuple[float, float] | None:
-    """Return the AUC as it stands and when read as the predicted class's, if that is significantly better; else None.
+    """Return the score's AUC as it stands, and when read as the probability of the class that a column predicts.
 
-    The test is DeLong's paired one, at this `level`. Among the rows called negative, the AUC must also be at most
-    `most_lean` standard errors from one half, which is a negative number. `counts` is by outcome, the column's label
-    and the score's bin, with the negative class first.
+    It is None unless the second is better by DeLong's paired test at this `level`. Among the rows called negative, the
+    score must also rank backwards: the z-score of their AUC against one half must be at most `most_lean`, which is
+    negative. `counts` is by outcome, the column's label and the score's bin, with the negative class first.
     """
     sizes = counts.sum(axis=(1, 2))
     is_copy = not counts[0, 1].any() and not counts[1, 0].any()

@@ -11,7 +11,10 @@ from stakes.io.cases.score_scale import BatchScale, ScoreCounts, needs_no_score
 
 
 def refuse_other_scales(problem: Problem, saved: Iterable[PolicySpec]) -> None:
-    """Raise if the cases' scores are on another scale than a saved policy's, unless the user trusts the column."""
+    """Raise if the cases' scores are on another scale than a saved policy's, or hold a code for no score.
+
+    The test is the one that `apply` makes of a whole batch. A column that the user trusts is not tested.
+    """
     cases = problem.per_case.powers[0]
     for spec in saved:
         excused, actions = needs_no_score(spec), len(spec.costs.actions)

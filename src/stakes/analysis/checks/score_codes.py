@@ -68,9 +68,10 @@ def refuse_score_codes(problem: Problem, *, has_rules: bool) -> None:
 
 
 def find_codes(problem: Problem, score: Score) -> list[Code]:
-    """Return the values that look like codes for no score.
+    """Return the values of a score that look like codes for a missing score, such as 9999 or -1, in rising order.
 
-    It takes a pass only if a sample has values that lie apart.
+    They lie apart from the other scores, and their outcomes go against the trend. It takes a pass only if a sample has
+    such outliers.
     """
     low, high = problem.totals.lows[score.column].min(), problem.totals.highs[score.column].max()
     if not problem.sides or problem.trusts(score.column) or (low >= 0 and high <= 1):
@@ -83,7 +84,7 @@ def find_codes(problem: Problem, score: Score) -> list[Code]:
 
 
 def has_code(score: Score, codes: Sequence[Code]) -> Term:
-    """Return a term for whether a case's score is one of these codes."""
+    """Return a term for whether a case's score is one of these codes for a missing score, such as 9999."""
     return terms.fold("or", [terms.column(score.column).equals(code.value) for code in codes])
 
 
@@ -115,7 +116,11 @@ def _lies_far(value: float, others: Array, distinct: Array) -> bool:
 
 
 def _codes_at_end(problem: Problem, score: Score, end: _End) -> Iterator[Code]:
-    """Yield each outlying value whose outcomes are more like those of all scores than those of its neighbours."""
+    """Yield each outlying value at one end of the score that looks like a code for a missing score, such as 9999.
+
+    Its rate of positives differs significantly from that at the nearest real scores, and lies at least halfway back to
+    the overall rate.
+    """
     assert problem.sides
     turned, per_case = terms.column(score.column) * end.sign, problem.per_case
     is_other = turned <= float(end.highest_other)
@@ -136,7 +141,10 @@ def _codes_at_end(problem: Problem, score: Score, end: _End) -> Iterator[Code]:
 
 
 def _refusal(problem: Problem, column: str, codes: Sequence[Code], has_rules: bool) -> str:
-    """Return the error's message for the codes in one column. If the run `has_rules`, it also offers knock-outs."""
+    """Return the error message for a score column that holds codes for a missing score, such as 9999.
+
+    It says how to leave those cases out and, if the run `has_rules`, how to force their action with a knock-out.
+    """
     assert problem.sides
     values, is_one = [code.value for code in codes], len(codes) == 1
     where = Arg.WHERE.given(repr(_condition(column, values, "!=", "not in")))
@@ -163,7 +171,10 @@ def _refusal(problem: Problem, column: str, codes: Sequence[Code], has_rules: bo
 
 
 def _condition(column: str, values: Sequence[float], of_one: str, of_several: str) -> str:
-    """Write a condition on the column's values as a user would, with the operator for one value or that for several."""
+    """Write a condition on the column's values as a user would, such as `score == -1` or `score in (-1, 9999)`.
+
+    `of_one` is the operator for one value, and `of_several` that for a list.
+    """
     name, listed = written(Name(column)), ", ".join(map(plain, values))
     return f"{name} {of_one} {listed}" if len(values) == 1 else f"{name} {of_several} ({listed})"
 

@@ -38,7 +38,10 @@ def refuse_stacked_cases(problem: Problem, repeats: Sequence[Repeats]) -> None:
 
 
 def _evidence_of_stacking(repeats: Repeats) -> float:
-    """Return minus the log of the chance that each value would have just one outcome, if the rows were shuffled."""
+    """Return the evidence that a column's repeated values are copies of the same cases, as minus a log probability.
+
+    That is the chance that all the rows of each value would have one outcome, if the outcomes were shuffled.
+    """
     values = repeats.values_by_outcome
     return _log_multinomial([count * repeats.times for count in values]) - _log_multinomial(values)
 

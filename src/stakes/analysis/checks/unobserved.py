@@ -46,9 +46,9 @@ class _Gap:
 
     @classmethod
     def of(cls, acted: Array, others: Array, feared: int) -> "_Gap":
-        """Compare the rate of the outcome `feared` among the cases `acted` on and among `others` of the same rank.
+        """Compare the rate of the outcome `feared` among the cases `acted` on and among `others` with similar scores.
 
-        Both count cases in shape (outcomes, ranks), with the rank that most suggests `feared` last.
+        Both count cases in shape (outcomes, score bins), with the bin that most suggests `feared` last.
         """
         starts = np.append(0, thinned(others, _BINS + 1)[1:-1][: _BINS - 1])
         acted, others = (np.add.reduceat(each, starts, axis=1) for each in (acted, others))  # (outcomes, bins)
@@ -65,7 +65,7 @@ class _Gap:
 
     @property
     def is_suspicious(self) -> bool:
-        """Whether the outcome is at most half as common as expected, by far more than chance."""
+        """Whether the cases acted on have the outcome at most half as often as similar cases, far beyond chance."""
         return self.seen <= self.expected / _SUSPICIOUSLY_FEWER and self.evidence > _LEAST_EVIDENCE
 
     @property
@@ -77,8 +77,9 @@ class _Gap:
 def require_observed(moments: Moments, candidates: Sequence[Candidate], position: int) -> list[Caveat]:
     """Raise if the cases that the policy at `position` acted on almost never have the outcome that it guards against.
 
-    That suggests that the action hid their outcomes. They are set against the other cases of the same rank, so what the
-    scores claim to be plays no part. A smaller gap gives a caveat, which is returned.
+    That suggests that the action hid their outcomes, as declining a loan hides a default. They are set against the
+    other cases with similar scores, so calibration plays no part. A smaller shortfall gives a caveat, which is
+    returned.
     """
     problem, candidate, sides = moments.problem, candidates[position], moments.problem.sides
     is_given = candidate.final.rule.is_already_made

@@ -44,12 +44,15 @@ class Bundles:
     has_ties: bool  # whether several cases are the same in every column
 
     def values(self, wanted: Sequence[Term]) -> Array:
-        """Evaluate these terms for each bundle, giving shape (terms, bundles)."""
+        """Evaluate these terms for each bundle of like cases, at its mean columns, giving shape (terms, bundles)."""
         evaluator = Evaluator({field(terms.column(name)): x for name, x in self.columns.items()}, self.count)
         return np.asarray(np.nan_to_num(np.array([evaluator.array(term) for term in wanted], float)))
 
     def weights(self, rows: Parts) -> Array:
-        """Return the weight of these rows in the population's mix, with shape (outcomes, bundles)."""
+        """Return the weight that these rows have in each bundle of like cases, with shape (outcomes, bundles).
+
+        It is reweighted to the population's mix of outcomes.
+        """
         factors, is_wanted = self.problem.population.factors(rows), np.isin(self.parts, rows)
         weights = np.bincount(self.cells[is_wanted], self.sums[is_wanted], len(factors) * self.count)
         return np.asarray(weights.reshape(len(factors), -1) * factors[:, None])
@@ -61,7 +64,10 @@ def bundled_columns(problem: Problem, rule: LeastCost) -> tuple[str, ...]:
 
 
 def tally_bundles(problem: Problem, rule: LeastCost) -> Bundles:
-    """Add up the tuning rows into bundles, in one pass. They serve any rule that reads the same columns as this one."""
+    """Add up the tuning rows, in one pass, into bundles: cases with equal or close values in the deciding columns.
+
+    Shadow prices can then be found without the rows, for any rule that reads the same columns as this one.
+    """
     per_case, table = problem.per_case, problem.table
     names = bundled_columns(problem, rule)
     columns = [terms.column(name) for name in names]
@@ -85,7 +91,7 @@ def tally_bundles(problem: Problem, rule: LeastCost) -> Bundles:
     count, weights = int(bundle.max()) + 1, np.bincount(bundle, tally.sums[0])
 
     def of_any_entry(values: Array) -> Array:
-        """Return one value for each bundle, from values by entry that are the same throughout a bundle."""
+        """Return one value for each bundle of like cases, from `values` by tally row, which agree within a bundle."""
         by_bundle = np.empty(count)
         by_bundle[bundle] = values
         return by_bundle

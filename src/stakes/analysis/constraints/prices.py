@@ -66,7 +66,7 @@ class Prices:
 
     @property
     def as_array(self) -> Array:
-        """The price of each of the room's constraints, in its order, with zero for those that do not bind."""
+        """The shadow price of each of `room.constraints`, in order, with zero for any that does not bind."""
         return np.array([float(self.values.get(each, 0)) for each in self.room.constraints])
 
 
@@ -95,11 +95,14 @@ class Solver:
 
     @property
     def is_exact(self) -> bool:
-        """Whether the bundles tell exactly what a rule does, so that it need not be checked against the rows."""
+        """Whether the sums over bundles of like cases tell exactly what a rule does, with no check on the rows.
+
+        That takes bundles of identical cases, and no limit that is kept by ranking each batch.
+        """
         return self.bundles.is_exact and not self.constraints.in_batch
 
     def _search(self, constraints: Constraints) -> "Search":
-        """Return the search for prices on the bundles, under these constraints."""
+        """Build the search for the shadow prices of these constraints, which works on bundles of like cases."""
         from stakes.analysis.constraints.search import Search  # Only a run with constraints needs it.
 
         room = Room.of(self.problem, self.rows, constraints)
@@ -107,9 +110,10 @@ class Solver:
         return Search.of(self.rule, self.bundles, self.rows, room, in_batch)
 
     def solve(self, near: Prices | None = None) -> Prices:
-        """Return the least prices that keep the constraints or, if none do, those that come nearest.
+        """Return the least shadow prices that keep the constraints or, if none do, those that come nearest.
 
-        `near` is a solution for other rows or other costs, which tells how the rows differ from the bundles.
+        They are found on bundles of like cases and, unless that is exact, corrected by a few checks on the real rows.
+        `near` is a solution for other rows or other costs, which gives the first correction.
         """
         search = self._search(self.constraints)
         gap = _gap_from(near, search.room)
@@ -164,9 +168,10 @@ class Solver:
         return self._ignoring_near_miss(best, is_out_of_reach)
 
     def _bisected(self, search: "Search", kept: Prices, missed: Sequence[Prices]) -> Prices:
-        """Lower the `kept` prices by bisection, towards those that `missed`, while the rows still keep the constraints.
+        """Lower the shadow prices in `kept` by bisection, towards those that `missed`, while the bounds still hold.
 
-        The search takes all batches as one, so in a small table it can pass a bound by several cases.
+        Each trial is checked on the rows. The search takes all batches as one, so in a small table its prices can be
+        higher than they need be.
         """
         high = kept.as_array
         below = (each.as_array for each in missed if (each.as_array <= high).all())
@@ -188,24 +193,24 @@ class Solver:
         return kept
 
     def _ignoring_near_miss(self, found: Prices, is_out_of_reach: bool) -> Prices:
-        """Return the solution with its shortfall set to zero if it had few checks, unless no prices can keep the
-        bounds.
+        """Return the solution with its shortfall from the constraints set to zero, if this solver is a quick one.
 
-        A rule with few checks is only costed and never used, so it may miss by the cases that more would mend.
+        A quick solver checks a rule on the rows fewer than `MOST_CHECKS` times. Its rule is only costed and never used,
+        so a miss that more checks would mend is forgiven. If the bounds are out of reach, the shortfall stays.
         """
         return found if is_out_of_reach or self.checks == MOST_CHECKS else replace(found, shortfall=0)
 
     def _totals_on_rows(self, room: Room, rule: LeastCost) -> Array:
-        """Apply the rule to the real rows, limits and all, and return the constraints' totals."""
+        """Apply the rule to the real rows, capacity limits and all, and return each constraint's `Room.totals`."""
         problem = self.problem
         pool, actions = problem.pool(self.rows), len(problem.costs.actions)
         allocation = allocate([self.as_decider(rule)], actions, problem.constraints, pool)
         return room.totals(tally_moments(problem, self.rows, [allocation], None, for_intervals=False).amount_sums(0))
 
     def _prices(self, search: "Search", outcome: "Outcome", totals: Array, gap: Array) -> Prices:
-        """Return a search's outcome as a solution, judged by the constraints' `totals`.
+        """Wrap a search's result as `Prices`: the shadow prices, the priced rule, and its shortfall at these `totals`.
 
-        `gap` is what the rows add to the totals of the bundles.
+        `gap` is the constraints' totals on the real rows, less those estimated from bundles of like cases.
         """
         room, prices = search.room, outcome.prices * ~search.in_batch
         return Prices(
@@ -220,7 +225,7 @@ class Solver:
         )
 
     def _priced(self, room: Room, prices: Array) -> LeastCost:
-        """Return the rule with these prices, one for each of the room's constraints, added to its costs."""
+        """Return the rule with these shadow prices, one for each of `room.constraints`, added to its costs."""
         return with_prices(self.rule, _as_fractions(room, prices))
 
     def nearest(self, target: Target, failed: Prices) -> float | None:
@@ -239,11 +244,11 @@ class Solver:
         return (min if target.is_upper_bound else max)(rates, default=None)
 
     def _rules_towards(self, target: Target, gap: Array, room: Room) -> Iterator[tuple[Array, Array]]:
-        """Yield the prices of the rule that goes furthest towards a target, with the room's totals under that rule.
+        """Yield the shadow prices and the constraints' totals of the rule that comes nearest to a missed target.
 
-        It is found by bisecting the target's bound on the bundles, to which the rows add `gap`. The bundles take all
-        batches as one, and in real batches the highest price need not reach furthest. So under a limit in a batch,
-        some rules with lower prices follow. Nothing is yielded if the other constraints cannot be kept.
+        It is found by bisecting the target's bound on bundles of like cases, whose totals are corrected by `gap`. The
+        bundles take all batches as one, and in real batches the highest price need not reach furthest. So under a limit
+        in a batch, some rules with lower prices follow. Nothing is yielded if the other constraints cannot be kept.
         """
         position, is_batched, gap = room.constraints.index(target), bool(self.constraints.in_batch), gap.copy()
         if is_batched:
@@ -266,7 +271,11 @@ class Solver:
             yield each.prices, totals
 
     def _kept_at_lower_prices(self, search: "Search", missed: Prices) -> Prices:
-        """Return the cheapest of `_rules_towards` each missed target that keeps every bound, or else `missed`."""
+        """Try other shadow prices for each target that the solution `missed`, and return the best within all bounds.
+
+        They come from `_rules_towards`. The least shortfall wins, and then the least cost. If none keeps the bounds,
+        return `missed`.
+        """
         room = search.room
         targets = [x for x in self.constraints.targets if not room.are_kept(missed.totals)[room.constraints.index(x)]]
         tried = (
@@ -277,9 +286,9 @@ class Solver:
         return min((x for x in tried if x.are_kept), key=lambda x: (x.shortfall, x.expected_cost), default=missed)
 
     def _with_bound(self, target: Target, bound: float, gap: Array) -> "Outcome | None":
-        """Return what the cheapest rule does on the bundles if the target has this bound. None if that is out of reach.
+        """Return the cheapest rule's prices and totals if the target had this bound, or None if that is out of reach.
 
-        `gap` is what the rows add to the totals of the bundles.
+        The totals are estimated from bundles of like cases, and `gap` is the correction that the real rows add to them.
         """
         eased = replace(self.constraints, assure=None).replacing(target, replace(target, bound=Fraction(bound)))
         search = self._search(eased).moved_by(gap)
@@ -321,9 +330,9 @@ class Solver:
         return Decider(rule, rule, quotas=quotas)
 
     def _shares_of_all(self, weights: Mapping[int, float]) -> dict[int, float]:
-        """Return each used action's share of all the cases, from the weight of the bundles that get each action.
+        """Return the share of all the cases that gets each action, given the weight that the rule gives to each.
 
-        All the cases include those that are knocked out or have no outcome.
+        Actions that it hardly uses are left out. All the cases include those that are knocked out or have no outcome.
         """
         labels = self.problem.labels
         used = [x for x, weight in weights.items() if weight > 1e-9 * sum(weights.values())]
@@ -336,7 +345,11 @@ class Solver:
 
 
 def _gap_from(near: Prices | None, room: Room) -> Array:
-    """Return how the rows' totals differed from the bundles' in an earlier solution, scaled to this room, or zeros."""
+    """Return the correction to each constraint's totals that an earlier solution found, scaled to these rows' size.
+
+    The correction is the totals on the real rows less those estimated from bundles of like cases. It is zero without
+    `near`, and for a constraint that `near` lacks.
+    """
     gap = np.zeros(room.fixed.shape)
     for position, constraint in enumerate(room.constraints):
         if near and constraint in near.room.constraints:
@@ -346,9 +359,9 @@ def _gap_from(near: Prices | None, room: Room) -> Array:
 
 
 def _clear_of_ties(search: "Search", outcome: "Outcome") -> Array:
-    """Return the outcome's prices, raised slightly if they came from a programme that divides bundles.
+    """Return the shadow prices in `outcome`, raised by 0.1% if they came from the linear programme.
 
-    Such prices lie right on a tie, where the rule might not keep the bounds.
+    Such prices leave some cases exactly tied between two actions, where the rule might not keep the bounds.
     """
     if not (outcome.prices * search.in_batch).any() and ((outcome.shares == 0) | (outcome.shares == 1)).all():
         return outcome.prices
@@ -377,7 +390,7 @@ def with_prices(rule: LeastCost, prices: Mapping[Constraint, Fraction]) -> Least
 
 
 def _merged(surcharges: list[Surcharge]) -> tuple[Surcharge, ...]:
-    """Add up the surcharges to one for each action, outcome and amount, and drop those that come to zero."""
+    """Add up the surcharges on a rule's costs to one for each action, outcome and amount, dropping any zeros."""
     totals: dict[tuple[int, int | None, Expression], Fraction] = defaultdict(Fraction)
     for each in surcharges:
         is_constant = isinstance(each.for_each, Fraction)

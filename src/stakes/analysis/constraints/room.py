@@ -32,7 +32,7 @@ USED, AMONG, SQUARES = range(3)
 MISSED = 1.0
 # The slack of a rate that no case counts towards, where that misses the bound. It is worse than any real rate's.
 _FAR_SHORT = -2.0
-# The factors on the number of cases that `times_the_cases` tries.
+# The factors on the number of cases that `sample_factor_needed` tries.
 _TIMES_THE_CASES = 1.1 ** np.arange(1, 100)
 
 # By amount, its weighted sum over the cases of each action and outcome. Further axes are for several policies.
@@ -62,9 +62,10 @@ class Room:
 
     @classmethod
     def of(cls, problem: Problem, rows: Parts, constraints: Constraints) -> Self:
-        """Return the room that the constraints leave on these rows.
+        """Return the constraints as bounds on rates over these rows, against which a policy's totals can be tested.
 
-        Cases that no rule decides, being knocked out or without an outcome, are among the fixed totals.
+        Cases that no rule decides, being knocked out or without an outcome, are in the fixed totals that every policy
+        adds.
         """
         own, everyone = tuple(constraints), problem.everyone
         sizes = [[max(problem.typical_size(x.amount) for x in cells) for cells in (c.usage, c.among)] for c in own]
@@ -85,9 +86,9 @@ class Room:
         return replace(room, fixed=knocked_out + room._totals_of_unseen(problem, rows, constraints))
 
     def _totals_of_unseen(self, problem: Problem, rows: Parts, constraints: Constraints) -> Array:
-        """Return what the cases without outcomes add to the totals.
+        """Return what the cases without outcomes add to each constraint's totals, with shape (constraints, 3).
 
-        They count only towards a target that needs no outcome. A limit's places already allow for them.
+        They count only towards a target that needs no outcome. A limit's capacity already allows for them.
         """
         mix = problem.everyone.totals.sizes(rows) / problem.everyone.totals.sizes(rows).sum()
         totals = self.totals({x: np.outer(problem.unseen_amount(x, rows), mix) for x in constraints.amounts})
@@ -95,8 +96,10 @@ class Room:
         return np.asarray(totals * (self.is_assured & np.array(counts_them, bool))[:, None])
 
     def cells(self) -> Iterator[tuple[int, int, Usage, Array]]:
-        """Yield each term of the totals: the constraint's position, which total, the usage, and its factor
-        by outcome.
+        """Yield each summand of the constraints' totals, as (constraint's index, total, usage, factor by outcome).
+
+        The totals are a rate's numerator, its denominator, and the denominator weighted once more. A usage names the
+        action and the amount that are counted.
         """
         outcomes = np.arange(self.effective_weights.shape[1])
         for position, constraint in enumerate(self.constraints):
@@ -111,7 +114,11 @@ class Room:
                     )
 
     def totals(self, sums: AmountSums) -> Array:
-        """Return each constraint's three totals, over the cases in these sums and the fixed ones."""
+        """Return each constraint's three totals: its rate's numerator, denominator, and denominator weighted once more.
+
+        `sums` has each amount's sum by action and outcome, and the `fixed` totals are added. The shape is (constraints,
+        3), and then any further axes of the sums.
+        """
         shape = next(iter(sums.values())).shape[2:]
         totals = np.zeros((len(self.constraints), 3, *shape)) + _along(self.fixed, 2 + len(shape))
         for position, total, usage, factors in self.cells():
@@ -119,12 +126,18 @@ class Room:
         return totals
 
     def rates(self, totals: Array) -> Array:
-        """Return each constraint's rate at these totals, which is NaN where no case counts towards it."""
+        """Return each constraint's rate, such as a precision, from the numerator and the denominator in `totals`.
+
+        It is NaN where no case counts towards it.
+        """
         is_anyone = totals[:, AMONG] > tolerances.RATES * _along(self.scales, totals.ndim - 1)
         return np.where(is_anyone, totals[:, USED] / np.where(is_anyone, totals[:, AMONG], 1), np.nan)
 
     def slacks(self, totals: Array) -> Array:
-        """Return how far each rate is on the right side of its bound, in typical usages. A miss is negative."""
+        """Return how far each constraint's rate is inside its bound, in units of a typical case's usage.
+
+        A miss is negative.
+        """
         rates = self.rates(totals)
         bounds, scaling = (_along(each, rates.ndim) for each in (self.bounds, self.signs / self.units))
         of_nobody = np.array([1.0 if each.is_kept_without_cases else _FAR_SHORT for each in self.constraints])
@@ -135,7 +148,7 @@ class Room:
         return np.asarray(self.slacks(totals) >= -tolerances.RATES)
 
     def cases(self, totals: Array) -> Array:
-        """Return Kish's effective count of the cases that each rate is a share of."""
+        """Return Kish's effective number of cases in the denominator of each constraint's rate, from its `totals`."""
         squares = np.maximum(totals[:, SQUARES], tolerances.TINY)
         return np.asarray(np.maximum(totals[:, AMONG] ** 2 / squares, tolerances.TINY))
 
@@ -150,20 +163,20 @@ class Room:
         return np.where(bounds == _along(self.signs > 0, cases.ndim), 1.0, chances)
 
     def shortfall(self, totals: Array, among: Array | None = None) -> Array:
-        """Return how far a policy is from keeping the constraints, or just those that `among` marks.
+        """Return how far a policy with these totals is from keeping the constraints, or just those that `among` marks.
 
-        It is zero if it keeps them. If a bound is missed it is `MISSED` plus the largest miss. Otherwise it is what the
-        chance of keeping them lacks of `assure`.
+        It is zero if it keeps them. If a bound is missed it is `MISSED` plus the largest miss. Otherwise it is how far
+        the chance that they hold on new cases falls below the required chance, `assure`.
         """
         among = np.ones(len(self.constraints), bool) if among is None else among
         chances = None if self.assure is None else self.chances(totals)
         return self.shortfall_at(self.slacks(totals), chances, among)
 
     def shortfall_at(self, slacks: Array, chances: Array | None, among: Array) -> Array:
-        """Return the shortfall from the constraints that `among` marks, given their slacks and their chances of
-        holding.
+        """Return how far a policy is from keeping the constraints that `among` marks, given their slacks and chances.
 
-        It is zero if they are kept surely enough, and at least `MISSED` if a bound is missed.
+        If a bound is missed it is `MISSED` plus the largest miss. Otherwise it is how far the chance that they hold on
+        new cases falls below the required chance, `assure`, and so is zero if they are kept surely enough.
         """
         miss = np.max(-slacks[among], axis=0, initial=0)
         unsure: Array = np.zeros_like(miss)
@@ -174,9 +187,10 @@ class Room:
         return np.where(miss > tolerances.RATES, MISSED + miss, unsure)
 
     def excess(self, totals: Array, among: Array) -> Array:
-        """Return how much usage each constraint has too much, which is negative if it has room to spare.
+        """Return how far each constraint's usage is past its bound, in cases or money. Any slack makes it negative.
 
-        Under `assure`, the targets that `among` marks bear equal parts of the safety margin.
+        Where the targets must hold with the chance `assure`, those that `among` marks each add an equal part of the
+        safety margin.
         """
         excess = self.signs * (totals[:, USED] - self.bounds * totals[:, AMONG])
         if self.assure is None or not (is_assured := among & self.is_assured).any():
@@ -187,9 +201,10 @@ class Room:
         return np.asarray(excess + is_assured * margins * totals[:, AMONG])
 
     def sample_factor_needed(self, totals: Array) -> float | None:
-        """Return how many times the cases it would take for one of these policies to reach the chance `assure`.
+        """Return how many times as many cases some policy would need to keep the targets with the chance `assure`.
 
-        Its rates are taken to stay the same. It is None if no factor that is tried, up to about 12,000, is enough.
+        `totals` ends in an axis of policies, whose rates are taken to stay the same. It is None if no factor that is
+        tried, up to about 12,000, is enough.
         """
         kept = totals[..., self.are_kept(totals).all(axis=0)]
         for factor in _TIMES_THE_CASES:
@@ -200,9 +215,9 @@ class Room:
 
 
 def _bound_as_rate(problem: Problem, rows: Parts, constraint: Constraint) -> float:
-    """Return the constraint's bound as a rate, which for a limit is its places per case.
+    """Return the constraint's bound as a rate: a target's own bound, or a limit's capacity per case.
 
-    A fold has as many places per case as all the tuning rows have.
+    A fold has as much capacity per case as all the tuning rows have.
     """
     if not isinstance(constraint, Limit):
         return float(constraint.bound)

@@ -48,7 +48,7 @@ class _Trial(NamedTuple):
 
     @property
     def rank(self) -> tuple[float, float]:
-        """The key by which the best trial is the least: first the shortfall, and then the cost."""
+        """The key that sorts the best trial prices first: the shortfall from the constraints, and then the cost."""
         return self.shortfall, self.cost
 
 
@@ -78,9 +78,10 @@ class Search:
 
     @classmethod
     def of(cls, rule: LeastCost, bundles: Bundles, rows: Parts, room: Room, in_batch: Sequence[bool]) -> Self:
-        """Build the search from each bundle's expected costs and usage under the rule, weighted by these rows.
+        """Build the search for shadow prices from the rule's expected costs and usages in each bundle of like cases.
 
-        `in_batch` marks the constraints that are met by ranking each batch.
+        The bundles are weighted by these rows. `room` has the bounds, and `in_batch` marks the constraints that are met
+        by ranking each batch.
         """
         amounts = list(dict.fromkeys(amount for each in room.constraints for amount in each.amounts))
         wanted = [*rule.expected, *rule.probabilities.by_outcome, *map(terms.from_expression, amounts)]
@@ -101,40 +102,53 @@ class Search:
         return cls(room, np.array(in_batch, bool), by_outcome.sum(axis=0), costs, usage, counted)
 
     def moved_by(self, totals: Array) -> "Search":
-        """Return the same search, with these added to the constraints' totals under every rule."""
+        """Return a copy of the search in which these offsets are added to every rule's totals for the constraints.
+
+        That corrects for an error of the approximation, or leaves a margin inside a bound.
+        """
         return replace(self, room=replace(self.room, fixed=self.room.fixed + totals))
 
     @cached_property
     def stake(self) -> float:
-        """The amount that the dearest action for every case is expected to cost more than the cheapest."""
+        """The expected cost of giving every case its dearest action, less that of giving every case its cheapest.
+
+        It is the scale against which a saving is judged to be slight.
+        """
         return float(np.ptp(self.costs, axis=0) @ self.weights)
 
     def _choices(self, prices: Array) -> Array:
-        """Return each bundle's action of least expected cost plus priced usage."""
+        """Return the action of least expected cost for each bundle of like cases, charging usage at these prices."""
         return np.asarray((self.costs + np.tensordot(prices, self.usage, 1)).argmin(axis=0))
 
     def _outcome(self, prices: Array, shares: Array) -> Outcome:
-        """Return the totals and the expected cost when each bundle is divided among the actions in these shares."""
+        """Return the constraints' totals and the expected cost if the cases get the actions in these `shares`.
+
+        `shares` has shape (actions, bundles of like cases). The `prices` are only recorded.
+        """
         totals = self.room.fixed + np.tensordot(self.counted, shares, 2)
         return Outcome(prices, totals, float((self.costs * shares).sum(axis=0) @ self.weights), shares)
 
     def at(self, prices: Array) -> Outcome:
-        """Return what the rule does at these prices, with each bundle taking its cheapest action whole."""
+        """Return the constraints' totals, the expected cost and the actions of the rule at these shadow prices.
+
+        Each bundle of like cases takes its cheapest action whole.
+        """
         return self._outcome(prices, 1.0 * (self._choices(prices) == np.arange(len(self.costs))[:, None]))
 
     def shortfall(self, outcome: Outcome, among: Array | None = None) -> float:
-        """Return how far an outcome is from keeping the constraints, or just those that `among` marks.
+        """Return how far the rule in `outcome` is from keeping the constraints, or just those that `among` marks.
 
-        It is zero if it keeps them. A bound whose price has reached its cap may be passed.
+        It is zero if it keeps them. A bound whose price has reached its cap, such as the price of overtime, may be
+        passed.
         """
         is_required = outcome.prices < self.room.caps
         return float(self.room.shortfall(outcome.totals, is_required if among is None else among & is_required))
 
     def is_out_of_reach(self, outcome: Outcome) -> bool:
-        """Return whether an outcome of `cheapest` shows that no prices can keep the constraints.
+        """Return whether a result of `cheapest` shows that no shadow prices can keep the constraints.
 
-        Where a limit in a batch has a price, the outcome is the linear programme's, which only comes near the counted
-        totals. A miss then counts only if a price has risen to half of its penalty.
+        Where a limit in a batch has a price, the result is the linear programme's, which only comes near the counted
+        totals. A miss then counts only if a price has risen to half of the programme's penalty for passing a bound.
         """
         is_from_programme = (outcome.prices * self.in_batch).any()
         return self.shortfall(outcome) > 0 and bool(
@@ -142,8 +156,9 @@ class Search:
         )
 
     def cheapest(self) -> Outcome:
-        """Return the outcome at the least prices that keep the constraints or, if none do, the one that
-        comes nearest.
+        """Find the least shadow prices that keep the constraints or, if none do, those that come nearest.
+
+        Return them with the rule's totals, expected cost and actions. A constraint is priced only once it is missed.
         """
         best, searched = self.at(np.zeros(len(self.in_batch))), np.zeros(len(self.in_batch), bool)
         while (needed := self._most_needed(best, searched)) is not None:
@@ -157,9 +172,10 @@ class Search:
         return best
 
     def _most_needed(self, outcome: Outcome, searched: Array) -> int | None:
-        """Return the position of the next constraint to price, or None if no other needs a price.
+        """Return the position of the next constraint to give a shadow price, or None if no other needs one.
 
-        Of those not yet `searched`, it is the one that is missed by most, or else the least sure.
+        Of those not yet `searched`, it is the one that the rule in `outcome` misses by most, or else the one least
+        likely to hold on new cases.
         """
         slacks = np.where(searched, np.inf, self.room.slacks(outcome.totals))
         if slacks.min(initial=0) < -tolerances.RATES:
@@ -170,9 +186,9 @@ class Search:
         return int(chances.argmin()) if chances.min() < 1 else None
 
     def _keeping(self, searched: Array, start: Outcome) -> Outcome:
-        """Return the outcome at the least prices that keep the `searched` constraints, or else that come nearest.
+        """Find the least shadow prices that keep the constraints that `searched` marks, or else that come nearest.
 
-        The others have no price. `start` is the outcome so far.
+        Return what the rule does at them. The other constraints have no price. `start` is what the rule does so far.
         """
         if (searched & self.in_batch).any():
             return self.solve_relaxation(searched, start)
@@ -191,14 +207,14 @@ class Search:
 
     @property
     def _penalties(self) -> Array:
-        """The price, for each constraint, at which the linear programme passes a bound that cannot be kept."""
+        """The very high price at which the linear programme may pass each bound, if that cannot be kept."""
         return np.asarray(_PENALTY * max(self.stake, tolerances.TINY) / (self.room.units * self.room.scales))
 
     def solve_relaxation(self, searched: Array, start: Outcome) -> Outcome:
-        """Solve the linear programme for the `searched` constraints, in which a bundle may be divided between actions.
+        """Solve the linear programme for the `searched` constraints, where like cases may be divided between actions.
 
-        Its bounds are corrected a few times for the gap between expected and counted usage, beginning with that of
-        `start`.
+        Return its prices, totals, cost and shares. It bounds the expected usage, so its bounds are corrected a few
+        times for how that differs from the usage counted with the real outcomes, beginning with the rule in `start`.
         """
         room, usage = self.room, self.usage[searched]
         caps = np.minimum(room.caps, self._penalties)[searched]
@@ -219,13 +235,17 @@ class Search:
 
     @property
     def _resolution(self) -> Array:
-        """The change in each constraint's room that is too small to matter: about a tenth of what one bundle uses."""
+        """The change in each constraint's allowance that is too small to matter: at most a tenth of a bundle's use.
+
+        A bundle is a set of like cases that are decided together.
+        """
         return np.asarray(0.1 * self.room.units * self.room.scales / max(len(self.weights), 1000))
 
     def _in_whole_cases(self, searched: Array, prices: Array) -> _Trial:
-        """Adjust these prices so that undivided bundles keep the `searched` constraints, and return the best trial.
+        """Adjust these shadow prices so that the `searched` constraints are kept with no set of like cases divided.
 
-        Each price is set in turn to the least that keeps its own bound.
+        Each price is set in turn to the least that keeps its own bound. Return the best prices tried, with their
+        shortfall and cost.
         """
         best = _Trial(np.inf, np.inf, prices)
         for turn in range(_ROUNDS):
@@ -243,7 +263,10 @@ class Search:
         return best
 
     def _path(self, base: Array, direction: Array) -> "_Path":
-        """Return every rule that the prices pass through on their way from `base` in this direction."""
+        """Return every distinct rule that arises as the shadow prices move from `base` along this direction.
+
+        Each has its distance along that line, its totals for the constraints and its expected cost.
+        """
         net, slopes = self.costs + np.tensordot(base, self.usage, 1), np.tensordot(direction, self.usage, 1)
         bundles, choices, start = np.arange(len(self.weights)), net.argmin(axis=0), self.at(base)
         steps = [np.zeros((4, 0))]  # how far along, the bundle, and its action before and after
@@ -264,8 +287,10 @@ class Search:
         [stops] = (highs - lows > tolerances.PRICES * highs).nonzero()
 
         def running(values: Array, first: Array | float) -> Array:
-            """Return the total of `values`, which are by action and bundle, at each rule on the path, starting at
-            `first`.
+            """Return the total of `values` under each successive rule as the prices rise, starting from `first`.
+
+            `values` are by action and bundle of like cases. A bundle that changes its action adds the new value less
+            the old.
             """
             flat = values.reshape(*values.shape[:-2], -1)
             changes = flat.take(new * len(self.weights) + bundle, -1) - flat.take(old * len(self.weights) + bundle, -1)
@@ -276,9 +301,9 @@ class Search:
         return _Path(self.room, base, direction, distances, totals, costs)
 
     def _shortened(self, prices: Array) -> Outcome:
-        """Return the outcome at these prices, rounded to the fewest digits that decide every bundle the same.
+        """Round these shadow prices to the fewest digits that change no case's action, and return what the rule does.
 
-        No bundle may be left so near a tie that rounding error could change its action.
+        No case may be left so near a tie that rounding error could change its action.
         """
         choices = self._choices(prices)
         for digits in range(1, _MOST_DIGITS):
@@ -289,9 +314,10 @@ class Search:
         return self.at(prices)
 
     def nudged(self, prices: Array, cut: Array) -> Array | None:
-        """Return prices near these at which each priced constraint's usage is less by `cut`, or None if none are near.
+        """Return shadow prices near these at which each priced constraint's usage is less by `cut`, by one Newton step.
 
-        Bundles change their action all at once, so the slope is taken over many of them.
+        It is None if no such prices are near. Usage moves in jumps, so its slope is measured over 5% of each price on
+        either side.
         """
         [priced] = prices.nonzero()
 
@@ -309,14 +335,18 @@ class Search:
         return nudged if np.abs(change).max() <= 1 and (nudged < self.room.caps).all() else None
 
     def waste(self, prices: Array, totals: Array) -> float:
-        """Return about what the room that is left unused would save, beyond one case's worth, as a share of the
-        `stake`.
+        """Return about how much more the rule would save if it used up the slack in its constraints at these `totals`.
+
+        One case's worth of slack is forgiven, and the rest is valued at the shadow `prices`. The result is a share of
+        the `stake`, the cost between the dearest and the cheapest actions.
         """
         return self.worth(prices, np.maximum(-self.room.excess(totals, prices > 0) - self.usage_of_one_case(totals), 0))
 
     def worth(self, prices: Array, usage: Array) -> float:
-        """Return about what this much more room for each constraint would save at these prices, as a share of the
-        `stake`.
+        """Return about what loosening each constraint by this much `usage` would save at these shadow prices.
+
+        Limits that are kept by ranking each batch do not count. The result is a share of the `stake`, the cost between
+        the dearest and the cheapest actions.
         """
         return float(prices @ (usage * ~self.in_batch)) / max(self.stake, tolerances.TINY)
 
@@ -342,9 +372,10 @@ class _Path:
 
     @cached_property
     def _slacks_and_chances(self) -> tuple[Array, Array | None]:
-        """The slack of each bound under each rule and, under `assure`, the chance that it holds.
+        """The slack of each bound under each rule on the path, and the chance that the bound holds on new cases.
 
-        A bound whose price has reached its cap counts as kept.
+        Both have shape (constraints, rules), but the chances are None without `assure`. A bound whose price has reached
+        its cap counts as kept.
         """
         slacks = self.room.slacks(self.totals)
         if np.isfinite(self.room.caps).any():
@@ -358,9 +389,10 @@ class _Path:
         return np.asarray(np.minimum(self.base + self.distances[position] * self.direction, self.room.caps))
 
     def least_price(self, own: Array, searched: Array | None = None) -> Array:
-        """Return the first prices on the path that keep the constraints that `own` marks, or else that come nearest.
+        """Return the first shadow prices on the path that keep the constraints that `own` marks, or come nearest.
 
-        Under `assure`, they bear just their part of the safety margin of all those `searched`.
+        Where the targets must hold with the chance `assure`, these bear just their part of the safety margin of all
+        those `searched`.
         """
         room, (slacks, chances) = self.room, self._slacks_and_chances
         if room.assure is not None and searched is not None:
@@ -369,7 +401,10 @@ class _Path:
         return self._prices(int(room.shortfall_at(slacks, chances, own).argmin()))
 
     def best(self, searched: Array) -> _Trial:
-        """Return the cheapest of the rules on the path that come nearest to keeping the `searched` constraints."""
+        """Return the prices, shortfall and cost of the path's cheapest rule that keeps the `searched` constraints.
+
+        If none keeps them, it is the cheapest of those that come nearest.
+        """
         shortfalls = self.room.shortfall_at(*self._slacks_and_chances, searched)
         prices = self.base[:, None] + np.outer(self.direction, self.distances)
         is_within_caps = (prices <= self.room.caps[:, None]).all(axis=0)

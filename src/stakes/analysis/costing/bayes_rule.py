@@ -50,7 +50,10 @@ def find_positive(costs: CostTable, positive: object, *, required: bool) -> int 
 
 
 def probability_bands(costs: CostTable, sides: Sides) -> list[tuple[int, Fraction, Fraction]]:
-    """Return each action that is cheapest at some probability of the positive outcome, with that range's two ends."""
+    """Return (action, low, high) for each range of the positive outcome's probability in which one action is cheapest.
+
+    The ranges rise from 0 to 1.
+    """
     return [
         (min(stretch.lowest, key=sides.order.index), stretch.low or Fraction(0), stretch.high or Fraction(1))
         for stretch in lower_envelope(costs.lines(sides.positive), Fraction(0), Fraction(1))

@@ -42,8 +42,9 @@ def _test_sign(decision: str) -> str | None:
 
 
 def _class_key(label: object) -> str:
-    """Return the key by which class labels are matched, under which all plain ways to say positive or
-    negative agree.
+    """Return a class label in the form by which labels are matched.
+
+    Every plain word for positive, such as "pos" or "+", gives "1", and every one for negative gives "0".
     """
     return _sign(label) or label_key(label)
 
@@ -166,7 +167,10 @@ def place_in_costs(
 
 
 def _suited_actions(matrix: Sequence[Sequence[Fraction]]) -> list[int] | None:
-    """Return the action that suits each outcome, or None unless the cost matrix pairs actions and outcomes off."""
+    """Return the action that suits each outcome, from a cost matrix by action and outcome.
+
+    It is None unless the matrix is square and clearly pairs each outcome with an action of its own.
+    """
     if len(matrix) != len(matrix[0]):
         return None
     if len(matrix) == 2:

@@ -77,7 +77,8 @@ class CountTable:
     def _strata(self) -> list[tuple[float, list[tuple[int, int, float]]]]:
         """The strata of the sample, whose sizes are fixed: all the cases or, under a stated prevalence, each outcome.
 
-        Each has its weight, and the action, outcome and observed count of every cell that its cases could fall in.
+        Each is a pair: the weight of one of its cases, and (action, outcome, observed count) for every cell that they
+        could fall in.
         """
         actions = range(len(self.counts)) if self.constant is None else [self.constant]
         weights = self.weights or [Fraction(1)] * len(self.sizes)
@@ -88,8 +89,9 @@ class CountTable:
         return by_outcome if self.weights else [(1.0, [cell for _, cells in by_outcome for cell in cells])]
 
     def spread(self, costs: Sequence[Sequence[float]], against: Sequence[float] | None = None) -> Spread | None:
-        """Return the sampling spread of the total cost or, given a baseline's row of costs, of the saving `against` it.
+        """Return the sampling variance and skew of the counts' total cost, from which its interval is made.
 
+        `costs` is by action and outcome. Given a baseline's row of costs, they are of the saving `against` it instead.
         It is None if the counts are not a sample, and for a baseline whose outcomes have fixed shares.
         """
         if not self._is_a_sample or (self.weights and self.constant is not None):
@@ -122,7 +124,8 @@ def count_table_from(
 ) -> CountTable:
     """Return the counts or rates that the user stated as a table by action and outcome of the costs.
 
-    `placement` is for named cells, and `prevalence` for rates that come without their own.
+    `placement` maps the labels of a confusion matrix to those actions and outcomes. `prevalence` is for rates that come
+    without their own. Raise if the counts do not fit the costs.
     """
     name = with_cut(model, cut_in_name(stated))
     known = stated.completed()

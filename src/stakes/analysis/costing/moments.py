@@ -45,7 +45,10 @@ class Decisions:
     prices: Array  # (patterns, outcomes, terms): the cost of one of its cases, as coefficients on b
 
     def share_given(self, action: int) -> Array:
-        """Return the share of each cell's cases that get this action."""
+        """Return the share of each cell's cases that get this action, which is 0 or 1 unless they tie at a capacity.
+
+        A cell is the cases that agree in outcome, batch, segment and every policy's decision.
+        """
         return np.asarray(self.shares[self.patterns, action])
 
 
@@ -83,7 +86,7 @@ class Moments:
 
     @property
     def weights(self) -> Array:
-        """The total weight of each cell's cases."""
+        """The weight of each cell: the cases that agree in outcome, batch, segment and every policy's decision."""
         return self.first[:, 0]
 
     @cached_property
@@ -92,8 +95,9 @@ class Moments:
         return float(self.weights.sum())
 
     def own_prices(self, policy: int) -> Array:
-        """Return what one case of each cell costs under the policy, as coefficients on the cost terms:
-        (cells, terms).
+        """Return what one case of each cell (set of like cases) costs under the policy, given its real outcome.
+
+        The shape is (cells, terms): coefficients on the cost terms, such as 1 and `amount`.
         """
         decisions = self.decisions[policy]
         by_pair = decisions.prices.reshape(-1, decisions.prices.shape[-1])
@@ -102,7 +106,8 @@ class Moments:
     def sums(self, policy: int, first: Array | None = None, cells: Array | slice = slice(None)) -> Array:
         """Return the weighted sum of each cost term by the policy's action and by outcome: (actions, outcomes, terms).
 
-        `first` has other sums by cell to add up instead, and `cells` picks just some cells.
+        The sums are stored by cell, a set of cases with one outcome and decision. `first` has other sums by cell to add
+        up instead, and `cells` picks just some cells.
         """
         first, decisions = (self.first if first is None else first)[cells], self.decisions[policy]
         patterns, outcomes = len(decisions.shares), len(self.problem.costs.outcomes)
@@ -111,13 +116,19 @@ class Moments:
         return np.asarray(np.einsum("pa,jpy->ayj", decisions.shares, by_pattern.reshape(-1, patterns, outcomes)))
 
     def of_policy(self, policy: int, cells: Array, problem: Problem) -> "Moments":
-        """Return the moments of just one policy and some cells, which must be the rows of `problem`."""
+        """Return a copy with just one policy and some `cells`, which are sets of like cases, such as one segment's.
+
+        Those cells must hold exactly the rows of `problem`.
+        """
         decisions = replace(self.decisions[policy], patterns=self.decisions[policy].patterns[cells])
         by_cell: dict[str, Any] = {name: x[cells] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
         return replace(self, problem=problem, decisions=[decisions], **by_cell)
 
     def across_segments(self) -> "Moments":
-        """Return the same moments in fewer cells, with the segments merged. The result cannot `retally`."""
+        """Return the same moments with the segments merged, by adding up the cases that differ only in segment.
+
+        The result cannot `retally`.
+        """
         if not self.segments.any():
             return self
         kinds = self.groups * len(self.problem.costs.outcomes) + self.outcomes
@@ -140,7 +151,10 @@ class Moments:
         )
 
     def retally(self, costs: CostTable) -> list[Array]:
-        """Return every policy's sums by action and outcome, over the terms of other costs. It takes a pass."""
+        """Add up the cases again for other costs, which read other products of columns. It takes a pass.
+
+        Return each policy's sums with shape (actions, outcomes, cost terms). Raise if a cost divides by zero.
+        """
         problem = self.problem
         sums = [problem.per_case.weight * term for term in as_terms(costs.cost_terms)]
         [tally] = problem.table.tally(Query(self.keys, sums, (), problem.among(self.parts)))
@@ -157,26 +171,30 @@ class Moments:
         return dict(zip(self.problem.constraints.amounts, by_amount, strict=True))
 
     def _taken(self, policy: int, usage: Usage) -> Array:
-        """Return the places that each cell's cases take by getting the usage's action under the policy."""
+        """Return how much of a limit each cell (set of like cases) uses where the policy gives the usage's action."""
         amounts = self.amounts[:, self.problem.constraints.amounts.index(usage.amount)]
         return np.asarray(self.decisions[policy].share_given(usage.action) * amounts)
 
     def workload(self, policy: int, limit: Limit) -> Array:
-        """Return the places of a limit that the policy's cases take in each group: their weight, or what they spend."""
+        """Return how much of a limit the policy uses in each batch: the served cases' weight, or what they spend."""
         groups = self.problem.per_case.label_key(GROUP).size or 1
         return np.bincount(self.groups, sum(self._taken(policy, each) for each in limit.usage), groups)
 
     def _with_overtime(self, policy: int) -> Iterator[_Overtime]:
-        """Yield the policy's use of each limit that has overtime."""
+        """Yield the policy's use of each limit that can be exceeded by paying for overtime.
+
+        Each has the price, the use by cell (set of like cases), the use by batch, and the record of the limit's
+        capacity.
+        """
         for use in self.decisions[policy].allocation.limit_uses:
             if use.limit.price_cap:
                 taken = sum(self._taken(policy, each) for each in use.limit.usage)
                 yield _Overtime(float(use.limit.price_cap), np.asarray(taken), self.workload(policy, use.limit), use)
 
     def overtime(self, policy: int) -> Array:
-        """Return each cell's cost of overtime under the policy.
+        """Return the cost of work past the limits under the policy, for each cell (set of like cases).
 
-        A group's is spread over its cases that got the action.
+        A batch's overtime is spread over its cases in proportion to what they use of the limit.
         """
         cost = np.zeros(len(self.cases))
         for price, taken, workload, use in self._with_overtime(policy):
@@ -185,7 +203,10 @@ class Moments:
         return cost
 
     def marginal_overtime(self, policy: int) -> Array:
-        """Return the overtime that one more case of each cell would cost under the policy."""
+        """Return the overtime that one more case of each cell (set of like cases) would cost under the policy.
+
+        It is zero unless the cell's batch is already past a limit that has overtime.
+        """
         cost = np.zeros(len(self.cases))
         for price, taken, workload, use in self._with_overtime(policy):
             is_over = use.is_exceeded_by(workload)
@@ -193,10 +214,10 @@ class Moments:
         return cost
 
     def displacement(self, policy: int, place_values: Mapping[Limit, Array | None]) -> Array:
-        """Return what one more case of each cell would cost by taking a place from the last case served.
+        """Return what one more case of each cell (set of like cases) would cost by displacing another at a full limit.
 
-        `place_values` has, for each limit, that last case's gain in each group. The group's own share of places per
-        case is taken off, so this adds up to nothing.
+        `place_values` has, for each limit, the gain of the last case served in each batch. The batch's mean use per
+        case is taken off, so the costs add up to zero.
         """
         cost = np.zeros(len(self.cases))
         for use in self.decisions[policy].allocation.limit_uses:
@@ -220,9 +241,9 @@ class Moments:
         return bool((np.abs(gaps) <= tolerances.RATES).all())
 
     def kinds(self, policies: Sequence[int]) -> tuple[Array, Array]:
-        """Group the cells into kinds, which agree in outcome and in what these policies did.
+        """Merge the cells (sets of like cases) into kinds, which agree in outcome and in what these policies did.
 
-        Return one cell of each kind, and each cell's kind.
+        Return the position of one cell of each kind, and the number of each cell's kind.
         """
         keys = self.outcomes
         for policy in policies:
@@ -232,7 +253,7 @@ class Moments:
 
 
 def _one_of_each(kinds: Array) -> Array:
-    """Return the position of one cell of each kind, given each cell's kind."""
+    """Return the position of one entry with each value in `kinds`, from 0 upwards: [1, 0, 1] gives [1, 2]."""
     cell_of_kind = np.empty(kinds.max() + 1, np.intp)
     cell_of_kind[kinds] = np.arange(len(kinds))
     return cell_of_kind
@@ -246,10 +267,10 @@ def tally_moments(
     *,
     for_intervals: bool = True,
 ) -> Moments:
-    """Add up these rows in one pass, by outcome, group, segment and each allocation's decision.
+    """Add up these rows in one pass, into the sums from which each policy's cost and its variance follow.
 
-    `segment` is the term for a case's segment, or None for no segments. Unless `for_intervals`, the higher moments are
-    left out.
+    They are by outcome, batch, segment and each allocation's decision. `segment` is the term for a case's segment, or
+    None for no segments. Unless `for_intervals`, the higher moments are left out.
     """
     per_case, size = problem.per_case, len(problem.per_case.cost_terms)
     product, nothing = _Products(problem), terms.number(0)
@@ -273,9 +294,9 @@ def tally_moments(
     to_population = problem.population.factors(parts)[outcomes]  # (cells,)
 
     def by_cell(products: Sequence[Term], weight_power: int, *shape: int) -> Array:
-        """Return each cell's sums of these products in the population's mix, with shape (cells, *shape).
+        """Return the tallied sums of these products, reweighted to the population's mix, with shape (cells, *shape).
 
-        `weight_power` is the power of the weight in them.
+        A cell is a row of the tally. `weight_power` is the power of the weight in the products.
         """
         sums: Array = np.array([sum_of[each] for each in products]) * to_population**weight_power
         return np.moveaxis(sums.reshape(*shape, -1), -1, 0)  # Each sum stays in one piece, which is quicker to add up.
@@ -320,7 +341,11 @@ class _Products:
 
 
 def _decisions(problem: Problem, allocation: Allocation, codes: Array | None, groups: Array) -> Decisions:
-    """Return what one allocation does in each cell. `codes` has each cell's code, and is None if all have the same."""
+    """Return the share of each action, and the cost of a case, under one allocation in each cell (set of like cases).
+
+    `codes` has the allocation's decision for each cell, and is None if all have the same. `groups` has each cell's
+    batch.
+    """
     if codes is None:
         codes = np.full(len(groups), int(allocation.key.term.constant or 0))
     # Under a capacity, the share of a last place and the worth of a place differ from group to group.
@@ -332,7 +357,7 @@ def _decisions(problem: Problem, allocation: Allocation, codes: Array | None, gr
 
 
 def summed_by_kind(values: Array, kinds: Array) -> Array:
-    """Add up values by cell within each kind, from shape (cells, ...) to (kinds, ...). `kinds` has each cell's kind."""
+    """Add up the rows of `values` that have the same number in `kinds`, from shape (cells, ...) to (kinds, ...)."""
     columns = [np.bincount(kinds, column) for column in np.moveaxis(values, 0, -1).reshape(-1, len(values))]
     return np.stack(columns, axis=-1).reshape(-1, *values.shape[1:])
 

@@ -19,9 +19,10 @@ Sums = Sequence[Sequence[Sequence[Fraction | None]]]
 def cell_cost(
     cell: Mapping[Monomial, Fraction], sums: Sequence[Fraction | None], cost_terms: Sequence[Monomial]
 ) -> Fraction | None:
-    """Return the total cost of one action and outcome: each of the `cell`'s coefficients times its term's sum.
+    """Return the total cost of the cases with one action and outcome: each coefficient times its cost term's sum.
 
-    It is None if a sum is unknown, unless that sum costs nothing.
+    For the `cell` `5 + 2 * amount`, that is 5 times their count plus 2 times their total amount. `sums` is in the order
+    of `cost_terms`. It is None if a sum is unknown, unless that sum costs nothing.
     """
     total = Fraction(0)
     for term, coefficient in cell.items():
@@ -121,8 +122,10 @@ def price_policy(
 
 
 def with_interval(policy: PolicyResult, costs: CostTable, margins: tuple[float, float] | None) -> PolicyResult:
-    """Return the policy with the interval of its total cost, from the `margins` below and above it, if
-    there are any.
+    """Return the policy with the interval of its total cost, from the `margins` below and above it, if there are any.
+
+    Under constant costs, the lower limit is never below what the cases would cost if each had the least cost in the
+    table.
     """
     if margins is None or policy.total_cost is None or policy.cases is None:
         return policy

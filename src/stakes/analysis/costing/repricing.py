@@ -36,9 +36,10 @@ class FixedPolicy:
         running_cost: Number = 0,
         baseline: bool,
     ) -> "FixedPolicy":
-        """Return the policy, scaled so that its cost is the named `measure`: the total, per case or projected.
+        """Build a policy with fixed decisions, scaled so that repricing its `sums` gives the named `measure`.
 
-        `running_cost` is a cost outside the cells that grows with the cases, such as overtime. `fixed_cost` does not.
+        That is the total cost, the cost per case, or the cost projected to `volume` cases. `running_cost` is a cost
+        outside the cost table that grows with the cases, such as overtime. `fixed_cost` does not grow.
         """
         scale = Fraction(1) if measure == "total_cost" else Fraction(volume or 1) / Fraction(cases or 1)
         fixed = Fraction(fixed_cost) * (scale if measure == "cost_per_case" else 1)
@@ -61,7 +62,11 @@ class Repricer:
     reference: "Repricer | None" = None
 
     def totals(self, costs: CostTable, prevalence: Fraction | None = None) -> dict[str, Fraction]:
-        """Return each policy's cost, by name, under these costs and any other prevalence. Unknown ones are left out."""
+        """Return each policy's cost, by name, under these costs and any other prevalence, with its decisions unchanged.
+
+        It is the cost that policies are ranked by: total, per case or projected. A policy whose cost is unknown is left
+        out.
+        """
         fresh = self.retally(costs) if self.retally and not set(costs.cost_terms) <= set(self.cost_terms) else None
         totals = {}
         for name, entry in self.entries.items():
@@ -80,9 +85,9 @@ class Repricer:
         return [Fraction(sum(count or 0 for count in column)) for column in counts]
 
     def _outcome_factors(self, sums: Sums, prevalence: Fraction | None) -> list[Fraction] | None:
-        """Return each outcome's share at this prevalence over its share of the cases, or ones without a prevalence.
+        """Return the factor on each outcome's cases that reweights a policy's sums to this prevalence.
 
-        It is None if an outcome's share of the cases is unknown or 0.
+        The factors are all 1 without a prevalence. It is None if an outcome's share of the cases is unknown or 0.
         """
         if prevalence is None or self.sides is None:
             return [Fraction(1)] * len(self.costs.outcomes)
@@ -96,7 +101,11 @@ class Repricer:
 def _cost_of_cells(
     costs: CostTable, sums: Sums, cost_terms: Sequence[Monomial], factors: Sequence[Fraction]
 ) -> Fraction | None:
-    """Return the sum over actions and outcomes of the cell's cost times the outcome's factor, or None if unknown."""
+    """Return what a policy's cases cost by the cost table alone, with each outcome's cost multiplied by its factor.
+
+    `sums[action][outcome]` has the sum of each of `cost_terms` over those cases, such as their count and their amount.
+    `factors` reweight the outcomes to another prevalence. It is None if a sum that is needed is unknown.
+    """
     total = Fraction(0)
     for action, outcome in costs.positions():
         cost = cell_cost(costs.expanded[action][outcome], sums[action][outcome], cost_terms)

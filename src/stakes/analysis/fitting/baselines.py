@@ -48,7 +48,7 @@ class _Hindsight(LeastCost):
         return limit.price_cap is not None
 
     def words(self, actions: Sequence[str]) -> str:
-        """Return the rule in words, for the answer."""
+        """Return the fixed description of this rule: "take the cheapest action, knowing the outcome"."""
         return "take the cheapest action, knowing the outcome"
 
 
@@ -66,10 +66,10 @@ def baselines(problem: Problem) -> list[Candidate]:
 
 
 def _without_score(problem: Problem) -> Candidate | None:
-    """Return the baseline of least expected cost when every case has the tuning rows' shares of the outcomes.
+    """Return the "no score" baseline, which takes each case's action of least expected cost at the base rates.
 
-    It is None without per-case costs or constraints, or with only one outcome. It is set once, on all the tuning rows.
-    That flatters it a little, so no saving against it is overstated.
+    It is None without per-case costs or constraints, or with only one outcome. It is fitted once, on all the tuning
+    rows. That flatters it a little, so no saving against it is overstated.
     """
     rows, constraints = problem.splits.tuning, problem.constraints
     sizes = problem.totals.sizes(rows) * problem.population.factors(rows)
@@ -103,7 +103,7 @@ def _fit_within(problem: Problem, rule: LeastCost, constraints: Constraints) -> 
 
 
 def hindsight(problem: Problem) -> Candidate:
-    """Return the "perfect" policy, which knows every outcome and so gives the least cost that is possible."""
+    """Return the "perfect" policy, which knows every outcome and so gives the least cost that the knock-outs allow."""
     certain = _Certainty((), problem.positive, outcome=problem.per_case.outcome, outcomes=len(problem.costs.outcomes))
     rule = _Hindsight(certain, problem.costs, problem.roles.preference)
     return Candidate(

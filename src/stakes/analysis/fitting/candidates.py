@@ -36,7 +36,7 @@ class Candidate:
 
     @property
     def final(self) -> Decider:
-        """The decider of the final rule, which is the one that is reported and saved."""
+        """The final rule, fitted to all the tuning rows, with its knock-outs. It is the one reported and saved."""
         return self.fit.decider
 
     @property
@@ -60,7 +60,10 @@ class Candidate:
         return any(each in self.fit.binding for each in constraints)
 
     def when_judged(self, splits: Splits) -> list[Decider]:
-        """Return the decider that each part of the rows is judged by, or just the final one if that serves all."""
+        """Return the rule that judges each fold, which was fitted without it, or a list of just the final rule.
+
+        The latter is for a candidate that has no rules by fold.
+        """
         return [self.by_fold[fit].decider for fit in splits.judge] if self.by_fold else [self.final]
 
 

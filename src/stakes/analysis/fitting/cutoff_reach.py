@@ -34,7 +34,10 @@ class CutoffTotals:
 
     @cached_property
     def totals(self) -> Array:
-        """The constraints' totals at each cutoff, of shape (constraints, 3, positions)."""
+        """The constraints' totals at each cutoff of the score, with shape (constraints, 3, cutoffs).
+
+        The three are a rate's numerator, its denominator, and the denominator weighted once more.
+        """
         return self.room.totals(self.sums)
 
     @cached_property
@@ -43,10 +46,10 @@ class CutoffTotals:
         return self.room.shortfall(self.totals)
 
     def _least_shortfalls(self, divisible: Array) -> Array:
-        """Return, by position, the least shortfall that a cut there, or inside the bin that starts there, might have.
+        """Return a lower bound on how far each cutoff, or any cut inside the bin above it, misses the constraints.
 
-        `divisible` marks the bins that hold more than one score. At its extremes, such a cut moves all or none of the
-        bin's cases of each outcome.
+        `divisible` marks the bins that hold more than one score. At its extremes, a cut inside one moves all or none of
+        the bin's cases of each outcome.
         """
         room, bins = self.room, np.flatnonzero(divisible & (self.shortfalls[:-1] > 0))
 
@@ -62,8 +65,10 @@ class CutoffTotals:
         return at_best
 
     def feasible_cuts(self, divisible: Array) -> FeasibleCuts:
-        """Return the cutoffs that come nearest to keeping the constraints, and the `divisible` bins that
-        may hide more.
+        """Mark the cutoffs that keep the constraints or, if none does, that come nearest.
+
+        The result also marks the bins inside which a cut might do as well or better. Only `divisible` bins, which hold
+        several scores, can.
         """
         least, at_best = float(self.shortfalls.min()), self._least_shortfalls(divisible)
         nearest = least * (1 + tolerances.THRESHOLD_COSTS)

@@ -67,7 +67,10 @@ class Method(ABC):
         """Fit the rule to these rows. If any set of rows gives None, the method has no policy."""
 
     def fit_fold(self, problem: Problem, model: ScoredModel, rows: Parts, final: Fit) -> Fit | None:
-        """Fit the rule that stands in for the `final` one on the fold that these rows leave out."""
+        """Fit one fold's rule for cross-validation, on the `rows` of the other folds. By default this is just `fit`.
+
+        `final` is the rule fitted to all the tuning rows, which the fold's rule stands in for.
+        """
         return self.fit(problem, model, rows)
 
     def is_offered(self, problem: Problem, model: ScoredModel) -> bool:
@@ -89,10 +92,10 @@ class Method(ABC):
 
 
 def with_fallback(problem: Problem, rule: Rule) -> Decider:
-    """Return a decider for a rule without expected costs, with the action for cases that a limit turns away.
+    """Wrap a rule that has no expected costs as a decider, with a fallback action for cases that a limit turns away.
 
-    That is an unlimited action that the rule itself takes or, if it has none, any unlimited one: whichever costs least
-    when given to all cases.
+    The fallback is an unlimited action that the rule itself takes or, if it has none, any unlimited one: whichever
+    costs least when given to all cases. Without limits there is no fallback.
     """
     if not (limits := Decider(rule).limits(problem.constraints)):
         return Decider(rule)

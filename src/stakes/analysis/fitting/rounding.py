@@ -32,16 +32,19 @@ class ScoreGrid:
 
     @classmethod
     def of(cls, bins: Bins) -> "ScoreGrid":
-        """Return the grid that the scores in these bins lie on. On a large input, only the buckets' ends are seen."""
+        """Find how finely the scores in these bins are written: their decimals if few, or if they are 32-bit floats.
+
+        On a large input, only the lowest and highest score of each bin are seen.
+        """
         scores = np.concatenate([bins.lows, bins.highs[bins.divisible]])
         decimals = next((n for n in range(_MOST_DECIMALS + 1) if (scores.round(n) == scores).all()), None)
         return cls(decimals, decimals is None and _fit_in_32_bits(scores))
 
     def near(self, cut: float, low: float, high: float) -> float:
-        """Return `cut` rounded to the fewest digits that keep it from `low` to `high`.
+        """Return the threshold `cut` rounded to the fewest digits that keep it from `low` to `high`.
 
-        Where the scores' own decimals are coarser than that range, return their next value up, which decides as `cut`
-        does.
+        If the scores have few decimals, it is then rounded up to that many, which decides every score the same but may
+        leave the range.
         """
         if self.decimals is None:
             return self._shortest(cut, low, high, fewest_digits=1)
@@ -64,7 +67,8 @@ class ScoreGrid:
     def _shortest(self, cut: float, low: float, high: float, fewest_digits: int) -> float:
         """Return the rounding of `cut` from `low` to `high` that has the fewest digits, or else `cut` itself.
 
-        For widened 32-bit scores, no rounding is taken that would part a stored number from its decimal.
+        It is rounded to at least `fewest_digits`. For 32-bit scores, no rounding is taken that would fall between a
+        stored number and the decimal that it stands for, as 0.7 does for 0.699999988.
         """
         within = (each for each in _roundings(cut, fewest_digits) if low <= each <= high)
         return next((each for each in within if not (self.widened and stray_twin(each))), cut)

@@ -73,7 +73,10 @@ class ScoredModel:
 
     @cached_property
     def _unsplit(self) -> ThresholdCosts | None:
-        """The costs by threshold before any bin is split for these costs. None with more than two outcomes."""
+        """The cost of each threshold, from the score's histogram before any bin is split to make the optimum exact.
+
+        It is None with more than two outcomes.
+        """
         return tally_threshold_costs(self.problem, self.problem.sides, self._model) if self.problem.sides else None
 
     @cached_property
@@ -94,7 +97,7 @@ class ScoredModel:
 
     @cached_property
     def score_bins(self) -> Histogram | None:
-        """The bins of the score, before any was split. None with more than two outcomes."""
+        """The histogram of the score as first tallied, before any bin was split. None with more than two outcomes."""
         return self._unsplit.coarse if self._unsplit else None
 
     @property
@@ -108,7 +111,10 @@ class ScoredModel:
         return is_all_cutoffs(self.problem)
 
     def bundles(self, rule: LeastCost) -> Bundles:
-        """Return the tuning rows, added up by all the columns that this rule or a price can read. They are cached."""
+        """Return the tuning rows added up into bundles of like cases, for finding shadow prices. They are cached.
+
+        The cases of a bundle are alike in every column that this rule or a constraint reads.
+        """
         wanted = set(bundled_columns(self.problem, rule))
         for (readings, *columns), bundles in self._bundles.items():
             if readings == rule.readings and wanted <= set(columns):
@@ -154,7 +160,7 @@ class ScoredModel:
         return Bands(self.score, (cut,), self.problem.roles.threshold_actions)
 
     def on(self, problem: Problem) -> "ScoredModel":
-        """Return the same model in another problem with the same cases, sharing its calibration and bundles."""
+        """Return this model for another problem with the same cases, sharing its calibration and other cached work."""
         other = ScoredModel(problem, self._model, self.thresholds)
         other.calibration, other.grid, other.segment_odds = self.calibration, self.grid, self.segment_odds
         other.score_bins = self.score_bins
@@ -194,9 +200,9 @@ class ScoredModel:
         return other
 
     def ready_for(self, tables: Sequence[CostTable]) -> "ScoredModel":
-        """Return the same model, prepared so that `under` is quick for each of these cost tables.
+        """Return the same model, prepared so that repricing it with `under` is quick for each of these cost tables.
 
-        The passes that they would each take are done together, where memory allows.
+        The passes over the cases that make their thresholds exact are done together, where memory allows.
         """
         problems = []
         for costs in tables:

@@ -56,7 +56,7 @@ class BinSums:
 
     @cached_property
     def merged(self) -> "BinSums":
-        """The same sums, with each run of bins added up into one."""
+        """The same sums, with adjacent bins added up into `MERGED_BINS` coarse ones."""
         return BinSums(np.add.reduceat(self.rows, self.merged_edges[:-1], axis=1))
 
 
@@ -72,17 +72,17 @@ class ByCut:
 
     @classmethod
     def from_table(cls, table: Array) -> Self:
-        """Wrap a table of shape (cuts, bins) that is already worked out."""
+        """Wrap a table of costs by (cuts, bins) that is already worked out, as the identity matrix times that table."""
         return cls(np.eye(len(table)), BinSums(table))
 
     def row(self, cut: int, bins: slice = slice(None)) -> Array:
-        """Return one cut's row of the table, for these bins."""
+        """Return one cut's cost in each of these bins of the score: its row of the product `prices @ sums`."""
         [used] = self.prices[cut].nonzero()
         return np.asarray(np.einsum("r,rb->b", self.prices[cut, used], self.sums.rows[used, bins]))
 
     @property
     def merged(self) -> "ByCut":
-        """The same table, with each run of bins added up into one."""
+        """The same table of costs by cut and bin, with adjacent bins added up into `MERGED_BINS` coarse ones."""
         return ByCut(self.prices, self.sums.merged)
 
 
@@ -104,12 +104,18 @@ class _Window:
         return slice(self.start, self.start + len(self.running) - 1)
 
     def least_up_to(self, values: Array, other: "_Window") -> Array:
-        """Return, for each position of the other window, the least of this window's `values` at or below it."""
+        """Return the running minimum of `values`, which are by position in this window, at each of the `other`'s.
+
+        That is the least at or below the position, or infinity if there is none.
+        """
         places = np.arange(len(other.running)) + (other.start - self.start + 1)
         return np.append(np.inf, np.minimum.accumulate(values)).take(places, mode="clip")
 
     def least_from(self, values: Array, other: "_Window") -> Array:
-        """Return, for each position of the other window, the least of this window's `values` at or above it."""
+        """Return the reverse running minimum of `values`, given by position in this window, at each of the `other`'s.
+
+        That is the least at or above the position, or infinity if there is none.
+        """
         places = np.arange(len(other.running)) + (other.start - self.start)
         return np.append(np.minimum.accumulate(values[::-1])[::-1], np.inf).take(places, mode="clip")
 
@@ -135,14 +141,17 @@ class CutSearch:
         return self.extra.sums.bins
 
     def running(self, cut: int, bins: slice = slice(None)) -> Array:
-        """Return one cut's cumulative extra cost at each position among these bins, starting from zero at the first."""
+        """Return what one cut adds to the cost at each position among these bins, starting from zero at the first.
+
+        It is the cumulative sum of what each bin costs more under the action below the cut than under that above.
+        """
         return np.append(0.0, np.cumsum(self.extra.row(cut, bins), dtype=np.longdouble).astype(float))
 
     @cached_property
     def _merged(self) -> "tuple[CutSearch, Array] | None":
-        """The same search on a few merged bins, and each of its positions among ours.
+        """A coarse version of this search, with adjacent bins merged, and the position here of each of its bins' edges.
 
-        None if our bins are few already.
+        It is None if there are few bins already.
         """
         if self._bins <= 2 * MERGED_BINS:
             return None
@@ -153,7 +162,10 @@ class CutSearch:
 
     @cached_property
     def _windows(self) -> list[_Window]:
-        """The range of positions in which each cut can be best, as narrowed by the search on merged bins."""
+        """For each cut, the range of positions at which it can be best, with what it adds to the cost at each.
+
+        With many bins, a search on coarser ones narrows the ranges first.
+        """
         cuts = range(len(self.extra.prices))
         if self._merged is None:
             return [_Window(0, self.running(cut)) for cut in cuts]
@@ -169,7 +181,8 @@ class CutSearch:
     def tolerance(self) -> float:
         """The difference in cost below which two cuts are tied.
 
-        Rounding grows with the sum of the cases' own |extra|, so it is a share of a bound on that sum.
+        Rounding error grows with the sum of the cases' absolute differences in cost, so it is a tiny share of a bound
+        on that sum.
         """
         if self._merged:
             return self._merged[0].tolerance
@@ -178,9 +191,10 @@ class CutSearch:
         return tolerances.THRESHOLD_COSTS * float(size)
 
     def _least_up_to_each_cut(self, running: Sequence[Array], allowed: Array | None) -> list[Array]:
-        """Return, for each cut and position in its window, the least cost of that cut there and all earlier cuts.
+        """Return by dynamic programming, for each cut k and position i, the least cost of cuts 0 to k with cut k at i.
 
-        This is least[k, i] of the module's formula. It is infinite where the first cut has no `allowed` position.
+        `running` has what each cut adds at each position in its window. The cost is infinite where the first cut has no
+        `allowed` position.
         """
         windows = self._windows
         least = [running[0] if allowed is None else np.where(allowed[windows[0].positions], running[0], np.inf)]
@@ -190,7 +204,10 @@ class CutSearch:
 
     @cached_property
     def _least_by_cut(self) -> list[Array]:
-        """The least cost of each cut and all earlier ones, at each position in that cut's window."""
+        """The dynamic programme's table: for each cut k and position i, the least cost of cuts 0 to k with cut k at i.
+
+        Each array covers just that cut's window of positions.
+        """
         return self._least_up_to_each_cut([window.running for window in self._windows], self.allowed)
 
     @cached_property
@@ -220,9 +237,10 @@ class CutSearch:
     def _could_be_best(self, divisible: Array, tolerances_allowed: int = 1) -> list[Array]:
         """Mark, for each cut, the positions in its window where it could be best, or inside whose bin it could be.
 
-        A cut inside bin i does best if just the cases with a negative extra lie below it, so it adds at least
-        running[k, i] + slack[k, i]. The same dynamic programme on those bounds, run from both ends, bounds the cost
-        of any cuts of which the k-th is in bin i.
+        `divisible` marks the bins with several scores. A cut inside bin i does best if just the cases that are cheaper
+        below the cut lie there, so it adds at least running[k, i] + slack[k, i]. The same dynamic programme on those
+        bounds, run from both ends, bounds the cost of any cuts of which the k-th is in bin i. That must be within
+        `tolerances_allowed` tolerances of the least.
         """
         windows, enough = self._windows, self.least + tolerances_allowed * self.tolerance
         bounds = [
@@ -249,7 +267,10 @@ class CutSearch:
         return doubtful
 
     def _matters(self, bins: slice) -> Array:
-        """Mark those of these bins whose cases change the cost, or inside which the first cut stops being allowed."""
+        """Mark those of these bins that are worth splitting, because it matters where a cut falls among their cases.
+
+        Either their cases change the cost, or the constraints stop allowing the first cut somewhere inside them.
+        """
         matters: Array = np.zeros(bins.stop - bins.start, bool)
         for table in (self.extra, self.slack):
             matters |= (table.sums.rows[table.prices.any(axis=0), bins] != 0).any(axis=0)

@@ -29,14 +29,17 @@ class ThresholdCache:
         self.clear()
 
     def clear(self) -> None:
-        """Let go of everything. A cache that shares this one's sums keeps them."""
+        """Drop all the cached sums, feasible cuts and searches. Another cache that shares the sums keeps them."""
         self.sums: dict[tuple[Parts, int, int, int], Array] = {}
         self.search_sums: dict[Parts, BinSums] = {}
         self.feasible_cuts: dict[tuple[Parts, Constraints], FeasibleCuts] = {}
         self._searches: dict[tuple[Parts, Constraints], CutSearch] = {}
 
     def share_sums_of(self, other: "ThresholdCache") -> None:
-        """Use, and add to, all that a cache of the same histogram keeps apart from its searches."""
+        """Share the cached sums and feasible cuts of another cache of the same histogram, so either can add to them.
+
+        The searches are not shared, since they depend on the costs.
+        """
         self.sums, self.search_sums, self.feasible_cuts = other.sums, other.search_sums, other.feasible_cuts
 
     def search(self, parts: Parts, constraints: Constraints, make: Callable[[], CutSearch]) -> CutSearch:
@@ -50,5 +53,8 @@ class ThresholdCache:
 
     @staticmethod
     def can_hold_several_costs(rows: int, *, sums_only_weights: bool) -> bool:
-        """Return whether there is memory to split the bins of so many rows for several cost tables at once."""
+        """Return whether there is memory to refine the histogram of so many rows for several cost tables at once.
+
+        There always is if the histogram `sums_only_weights`, as under constant costs with no limit.
+        """
         return sums_only_weights or rows <= _MOST_ROWS_FOR_SEVERAL_COSTS

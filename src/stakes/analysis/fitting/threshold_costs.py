@@ -57,14 +57,18 @@ class ThresholdCosts(ThresholdCounts):
     known_round_cuts: dict[Parts, list[float]] = field(default_factory=dict, repr=False, compare=False)
 
     def under(self, problem: Problem) -> "ThresholdCosts":
-        """Return the same bins under another problem's costs, whose terms and order of actions must be the same."""
+        """Return a copy that prices the same histogram under another problem's costs, without a pass over the cases.
+
+        Those costs must have the same cost terms, and the same order of actions.
+        """
         other = replace(self, problem=problem, is_repriced=True)
         other.cache.share_sums_of(self.cache)
         return other
 
     def squared_extras(self, parts: Parts) -> Array:
-        """Return each bin's sum over its cases of (weight x the first cut's extra cost)^2, for the bootstrap's
-        variance.
+        """Return each bin's sum of (weight x extra cost)^2 over its cases, which is the bootstrap variance of its cost.
+
+        A case's extra cost is what it costs more under the mildest action than under the next.
         """
         [by_outcome] = self._sums(parts, self.layout.square, weight_power=2)
         return np.asarray(
@@ -73,17 +77,18 @@ class ThresholdCosts(ThresholdCounts):
 
     @cached_property
     def _cost_differences(self) -> Array:
-        """The amount that one unit of each sum costs more under each action than under the next.
+        """The cost coefficients of each action less those of the next stronger one, for the cut between the two.
 
-        Its shape is (cuts, cost terms x outcomes).
+        The shape is (cuts, cost terms x outcomes).
         """
         steps = -np.diff(self.problem.coefficients[self.sides.order, :, :], axis=0)
         return steps.transpose(0, 2, 1).reshape(len(steps), -1)
 
     def _extra_and_slack(self, parts: Parts) -> tuple[ByCut, ByCut]:
-        """Return the two tables that a `CutSearch` of these rows needs.
+        """Return the two tables by cut and bin that a `CutSearch` of these rows needs.
 
-        The extra is what each bin costs more below each cut than above it. The slack bounds the negative part of that.
+        The first has what each bin costs more under the action below the cut than under that above. The second is a
+        lower bound on that difference for any subset of the bin's cases.
         """
         steps = self._cost_differences
         if len(self._sums(parts, self.layout.overtime)):
@@ -92,10 +97,11 @@ class ThresholdCosts(ThresholdCounts):
         return extra, self._slack(extra, parts, self.layout.slack)
 
     def _slack(self, extra: ByCut, parts: Parts, tallied: slice) -> ByCut:
-        """Return a lower bound on what any of each bin's cases together add to `extra`, to bound a cut inside the bin.
+        """Return, by cut and bin, a lower bound on `extra` for any subset of the bin's cases.
 
-        For the problem's own per-case costs it is read from the sums at `tallied`. Otherwise, where no cost term is
-        negative, the negative differences in cost bound it. With constant costs, that is exact.
+        That bounds what a cut inside the bin could save. `extra` is what a bin costs more below a cut than above it.
+        For the problem's own per-case costs the bound is read from the histogram's sums at `tallied`. Otherwise, where
+        no cost term is negative, the negative differences in cost give it. With constant costs, that is exact.
         """
         if not (self.is_repriced or self.layout.is_by_weight):
             return ByCut.from_table(self._sums(parts, tallied).sum(axis=1))
@@ -110,8 +116,9 @@ class ThresholdCosts(ThresholdCounts):
         return np.asarray(cost if served.overtime is None else cost + served.overtime)
 
     def search(self, parts: Parts, kept: Constraints = NO_CONSTRAINTS) -> CutSearch:
-        """Return the search of these rows among the cuts that keep the `kept` constraints, or else that
-        come nearest.
+        """Return the `CutSearch` for the cheapest thresholds on these rows. It is cached.
+
+        It allows only the cuts that keep the `kept` constraints, or else that come nearest.
         """
 
         def make() -> CutSearch:
@@ -126,7 +133,10 @@ class ThresholdCosts(ThresholdCounts):
 
     @property
     def tuned_constraints(self) -> Constraints:
-        """The constraints within which the `tuned` rule is found. One cutoff can keep limits on average."""
+        """The constraints within which the `tuned` threshold is found: the limits with two actions, and none with more.
+
+        Targets are never among them.
+        """
         return self.problem.constraints.just_limits if len(self.sides.order) == 2 else NO_CONSTRAINTS
 
     def binding(self, kept: Constraints) -> Constraints:
@@ -138,9 +148,9 @@ class ThresholdCosts(ThresholdCounts):
         return binding
 
     def cost_of_last_action(self, parts: Parts) -> float:
-        """Return the total cost of these rows if every case that the score decides gets the last, strongest action.
+        """Return what these rows cost if the rule asks for the strongest action for every case that the score decides.
 
-        The knocked-out cases are included. A search's cuts add to this.
+        It includes the knocked-out cases and any overtime, but no fixed or staff cost. A search's cuts add to this.
         """
         return float(self.cost_of(self.sides.order[-1], parts).sum()) + self.knocked_out_cost(parts)
 
@@ -159,10 +169,10 @@ class ThresholdCosts(ThresholdCounts):
         return cost
 
     def _search_without_limit(self, parts: Parts, cut: int) -> CutSearch:
-        """Return a search that breaks the tie among cuts that decide alike because the negative action is full.
+        """Return a search to break the tie among cuts that decide alike because the milder action's capacity is full.
 
-        Those are the cuts from the last case with a place up to `cut`. A batch with room to spare tells them apart, so
-        the tie is broken by their cost without the limit.
+        Those are the cuts from the last case that it has room for up to `cut`. A batch with room to spare tells them
+        apart, so the tie is broken by their cost without the limit.
         """
         everyone = self._sums(parts, self.layout.everyone)
         extra = ByCut(self._cost_differences, BinSums(everyone.reshape(-1, everyone.shape[-1])))
@@ -179,7 +189,7 @@ class ThresholdCosts(ThresholdCounts):
         return self._search_without_limit(parts, cuts[0]).cuts() if self.layout.flags_overflow else cuts
 
     def round_cuts(self) -> list[float]:
-        """Return the round thresholds that the table of cutoffs lists.
+        """Return the round thresholds, such as 0.05 and 0.10, that the table of cutoffs lists. They are cached.
 
         They come from the coarse bins, so that splitting does not move them.
         """
@@ -190,23 +200,28 @@ class ThresholdCosts(ThresholdCounts):
         return list(self.known_round_cuts[judged])
 
     def _cuts_of_tables(self, fixed_cuts: Sequence[float]) -> list[float]:
-        """Return the cuts that no bin may straddle if the table of cutoffs is to be exact.
+        """Return the thresholds at which to split bins for an exact table of cutoffs: `fixed_cuts` and the round ones.
 
-        Where a cut parts a 32-bit score from its decimal, that score gets a bin of its own.
+        Where a threshold falls between a 32-bit score and the decimal that it stands for, more are added to give that
+        score a bin of its own.
         """
         cuts = [*fixed_cuts, *self.round_cuts()]
         strays = [stray for stray, _ in filter(None, map(stray_twin, cuts))]
         return [*cuts, *strays, *(math.nextafter(stray, math.inf) for stray in strays)]
 
     def _borders_of_tenths(self, bins: Histogram) -> Array:
-        """Mark the bins that the border of a decile passes through, which must be split before the gains are exact."""
+        """Mark the bins that the border of a decile passes through, which must be split for an exact table of gains.
+
+        In a very large table none is marked, since the error is too small to show.
+        """
         if self.problem.table.rows > _EXACT_TENTHS_ROWS:
             return np.zeros(len(bins.lows), bool)
         return on_borders(replace(self, histogram=bins).weights(self.problem.splits.judged))
 
     def tabulated(self, fixed_cuts: Sequence[float]) -> "ThresholdCosts":
-        """Return a copy whose bins are split until it is exact for the tables and at `fixed_cuts`, but not
-        for tuning.
+        """Return a copy whose bins are split until the tables of cutoffs and of gains by decile are exact.
+
+        So are the figures at `fixed_cuts`, but the cheapest threshold need not be.
         """
         histogram = self.histogram.settled(
             lambda bins: np.zeros(len(bins.lows), bool), self._borders_of_tenths, self._cuts_of_tables(fixed_cuts)
@@ -214,7 +229,7 @@ class ThresholdCosts(ThresholdCounts):
         return replace(self, histogram=histogram)
 
     def settled(self, fixed_cuts: Sequence[float], *, with_tables: bool = False) -> "ThresholdCosts":
-        """Return a copy whose bins are split until it is exact wherever a tuned rule could cut.
+        """Return a copy whose score bins are split until the cheapest thresholds, final and of each fold, are exact.
 
         It is also exact at `fixed_cuts` and, if asked, for the tables of cutoffs and gains.
         """
@@ -224,7 +239,7 @@ class ThresholdCosts(ThresholdCounts):
         )
 
     def settled_under(self, problems: Sequence[Problem]) -> list["ThresholdCosts"]:
-        """Return a copy under each problem's costs, split until it is exact wherever its tuned rules could cut.
+        """Return a copy under each problem's costs, with the bins split until its cheapest thresholds are exact.
 
         The copies share the passes over the cases.
         """
@@ -302,7 +317,11 @@ class ThresholdCosts(ThresholdCounts):
         return Bands(self.score, tuple(thresholds), tuple(actions))
 
     def optimum(self, parts: Parts, kept: Constraints = NO_CONSTRAINTS) -> Optimum:
-        """Return the cheapest rule on these rows within the `kept` constraints, with its cost, sums and ties."""
+        """Return the cheapest thresholds on these rows within the `kept` constraints, with their cost, sums and ties.
+
+        The cost leaves out fixed and staff costs. The sums are by action, outcome and cost term, and the ties are other
+        thresholds that are as cheap.
+        """
         search = self.search(parts, kept)
         cuts = self.cuts(parts, search)
         return Optimum(
@@ -325,9 +344,9 @@ class ThresholdCosts(ThresholdCounts):
         return totals
 
     def _tied_thresholds(self, parts: Parts, search: CutSearch, cut: int) -> tuple[float | None, ...]:
-        """Return the lower thresholds that are as cheap as the one at position `cut`, highest first.
+        """Return up to 20 lower thresholds that are as cheap as the one at position `cut`, highest first.
 
-        A bin that decides no case makes no threshold.
+        A bin gives none if it holds several scores, or no case whose action a threshold can change.
         """
         decides_a_case = self.deciding_weights(parts).sum(axis=0) > 0
         makes_threshold = decides_a_case & ~self.histogram.divisible

@@ -49,9 +49,10 @@ class ThresholdCounts:
     cache: ThresholdCache = field(default_factory=ThresholdCache, init=False, repr=False, compare=False)
 
     def _sums(self, parts: Parts, which: slice, weight_power: int = 1) -> Array:
-        """Return one kind of sum over these parts, in the population's mix, with shape (terms, outcomes, bins).
+        """Return some of the histogram's sums over these parts of the rows, with shape (terms, outcomes, bins).
 
-        `which` is a slice from the layout, and `weight_power` is the power of the weight in those sums.
+        `which` is a slice from the `layout`. The sums are reweighted to the population's mix of outcomes, for which
+        `weight_power` is the power of the weight in them. They are cached.
         """
         if (key := (parts, which.start, which.stop, weight_power)) not in self.cache.sums:
             total: Array = reduce(np.add, (self.histogram.sums[which, part] for part in parts))
@@ -72,7 +73,7 @@ class ThresholdCounts:
     def _deciding(self, parts: Parts) -> Array:
         """Return the sums of just the cases whose action a threshold can change, by (cost terms, outcomes, bins).
 
-        Under a limit that turns cases away, those are the cases that would get a place.
+        That is all the cases or, under a limit that turns some away, those that there would be room for.
         """
         return self._sums(parts, self.layout.placed if self.layout.turns_away else self.layout.everyone)
 
@@ -83,9 +84,10 @@ class ThresholdCounts:
         return self._deciding(parts)[0, self.sides.negative_first]
 
     def _search_sums(self, parts: Parts) -> BinSums:
-        """Return the sums that a search prices, of the cases whose action a threshold can change.
+        """Return the sums by bin that the search for thresholds multiplies by the costs. They are cached.
 
-        There is a row for each cost term and outcome and, with overtime, a last one for what that would cost.
+        They are of the cases whose action a threshold can change. There is a row for each cost term and outcome and,
+        with overtime, a last one for what that would cost.
         """
         if parts not in self.cache.search_sums:
             rows = self._deciding(parts).reshape(-1, len(self.histogram.lows))
@@ -96,11 +98,14 @@ class ThresholdCounts:
 
     @property
     def limited_action(self) -> int | None:
-        """The action whose limit in a batch the sums allow for, or None if there is none."""
+        """The action whose capacity in each batch the histogram's sums allow for, or None if there is none."""
         return self.limits[0].actions[0] if self.limits else None
 
     def served(self, action: int, parts: Parts) -> Served:
-        """Return what each bin's cases really get, and any overtime, if the rule asks for this action for them all."""
+        """Return each score bin's sums by the action that its cases really get, if the rule asks for `action` for all.
+
+        A limit may turn some away to the other action. Any cost of overtime, by bin, is returned too.
+        """
         everyone = self._sums(parts, self.layout.everyone)
         if action != self.limited_action:
             return Served({action: everyone})
@@ -111,10 +116,10 @@ class ThresholdCounts:
         )
 
     def _by_action_received(self, asked: int, everyone: Array, placed: Array) -> dict[int, Array]:
-        """Divide some sums by the action that the cases get when the rule asks for `asked`.
+        """Divide some sums by the action that the cases get when the rule asks for `asked`, which a limit may refuse.
 
-        `everyone` has the sums of all the cases, and `placed` those of the cases that would get a place under the
-        limit.
+        `everyone` has the sums of all the cases, and `placed` those of the cases that the limit has room for. The rest
+        get the other action.
         """
         if asked == self.limited_action and self.layout.turns_away:
             return {asked: placed, 1 - asked: everyone - placed}
@@ -127,8 +132,9 @@ class ThresholdCounts:
         return self.cache.feasible_cuts[key]
 
     def cutoff_totals(self, parts: Parts, kept: Constraints) -> CutoffTotals:
-        """Return how each cutoff between two actions stands against those of the constraints that are kept
-        on average.
+        """Return, for every cutoff between two actions, the sums that the `kept` constraints bound on these rows.
+
+        Only the constraints on all the cases together count, and not limits that are kept by ranking each batch.
         """
         sums = {}
         for amount in kept.on_average.amounts:
@@ -144,9 +150,10 @@ class ThresholdCounts:
 
 
 def is_all_cutoffs(problem: Problem) -> bool:
-    """Return whether the cheapest rule within the constraints is sure to be a cutoff that keeps them all.
+    """Return whether the cheapest rule within the constraints is sure to be a single threshold on the score.
 
-    That takes two actions, nothing but the score that differs from case to case, and no bound that can be bought off.
+    That takes two actions and two outcomes, costs and constraints that read no column, and no bound on an average that
+    can be passed at a price.
     """
     constraints = problem.constraints
     is_by_score = problem.sides is not None and not (problem.costs.columns or constraints.columns)

@@ -43,7 +43,7 @@ class SumLayout:
 
     @property
     def turns_away(self) -> bool:
-        """Whether a limit without overtime turns cases away, so that the cases with a place have sums of their own."""
+        """Whether a limit without overtime turns cases away, so that those that it serves have sums of their own."""
         return bool(self.placed.start < self.placed.stop)
 
     @property
@@ -53,19 +53,25 @@ class SumLayout:
 
 
 def weight_slice(sums: slice) -> slice:
-    """Return the slice of just the weight, which is the first of the sums of `everyone` or `placed`."""
+    """Return the slice of just the first of these sums of a histogram, which is the sum of the cases' weights."""
     return slice(sums.start, sums.start + 1)
 
 
 def threshold_sums(
     problem: Problem, sides: Sides, score: Score, limits: Sequence[Limit]
 ) -> tuple[list[Term], SumLayout]:
-    """Return the terms that the score's histogram must add up, and the layout that says which is which."""
+    """Return the per-case terms that the score's histogram must add up, so that it can price any threshold.
+
+    They come with the layout that says which slice of them holds what, such as weights, overtime or squares.
+    """
     per_case, prices = problem.per_case, problem.coefficients
     extras = [per_case.realised(prices[lower] - prices[higher]) for lower, higher in pairwise(sides.order)]
 
     def slack_of(extra: Term) -> Term:
-        """Return the term for a case's weighted extra cost where that is negative, and zero elsewhere."""
+        """Return the term weight x min(`extra`, 0), where `extra` is what a case costs more below a cut than above it.
+
+        Its sum over a bin bounds what a cut inside that bin could save.
+        """
         return per_case.weight * terms.apply("min", extra, 0.0)
 
     is_first_limited = any(sides.order[0] in limit.actions for limit in limits)
@@ -105,9 +111,10 @@ def threshold_sums(
 
 
 def _shares_within(problem: Problem, priority: Term, limits: Sequence[Limit]) -> dict[Limit, Term]:
-    """Return, for each limit, the share of a place that each case would get if the rule asked for one for all.
+    """Return, for each limit, the term for the chance that a case is served if all cases ask for the limited action.
 
-    A threshold asks for the cases at one end of the ranking, so this does not depend on the threshold.
+    They are served by `priority`, so it is 0 or 1 except at a tie. A threshold asks for the cases at one end of the
+    ranking, so this does not depend on the threshold.
     """
     splits = problem.splits
     pools = {parts: problem.pool(parts) for parts in (splits.tuning, splits.judged)}

@@ -77,7 +77,10 @@ def aucs_and_tests(
 
 
 def _with_interval(auc: Auc, variance: float) -> Auc:
-    """Return the AUC with a normal interval, widened by its bound from bucketing. Without variance it gets none."""
+    """Return the AUC with a normal 95% interval, widened by the most that bucketing the scores can have changed it.
+
+    Without a variance above zero, it gets no interval.
+    """
     if not variance > 0:
         return auc
     margin = NORMAL_QUANTILE * math.sqrt(variance) + auc.bound
@@ -111,7 +114,10 @@ def _model_auc(problem: Problem, positive: int, score: Score, histogram: Histogr
     bound = float(pairs_of_unknown_order / sizes.prod() / 2)
 
     def deviation() -> Term:
-        """Return the term for each case's DeLong placement minus the AUC."""
+        """Return the term for each case's DeLong placement minus the AUC.
+
+        A placement is the share of the other outcome's cases that the case is rightly ordered against.
+        """
         if problem.table.rows <= problem.table.exact_rows:
             by_side = [terms.step(score.term, bins.lows[1:], of_outcome) for of_outcome in deviations]
         else:
@@ -127,10 +133,9 @@ def _model_auc(problem: Problem, positive: int, score: Score, histogram: Histogr
 
 
 def _judged_bins(problem: Problem, positive: int, score: Score, histogram: Histogram) -> _JudgedBins:
-    """Return the judged rows' weights by outcome, in bins of the score.
+    """Return the judged rows' weights of negatives and positives, in bins of rising score, for working out the AUC.
 
-    These are the histogram's bins or, if the table is small enough to ask again, ones that leave no pair's order
-    unknown.
+    These are the histogram's bins or, if the table is small enough to query again, finer ones that make the AUC exact.
     """
     judged, per_case = problem.splits.judged, problem.per_case
     divisible = histogram.divisible
@@ -162,9 +167,10 @@ def _judged_bins(problem: Problem, positive: int, score: Score, histogram: Histo
 
 
 def _mean_by_bucket(score: Score, grid: Key, bins: _JudgedBins, deviations: Array) -> list[Term]:
-    """Return two terms, for a negative and a positive: the mean of its outcome's `deviations` in its grid bucket.
+    """Return two terms, for a negative and a positive case: the mean of `deviations` in the case's bucket of `grid`.
 
-    Unlike each case's own deviation, that needs no search by score.
+    `deviations` has the DeLong placements minus the AUC, with shape (2, bins). A bucket's mean stands in for each
+    case's own, which would need a search by score.
     """
     bucket_of_bin = evaluate(grid.term, {score.column: bins.lows * score.turned(1.0)})
     means = []

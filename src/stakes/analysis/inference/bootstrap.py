@@ -35,7 +35,7 @@ _NEAR_BEST = 0.01
 
 
 def stability(by_threshold: ThresholdCosts, design_effect: float) -> Stability:
-    """Return the range of 95% of the resampled thresholds, and the range that costs within 1% of the least.
+    """Return how stable the tuned threshold is: its 95% bootstrap range, and the range within 1% of the least cost.
 
     `design_effect` is how many times clustering multiplies the variance.
     """
@@ -64,9 +64,10 @@ def stability(by_threshold: ThresholdCosts, design_effect: float) -> Stability:
 
 
 def _candidates(excess: Array, variances: Array, best: int, tolerance: float) -> Array:
-    """Return rising positions that span the cuts that chance could make the cheapest, evenly spaced in variance.
+    """Return the positions of the cuts for the bootstrap to try: a spread of those that chance could make the cheapest.
 
-    `excess` has each position's cost above that of the `best`, and `variances` the variance of each bin's cost.
+    They rise, evenly spaced in cumulative variance. `excess` has each position's cost above that of the `best`, and
+    `variances` the variance of each bin's cost.
     """
     variance_below = np.append(0, np.cumsum(variances))  # (positions,)
     # A cut differs from the best only by the cases between the two.
@@ -79,7 +80,11 @@ def _candidates(excess: Array, variances: Array, best: int, tolerance: float) ->
 
 
 def _resampled_costs(search: CutSearch, variances: Array, candidates: Array, seed: int) -> Array:
-    """Return each candidate cut's cost in each resample, less that of the first: (resamples, candidates)."""
+    """Simulate the cost of each candidate cut in each bootstrap resample, less that of the first candidate.
+
+    The shape is (resamples, candidates). The cost between two cuts is drawn as a difference of gamma variables, with
+    the variance that `variances` gives by bin.
+    """
     costs = np.zeros((_RESAMPLES, len(candidates)))
     if len(candidates) == 1:
         return costs

@@ -47,10 +47,10 @@ def critical_values(
     shortlist: Sequence[int],
     references: Sequence[int],
 ) -> CriticalValues:
-    """Return the critical values that allow for `picked` having been chosen as the cheapest of `shortlist`.
+    """Return how many standard errors the intervals must span, given that `picked` won as the cheapest of `shortlist`.
 
-    Policies are named by position. `leads` has what it saves over each rival, and `references` are those against which
-    savings are reported.
+    That corrects for the winner's curse, in its cost and in its lead over each rival. Policies are named by position.
+    `leads` has what it saves over each rival, and `references` are those against which savings are reported.
     """
     errors = _Errors(uncertainty.covariance, uncertainty.moments.problem.seed)
     spreads = {rival: uncertainty.spread(picked, rival) for rival in leads}
@@ -84,7 +84,10 @@ class _Errors:
     """This holds seeded normal draws with the covariance of the policies' costs."""
 
     def __init__(self, covariance: Array, seed: int) -> None:
-        """Draw the noise, and take the square root of the covariance that turns it into errors."""
+        """Draw seeded standard normal noise, and take the matrix square root that gives it this covariance.
+
+        Together they simulate the sampling errors of the policies' costs.
+        """
         variances, axes = np.linalg.eigh(covariance)
         self._root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T  # (policies, policies); e = root @ noise
         self._noise = np.random.default_rng(seed).standard_normal((len(covariance), _DRAWS))
@@ -100,9 +103,10 @@ class _Errors:
         return self._percentile(self._root[firsts] - self._root[seconds], percentile)
 
     def _percentile(self, contrasts: Array, percentile: float) -> float:
-        """Return this percentile of the largest standardised contrast, from the draws or else by Bonferroni's bound.
+        """Return this percentile of the largest z-score among these contrasts of the policies' costs, by simulation.
 
-        `contrasts` has shape (comparisons, policies). The percentile is a share, such as 0.97.
+        With one contrast, or very many, Bonferroni's bound is used instead. `contrasts` has shape (comparisons,
+        policies). The percentile is a share, such as 0.97.
         """
         errors = np.linalg.norm(contrasts, axis=1)
         varies = errors > self._least_error

@@ -19,11 +19,11 @@ def wilson(share: Array, cases: Array, z: float = NORMAL_QUANTILE) -> tuple[Arra
 
 
 def ratio_to_highest(shares: Array, cases: Array, rivals: Array) -> tuple[Array, Array]:
-    """Return the lower and upper limits of each group's share over the highest true share that `rivals` marks.
+    """Return the lower and upper confidence limits of each group's share over the highest true share among `rivals`.
 
-    All the arrays have shape (groups,). That ratio is the least of the ratios to each rival, so each limit is the least
-    of theirs. The upper limit could be pulled down by any one lucky rival, so its chance of error is divided among them
-    (Bonferroni).
+    All the arrays have shape (groups,), and `rivals` is a mask. That ratio is the least of the ratios to each rival, so
+    each limit is the least of theirs. The upper limit could be pulled down by any one lucky rival, so its chance of
+    error is divided among them (Bonferroni).
     """
     others = rivals[None, :] & ~np.eye(len(shares), dtype=bool)  # (groups, rivals)
     z_for_all = NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / 2 / max(int(rivals.sum()) - 1, 1))

@@ -37,7 +37,11 @@ class Uncertainty:
     """
 
     def __init__(self, moments: Moments, refitted: Mapping[int, int | None], valued_by: Mapping[int, int]) -> None:
-        """Work out how far each cell's cost lies from the mean under each policy, with its effect on full limits."""
+        """Work out how far each case's cost lies from the mean under each policy, with overtime and displaced cases.
+
+        `refitted` maps each policy whose rule differs by fold to its final rule, or to None. `valued_by` maps a policy
+        to the one whose expected gains value the cases that it displaces. Raise if `moments` lacks the higher moments.
+        """
         if not moments.for_intervals:
             raise RuntimeError("An interval needs the higher moments, which were not tallied.")
         moments = moments.across_segments()
@@ -60,9 +64,10 @@ class Uncertainty:
             self._deviations.append(costs)
 
     def spread(self, policy: int, other: int | None = None) -> Spread:
-        """Return the sampling spread of the policy's cost or, with `other`, of the other's cost minus the policy's.
+        """Return the sampling variance and skew of the policy's total cost, or of its saving over `other` if given.
 
-        It is widened where the folds' rules differ from the final one.
+        They come as a `Spread`, from which an interval is made. It is widened where the folds' rules differ from the
+        final one.
         """
         if (policy, other) not in self._spreads:
             spread = self._spread(policy, other)
@@ -84,7 +89,10 @@ class Uncertainty:
         return max(0.0, float(covariance[policy, policy] + covariance[final, final] - 2 * covariance[policy, final]))
 
     def _spread(self, policy: int, other: int | None) -> Spread:
-        """Return the spread of the policy's cost, or of `other`'s minus it, before any allowance for the folds."""
+        """Return the sampling variance and skew of the policy's total cost, or of its saving over `other`.
+
+        It allows for clusters and for cases that the sample may lack, but not yet for rules that differ by fold.
+        """
         moments = self.moments
         cells, kinds = moments.kinds([policy] if other is None else [policy, other])
         cases, second, third = (summed_by_kind(each, kinds) for each in (moments.cases, moments.second, moments.third))
@@ -112,17 +120,19 @@ class Uncertainty:
         return spread
 
     def _prices(self, policy: int, cells: Array) -> Array:
-        """Return what one case of each of these cells would cost under the policy, if it had each outcome.
+        """Return what one case of each of these cells (sets of like cases) would cost under the policy, by outcome.
 
-        The shape is (cells, outcomes, terms), as coefficients on the cost terms.
+        The shape is (cells, outcomes, terms): coefficients on the cost terms, such as 1 and `amount`.
         """
         decisions = self.moments.decisions[policy]
         return np.asarray(decisions.prices[decisions.patterns[cells]])
 
     def _clustered(self, independent: Spread, totals: Array) -> Spread:
-        """Return a spread that allows for clusters, from that of `independent` cases and each cluster's total error.
+        """Return the cluster-robust version of a total's `independent` spread, which took the cases as independent.
 
-        With the `totals` t of m clusters, V = m / (m - 1) sum t^2, and K = sum t^3.
+        `totals` has t, the summed deviation from the mean cost, for each of the m clusters. From those, the variance is
+        m / (m - 1) sum t^2, and the third cumulant is sum t^3. The allowances for a case that the sample may lack are
+        multiplied by the design effect, or by the mean cluster size if the cases had no variance.
         """
         variance = float(totals @ totals) * len(totals) / max(len(totals) - 1, 1)
         # An unseen event may come as a cluster of them.
@@ -138,7 +148,10 @@ class Uncertainty:
 
     @cached_property
     def _cluster_totals(self) -> Array | None:
-        """Each cluster's part of the error in each policy's cost, by (policies, clusters). None without clusters."""
+        """Each cluster's summed deviation from each policy's mean cost, with shape (policies, clusters).
+
+        It is None if the cases have no clusters.
+        """
         has_clusters = "cluster" in self.moments.problem.cases.labels
         return cluster_totals(self.moments, self._deviations) if has_clusters else None
 
@@ -149,7 +162,10 @@ class Uncertainty:
 
     @cached_property
     def _covariance_of_cases(self) -> Array:
-        """The covariance matrix of the policies' total costs, as if there were no clusters: the sum of w^2 d d'."""
+        """The covariance matrix of the policies' total costs, as if there were no clusters.
+
+        It is the sum of w^2 d d', where w is a case's weight and d its cost less the mean under each policy.
+        """
         by_term = np.stack([each.T for each in self._deviations], axis=1)  # (terms, policies, cells)
         pairs = product(range(len(by_term)), repeat=2)
         return np.asarray(sum((by_term[j] * self.moments.second[:, j, k]) @ by_term[k].T for j, k in pairs))
@@ -217,10 +233,11 @@ def cube(coefficients: Array, powers: Array) -> Array:
 
 
 def cluster_totals(moments: Moments, deviations: Sequence[Array]) -> Array:
-    """Return each cluster's part of the error in each policy's cost, with shape (policies, clusters).
+    """Return each cluster's summed deviation from each policy's mean cost, with shape (policies, clusters).
 
-    That is the sum of w d over the cluster's cases, less the mean of those sums. `deviations[policy]` has shape (cells,
-    terms), and gives d as coefficients on the cost terms. It takes a pass.
+    That is the sum of weight times deviation over the cluster's cases, less the mean of those sums.
+    `deviations[policy]` gives the deviation of each cell of `moments`, as coefficients on the cost terms. It takes a
+    pass.
     """
     problem = moments.problem
     weight = problem.population.weight(moments.parts)
@@ -232,7 +249,8 @@ def cluster_totals(moments: Moments, deviations: Sequence[Array]) -> Array:
 def _deviation_term(moments: Moments, policy: int, deviations: Array) -> Term:
     """Return the term for each case's deviation from the policy's mean cost, looked up by its decision and outcome.
 
-    Shared places count at their average over the groups.
+    `deviations` has it for each cell of `moments`, as coefficients on the cost terms. Where it differs between batches,
+    as for cases that tie at a capacity, the weighted mean is taken.
     """
     per_case, decisions = moments.problem.per_case, moments.decisions[policy]
     outcomes = len(moments.problem.costs.outcomes)
@@ -280,8 +298,10 @@ def unseen_steps(prices: Array, cases: Array, third: Array, weights: Array) -> t
     mean_cube = np.minimum(np.maximum(np.abs(cube(prices, mean_powers)), mean_square**1.5), mean_square * largest)
 
     def step(points_this_way: Array) -> float:
-        """Return the largest step of any outcome, over the marked kinds of case, which move the total in
-        one direction.
+        """Return how far one more case could move the total in one direction, taking the worst of the outcomes.
+
+        That is the size-weighted mean of a case's cost c, sum c^2 / sum |c|, times the outcome's typical weight.
+        `points_this_way` marks the kinds of case, by outcome, whose cost has that sign.
         """
         cubes = cases @ (mean_cube * points_this_way)  # (outcomes,)
         squares = cases @ (mean_square * points_this_way)

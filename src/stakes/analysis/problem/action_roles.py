@@ -49,7 +49,10 @@ class ActionRoles:
 
     @cached_property
     def threshold_actions(self) -> tuple[int, ...]:
-        """The actions below and from a single threshold. There are none with more than two outcomes."""
+        """The two actions of a one-threshold rule: that below the threshold, and that at or above it.
+
+        It is empty with more than two outcomes.
+        """
         if self.sides is None:
             return ()
         low, high = self.suited_actions[self.sides.negative], self.suited_actions[self.sides.positive]

@@ -21,7 +21,10 @@ class CaseTerms:
     def __init__(
         self, cases: Cases, costs: CostTable, splits: Splits, weight_column: str | None, frequency_column: str | None
     ) -> None:
-        """Build the terms. A column is None where the cases have no sampling weights, or no frequencies."""
+        """Build the per-case expressions for the outcome, the fold, the weight and its powers, and the cost terms.
+
+        A column is None where the cases have no sampling weights, or no frequencies.
+        """
         self._labels = cases.labels
         self.outcome = terms.lookup(ACTUAL, [find_label(label, costs.outcomes) for label in cases.labels["actual"]])
         self.outcome_key = Key(self.outcome, len(costs.outcomes))
@@ -35,9 +38,9 @@ class CaseTerms:
         self.weight = self.powers[1]
 
     def label_key(self, code: Term) -> Key:
-        """Return the key that groups by an optional column of labels, such as the segment.
+        """Return the group-by key for an optional column of labels, such as the segment, given the term for its `code`.
 
-        Without it, there is one group.
+        If the cases have no such column, the key puts them all in one group.
         """
         labels = self._labels.get(code.value)
         return Key(code, len(labels)) if labels else Key(terms.number(0), 1)
@@ -55,5 +58,5 @@ class CaseTerms:
 
 
 def as_terms(monomials: Sequence[Monomial]) -> list[Term]:
-    """Return each product of per-case factors as a term. The empty product is 1."""
+    """Return each product of columns in the costs, such as `amount * rate`, as a term. The empty product is 1."""
     return [terms.from_expression(Call("*", factors)) if factors else terms.number(1) for factors in monomials]

@@ -27,7 +27,10 @@ class Population:
     totals: Totals
 
     def factors(self, parts: Parts) -> Array:
-        """Return each outcome's share of the population over its share of these rows. Such weights keep the total."""
+        """Return, by outcome, the factor on the weights that gives these rows the population's mix of outcomes.
+
+        It is the outcome's share of the population over its share of the rows, or 1 if no prevalence was stated.
+        """
         sizes = self.totals.sizes(parts)
         if self.shares is None:
             return np.ones(len(sizes))

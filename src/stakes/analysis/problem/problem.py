@@ -79,7 +79,7 @@ class Problem:
     def with_costs(self, costs: CostTable) -> "Problem":
         """Return the same problem under other costs.
 
-        What took a pass over the cases is reused if the terms are the same.
+        The cached sums over the cases are reused if the new costs read the same products of columns.
         """
         return (
             self._replace_keeping_sums(costs=costs)
@@ -92,9 +92,9 @@ class Problem:
         return self._replace_keeping_sums(constraints=constraints)
 
     def narrowed(self, where: Term, is_group_kept: Array) -> "Problem":
-        """Return the problem for judging rules on just the whole batches that `where` picks.
+        """Return a copy for judging rules on just some whole batches, such as days: the cases that meet `where`.
 
-        `is_group_kept` marks the same batches. Outcomes keep their weights.
+        `is_group_kept` marks the same batches. The cases keep the weights that they have in the full problem.
         """
         problem, pool = self._replace_keeping_sums(where=terms.all_of(self.where, where)), self.pool(self.splits.judged)
         part = replace(
@@ -124,7 +124,10 @@ class Problem:
 
     @cached_property
     def rest(self) -> "Problem":
-        """The problem of just the cases that the knock-outs leave to the score, which rules are fitted to."""
+        """The problem of just the cases that no knock-out decides, which are those that rules are fitted to.
+
+        A knock-out is a condition that forces an action, whatever the score.
+        """
         if not self.knock_outs or self.whole:
             return self
         return replace(self, where=terms.all_of(self.where, self.knock_outs.leaves_case), whole=self)
@@ -139,9 +142,10 @@ class Problem:
         return replace(decider, knock_outs=KnockOuts.of([*decider.knock_outs, self.unseen.knock_out]))
 
     def decided_by(self, decider: Decider) -> "Problem":
-        """Return the problem with the cases without outcomes counted as this decider would treat them.
+        """Return the problem with its cases of unknown outcome, such as declined loans, given this decider's actions.
 
-        If it lacks the problem's knock-outs, they all keep today's action.
+        That is the problem itself, unless the decider's knock-outs are not the problem's. Then all those cases keep
+        today's action.
         """
         if self.unseen is None or decider.knock_outs == self.knock_outs:
             return self
@@ -153,9 +157,10 @@ class Problem:
         return self.whole or self
 
     def knocked_out(self, parts: Parts) -> Array:
-        """Return the sums of the knocked-out cases in these rows, by action, outcome and cost term.
+        """Return the weighted sums of the cost terms over the cases in these rows that knock-outs decide.
 
-        They are in the population's mix. They are zero unless this problem is a `rest`, which leaves those cases out.
+        The shape is (actions, outcomes, cost terms), in the population's mix of outcomes. The sums are zero unless this
+        problem is a `rest`, which leaves those cases out.
         """
         if not self.whole:
             return np.zeros(self.coefficients.shape)
@@ -186,9 +191,9 @@ class Problem:
         return np.asarray(self._amounts_known[key][parts, :].sum(axis=0) * self.population.factors(parts))
 
     def typical_size(self, amount: Expression) -> float:
-        """Return the amount of the case that a random unit of its total belongs to: sum(w a^2) / sum(w |a|).
+        """Return the size-weighted mean of a per-case amount a, with weights w: sum(w a^2) / sum(w |a|).
 
-        The larger that is, the more the amount's sum varies.
+        The larger that is, the more the amount's sum varies. A constant amount is returned as it is.
         """
         if isinstance(amount, Fraction):
             return float(amount)
@@ -209,9 +214,10 @@ class Problem:
 
     @property
     def may_be_thinned(self) -> bool:
-        """Whether the file may be a sample that lacks some of a batch's cases.
+        """Whether the file may be a downsample, whose batches have fewer cases than the real ones.
 
-        A stated prevalence suggests so. It corrects the cases' mix, but not their number.
+        That is so if a prevalence is stated and nothing tells the real size: no weights, and no volume or trusted batch
+        column.
         """
         per = self.constraints.per
         is_size_known = self.weight_column is not None or (self.trusts(per) if per else self.volume is not None)
@@ -223,7 +229,11 @@ class Problem:
 
     @cached_property
     def coefficients(self) -> Array:
-        """The cost of each action and outcome as coefficients on the cost terms: (actions, outcomes, cost terms)."""
+        """The cost table as an array of coefficients, with shape (actions, outcomes, cost terms).
+
+        The cost terms are the products of columns in the costs. With the terms 1 and `amount`, `5 + 2 * amount` is [5,
+        2].
+        """
         return np.array(self.costs.coefficients(self.costs.cost_terms), float)
 
     @cached_property
@@ -233,9 +243,9 @@ class Problem:
 
     @cached_property
     def totals(self) -> Totals:
-        """The cases' sizes and the columns' ranges, by part and outcome.
+        """The cases' counts, weights and sums of cost terms, and the columns' ranges, by part (fold) and outcome.
 
-        A score's range is that of the cases which the knock-outs leave to it. A cost column's is that of all the cases.
+        A score's range is that of the cases which no knock-out decides. A cost column's is that of all the cases.
         """
         if not self.knock_outs or not self.models:
             return self.own_totals
@@ -246,7 +256,10 @@ class Problem:
 
     @cached_property
     def own_totals(self) -> Totals:
-        """The sizes and ranges of just this problem's cases, with no allowance for knock-outs. It takes a pass."""
+        """The counts, weights, sums and column ranges of just this problem's cases, from one pass over them.
+
+        Unlike in `totals`, the ranges make no allowance for knock-outs.
+        """
         scores = (score.column for model in self.models for score in model.scores)
         return tally_totals(self.table, self.per_case, list(dict.fromkeys([*scores, *self.costs.columns])), self.where)
 
@@ -270,7 +283,7 @@ class Problem:
 
     @cached_property
     def clustering(self) -> Clustering:
-        """The design effects of rows that belong to one cluster."""
+        """The source of design effects: how much clustered rows, such as one customer's, inflate a variance."""
         return Clustering(self.cases, self.per_case, self.where)
 
     @cached_property
@@ -304,8 +317,9 @@ class Problem:
         )
 
     def effective_weights(self, parts: Parts) -> Array:
-        """Return, by outcome, the weight that one independent case stands for: sum(w^2) / sum(w), times any
-        clustering.
+        """Return, by outcome, the weight that one independent case stands for in these rows.
+
+        It is sum(w^2) / sum(w) in the population's mix of outcomes, times the effective size of a cluster.
         """
         if self.whole:
             return self.whole.effective_weights(parts)
@@ -336,15 +350,18 @@ class Problem:
 
     @property
     def _batching(self) -> tuple[str | None, bool, bool]:
-        """The facts that decide how large a batch is: its column, whether there are limits, and whether all
-        are shares.
+        """The settings that decide a batch's size, which tell whether a copy of the problem can reuse its pools.
+
+        They are the batch's column, whether there are limits, and whether all limits are shares of the cases.
         """
         limits = self.constraints.limits
         return self.constraints.per, bool(limits), all(limit.is_share for limit in limits)
 
     def _batch(self, parts: Parts) -> Array | None:
-        """Return, by group, the cases that the capacity was stated for, or None if they are just the rows
-        of `parts`.
+        """Return the size of each whole batch that a capacity was stated for, of which these rows may be only a part.
+
+        That is the stated volume, or the weight of each batch over all the rows that share it. It is None if these rows
+        can be taken as the whole batch.
         """
         constraints, splits = self.constraints, self.splits
         if constraints.per is None and self.volume and constraints.limits:

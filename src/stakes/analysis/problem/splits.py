@@ -40,7 +40,7 @@ class Splits:
         return None if parts == self.parts else terms.fold("or", [PART.equals(part) for part in parts])
 
     def side_holding(self, part: int) -> Parts:
-        """Return the judged parts or the tuning parts, whichever include this part."""
+        """Return the side of the split that includes this part of the rows: the judged parts, or the tuning ones."""
         return self.judged if part in self.judged else self.tuning
 
     @classmethod

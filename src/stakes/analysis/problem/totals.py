@@ -32,7 +32,7 @@ class Totals:
         return np.asarray(self.cases[parts, :].sum(axis=0))
 
     def sizes(self, parts: Parts) -> Array:
-        """Return the weight of each outcome in these parts, in the file's own mix."""
+        """Return the total weight of each outcome's cases in these parts, before any reweighting to a prevalence."""
         return np.asarray(self.sums[parts, :, 0].sum(axis=0))
 
     def largest(self, column: str) -> float:

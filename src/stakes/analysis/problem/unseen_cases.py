@@ -32,7 +32,7 @@ class UnseenCases:
 
     @property
     def action(self) -> int:
-        """The action that today's policy gave them."""
+        """The action that today's policy gave these cases, and that hid their outcomes, such as declining a loan."""
         return self.knock_out.action
 
     @property
@@ -46,13 +46,17 @@ class UnseenCases:
         return replace(self, sums=sums)
 
     def among(self, splits: Splits, parts: Parts, code: str = EVERYONE) -> dict[Expression, Array]:
-        """Return the sums of those cases that belong with these parts: by amount, each with shape (labels, actions).
+        """Return the sums over the cases of unknown outcome that are on the same side of the split as these parts.
 
-        `code` names the column of labels, such as the batch's. By default there is one label for all.
+        There is an array of shape (labels, actions) for each amount. `code` names the column of labels, such as the
+        batch's. By default there is one label for all.
         """
         return {amount: on_side(sums, splits, parts) for amount, sums in self.sums[code].items()}
 
 
 def on_side(by_side: Array, splits: Splits, parts: Parts) -> Array:
-    """Add up an array's first axis, which is by side of the split, over the sides that these parts are on."""
+    """Add up an array over its first axis, which has the training side and then the test side of the split.
+
+    Under a held-out split only the sides in `parts` count, and otherwise both do.
+    """
     return np.asarray(by_side[list(parts)].sum(axis=0) if splits.basis == "held-out" else by_side.sum(axis=0))

@@ -115,7 +115,7 @@ class WhatIf:
         return (self._pricer or self.repricer).totals(*self._setting(values))
 
     def totals_where_defined(self, points: Sequence[Sequence[Fraction]]) -> list[PolicyCosts]:
-        """Return the policies' costs at each point, which has a value for each varied input.
+        """Return the policies' costs, by name, at each point, which has a value for each varied input.
 
         Where a cost divides by zero the mapping is empty, and nothing is raised, since the user did not choose the
         point.
@@ -124,7 +124,10 @@ class WhatIf:
         return [totals for batch in batches for totals in self._totals_together(batch)]
 
     def _totals_together(self, points: Sequence[Sequence[Fraction]]) -> list[PolicyCosts]:
-        """Return the policies' costs at a few points, which share their passes. They are empty where undefined."""
+        """Return the policies' costs, by name, at a few values of the varied inputs, sharing the passes over the cases.
+
+        The mapping is empty at a point where a cost is undefined.
+        """
         settings, totals = {}, list[PolicyCosts]({} for _ in points)
         for position, point in enumerate(points):
             with suppress(StakesError):
@@ -137,13 +140,16 @@ class WhatIf:
         return totals
 
     def winners(self, costs: PolicyCosts) -> tuple[str, ...]:
-        """Return the names that tie for cheapest, leaving out those passed over unless there are no others."""
+        """Return the names of the policies that tie for cheapest.
+
+        Those in `passed_over` are left out, unless there are no others.
+        """
         return cheapest({name: cost for name, cost in costs.items() if name not in self.passed_over} or costs)
 
     def _varied(self, name: str) -> Varied:
-        """Return the input that this name means, or raise if it cannot be varied.
+        """Return the named input to vary, with its value and span: a parameter, a cost or the prevalence.
 
-        A cell becomes a parameter of `costs`.
+        A cell of the cost table, such as `fp`, becomes a parameter of `self.costs`. Raise if the name cannot be varied.
         """
         costs, sides = self.costs, self.repricer.sides
         if name == PREVALENCE and name not in costs.parameters:
@@ -189,7 +195,10 @@ class WhatIf:
         return Varied(PREVALENCE, least if most - least < tolerances.PREVALENCES else None, span)
 
     def lines(self, *others: Fraction) -> dict[str, Line] | None:
-        """Return each policy's cost as a line in the first input, at this value of any other; None if not linear."""
+        """Return each policy's cost as a straight line in the first varied input, with any second one held at `others`.
+
+        It is None if the costs are not linear in that input, or if the rules are tuned again as it moves.
+        """
         if self.retuned or self.costs.degree(self.varied[0].parameter) > 1:
             return None
         at_zero, at_one = self.at(Fraction(0), *others), self.at(Fraction(1), *others)
@@ -211,7 +220,10 @@ def envelope(lines: Mapping[str, Line], bounds: tuple[Fraction | None, Fraction 
 
 
 def _scan(what_if: WhatIf, totals: Mapping[Fraction, PolicyCosts]) -> list[Range]:
-    """Return the range over which each policy wins, from the `totals` at some points and by bisecting between them."""
+    """Return the ranges of the varied input over which each policy is the cheapest.
+
+    `totals` has the policies' costs at some points, and each change of winner between two points is found by bisection.
+    """
     points = sorted(totals)
     ranges = [Range(points[0], points[-1], what_if.winners(totals[points[0]]))]
     for left, right in pairwise(points):

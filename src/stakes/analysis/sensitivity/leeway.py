@@ -56,8 +56,9 @@ class _MovableCost:
 def leeway(repricer: Repricer, recommended: str, retuner: Retuner | None, at_ends: Sequence[Retuned]) -> list[Leeway]:
     """Return how far each parameter, and each cost stated without one, can move before the recommendation changes.
 
-    The tightest come first. With a `retuner`, a range also ends where tuning again would gain too much. `at_ends` are
-    the rules already tuned at the ends of the parameters' ranges.
+    The tightest come first. With a `retuner`, a range also ends where tuning the rule again would save too much, and
+    only the 12 most pressing, at most, are returned. `at_ends` are the rules already tuned at the ends of the
+    parameters' ranges.
     """
     parameters, cells = _movable_parameters(repricer, recommended), _movable_cells(repricer, recommended)
     if retuner is None:
@@ -73,9 +74,10 @@ def leeway(repricer: Repricer, recommended: str, retuner: Retuner | None, at_end
 
 
 def _run_searches(searches: Sequence["_Search"], retuner: Retuner, at_ends: Sequence[Retuned]) -> None:
-    """Advance every search until it ends. All take a step together, so that the rules of a round are judged at once.
+    """Run to its end each search for how far one cost can move before tuning the rule again would save too much.
 
-    `at_ends` are rules already tuned, whose gains are used again.
+    All take a step together, so that the rules of a round are judged at once. `at_ends` are rules already tuned, whose
+    savings are used again.
     """
     known_gains = {
         setting: rival.gain for rival in at_ends if len(rival.parameters) == 1 for setting in rival.parameters.items()
@@ -103,9 +105,10 @@ class _Search:
 
     @classmethod
     def of(cls, cost: _MovableCost, direction: int, gain_now: float, plan: _Plan) -> "_Search":
-        """Start a search from the cost's stated value, downwards for a `direction` of -1 and upwards for 1.
+        """Start a search for how far one cost can move before tuning the rule again would save too much.
 
-        `gain_now` is what tuning again gains there. If that is already too much, the search is over at once.
+        It goes from the stated value, down for a `direction` of -1 and up for 1. `gain_now` is the share that tuning
+        again saves at the stated value. If that is already too much, the search is over at once.
         """
         start = _Tried(Fraction(cost.leeway.value), gain_now)
         if gain_now > TOLERATED_REGRET:
@@ -120,9 +123,9 @@ class _Search:
         return self.cost.leeway.parameter
 
     def next_value(self) -> Fraction | None:
-        """Take the next value at which to tune again: a planned step, or else a bisection.
+        """Take the next value of the cost at which to tune the rule again: a planned step, or else a bisection.
 
-        It is None once all is done.
+        It is None once the search is over.
         """
         if self.safe.value == self.end:
             return None
@@ -134,14 +137,18 @@ class _Search:
         return self._if_further((self.safe.value + self.lost.value) / 2)
 
     def _if_further(self, value: Fraction) -> Fraction | None:
-        """Round a value towards the stated one, and return it if it is still beyond the safe value; else None."""
+        """Round a value of the cost to three digits, towards the stated one, and return it if that is still progress.
+
+        It is None unless it lies beyond the furthest value found so far at which tuning again saves little.
+        """
         rounded = _rounded(value, -self.direction)
         return rounded if (rounded - self.safe.value) * self.direction > 0 else None
 
     def record(self, value: Fraction, gain: float | None) -> None:
-        """Note what tuning again gained at this value.
+        """Note the share of the total that tuning the rule again saved at this value of the cost.
 
-        A gain of None, where the costs are undefined, drops all later steps.
+        The value becomes the furthest safe one if that `gain` is tolerated, and otherwise the nearest lost one. A gain
+        of None, where the costs are undefined, drops all later steps.
         """
         if gain is None:
             self.steps, self.halvings = [], 0
@@ -151,7 +158,11 @@ class _Search:
             self.lost = _Tried(value, gain)
 
     def narrowed(self, wide: Leeway) -> Leeway:
-        """Return the leeway cut back, on this search's side, to as far as tuning again was found to gain little."""
+        """Narrow `wide`, the range over which a cost can move, to where tuning the rule again saves little.
+
+        Only the end on this search's side moves. The range is unchanged if the search reached its end with no saving
+        too large.
+        """
         safe, lost = self.safe, self.lost
         if safe.value == self.end:
             return wide
@@ -167,7 +178,7 @@ class _Search:
 
 
 def _search_limit(cost: _MovableCost, direction: int) -> Fraction | None:
-    """Return how far to search down (-1) or up (1): to where another policy takes over, or the stated range ends.
+    """Return how far to move a cost down (-1) or up (1): to where another policy becomes cheapest, or its range ends.
 
     It is None if there is neither.
     """
@@ -181,7 +192,10 @@ def _search_limit(cost: _MovableCost, direction: int) -> Fraction | None:
 
 
 def _steps(cost: _MovableCost, direction: int, end: Fraction | None, plan: _Plan) -> list[Fraction]:
-    """Return the values to try in turn, from the plan's ratios to the stated value, going no further than `end`."""
+    """Return the values of a cost at which to tune again, in turn: the stated value times or over the plan's ratios.
+
+    They go in this `direction`, no further than `end`, which may be among them.
+    """
     value = Fraction(cost.leeway.value)
     is_away_from_zero = (value > 0) == (direction == _UP)
     ratios = map(Fraction, plan.ratios if value else ())
@@ -203,9 +217,9 @@ def _rounded(value: Fraction, direction: int) -> Fraction:
 
 
 def _movable_parameters(repricer: Repricer, recommended: str) -> list[_MovableCost]:
-    """Return each parameter that some cost uses, with its leeway while decisions stay fixed.
+    """Return each parameter that some cost uses, with how far it can move before another policy becomes the cheapest.
 
-    A takeover that lies outside the parameter's stated range is left out.
+    The policies' decisions stay fixed. A change of winner outside the parameter's stated range is left out.
     """
     costs, movable = repricer.costs, []
     for name, parameter in costs.parameters.items():
@@ -237,9 +251,10 @@ def _with_cell(costs: CostTable, action: int, outcome: int, value: Fraction) -> 
 
 
 def _movable_cells(repricer: Repricer, recommended: str) -> list[_MovableCost]:
-    """Return each cell whose cost is not zero and uses no parameter, with its leeway while decisions stay fixed.
+    """Return each cell of the cost table that is not zero and uses no parameter, with how far its cost can move.
 
-    A cell that varies by case is moved by a multiplier, whose stated value is 1.
+    That is until another policy becomes the cheapest, with all decisions fixed. A cell that varies by case is moved by
+    a multiplier, whose stated value is 1.
     """
     costs, movable = repricer.costs, []
     totals = repricer.totals(costs)
@@ -259,9 +274,10 @@ def _movable_cells(repricer: Repricer, recommended: str) -> list[_MovableCost]:
 def _lines_in_cell(
     repricer: Repricer, totals: PolicyCosts, action: int, outcome: int, value: Fraction
 ) -> dict[str, Line]:
-    """Return each policy's total as a line in the cost x of one cell, leaving out policies that can never be cheapest.
+    """Return each policy's total as a line in the cost x of one action and outcome.
 
-    With c what a policy spends in the cell at its stated `value`, the policy costs (total - c) + x c / value.
+    With c what a policy spends there at the stated `value`, it costs (total - c) + x c / value. Of the policies that
+    spend nothing there, only the cheapest are kept.
     """
     cell = repricer.costs.expanded[action][outcome]
     lines, unaffected = {}, {}
@@ -278,14 +294,17 @@ def _lines_in_cell(
 
 
 def _open_ended_ranges(what_if: WhatIf) -> list[Range]:
-    """Return the ranges over which each policy wins a scan, with the two outer ends left open."""
+    """Return the ranges of the varied input over which each policy is cheapest, with the two outer ends set to None."""
     first, *others = break_even(what_if).ranges
     ranges = [replace(first, low=None), *others]
     return [*ranges[:-1], replace(ranges[-1], high=None)]
 
 
 def _leeway_within(varied: Varied, ranges: Sequence[Range], recommended: str) -> Leeway:
-    """Return the leeway from the stated value out to the nearest range, on each side, that another policy wins."""
+    """Return how far an input can move down and up from its stated value while `recommended` stays the cheapest.
+
+    `ranges` says which policies win where. The result also names those that take over at each end.
+    """
     value = varied.value or Fraction(0)
     lost = [each for each in ranges if recommended not in each.best]
     below = [each for each in lost if each.low is None or each.low < value]
@@ -302,6 +321,9 @@ def _leeway_within(varied: Varied, ranges: Sequence[Range], recommended: str) ->
 
 
 def _relative_room(held: Leeway) -> float:
-    """Return the distance from the stated value to the nearer end of its leeway, as a share of that value."""
+    """Return how far a cost can move to the nearer end of its range in `held`, as a share of its stated value.
+
+    It is infinite if the range has no end.
+    """
     moves = [abs(float(end - held.value)) for end in (held.low, held.high) if end is not None]
     return min(moves, default=float("inf")) / (abs(float(held.value)) or 1)

@@ -35,17 +35,20 @@ class Retuner(Protocol):
 
     @property
     def tries(self) -> int:
-        """The number of rules that a search may have tuned and judged."""
+        """The budget for a sensitivity search: how many times it may have the rule tuned again and judged."""
 
     @property
     def gain_now(self) -> float:
-        """The share of the total that tuning again gains at the stated costs."""
+        """The share of the total cost that tuning the recommended rule again saves, even at the stated costs."""
 
     def under(self, settings: Sequence[Mapping[str, Fraction]]) -> list[Retuned]:
-        """Return the rule tuned for each of these settings of the parameters."""
+        """Return the recommended rule tuned again for each setting of the parameters, with its cost and regret."""
 
     def gains(self, tables: Sequence[CostTable]) -> list[float | None]:
-        """Return what tuning again gains under each cost table, as a share of the total; None where it is undefined."""
+        """Return the share of the total cost that tuning the recommended rule again saves under each cost table.
+
+        It is None where the costs are undefined.
+        """
 
 
 def _values_to_try(repricer: Repricer) -> dict[str, list[Fraction]]:
@@ -192,7 +195,10 @@ def _most_influential_first(influences: Sequence[Influence], retuned: Sequence[R
 def _retuned_rivals(
     retuner: Retuner, ranged: Mapping[str, Sequence[Fraction]], influences: Sequence[Influence]
 ) -> list[Retuned]:
-    """Return the rule tuned again at both ends of each range, and at the corners of the parameters that matter most."""
+    """Return the recommended rule tuned again at both ends of each parameter's range, one parameter at a time.
+
+    It is also tuned at every combination of the ends of up to four parameters, those that matter most.
+    """
     ends = {name: list(dict.fromkeys([values[0], values[-1]])) for name, values in ranged.items()}
     alone = [{name: end} for name in ends for end in ends[name]]
     if len(ends) <= _MOST_PARAMETERS_AT_CORNERS:  # They all matter most, so ends and corners can be judged together.

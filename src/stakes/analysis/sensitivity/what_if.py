@@ -17,10 +17,11 @@ def with_what_if(
     retune: Pricer | None = None,
     retuner: Retuner | None = None,
 ) -> Findings:
-    """Return the findings with each cost's leeway, the regret over ranges, and break-even points or a map for `vary`.
+    """Return the findings with their sensitivity analysis: how far each cost can move, and the regret over its range.
 
-    `repricer` prices the policies with their decisions fixed. `retune` prices them all tuned again, for `vary`.
-    `retuner` tunes just the recommended method again, for leeway and regret.
+    One name in `vary` adds break-even points, and two a map of the winners. With fewer, a map is made of the two
+    parameters whose ranges matter most, if two have ranges. `repricer` prices the policies with their decisions fixed.
+    `retune` prices them all tuned again, for `vary`. `retuner` tunes just the recommended method again, for the rest.
     """
     # A rule that was passed over does not take over by being a little cheaper at other costs either.
     passed_over = {x.name for x in findings.policies if findings.recommended and x.eligible and not x.shortlisted}

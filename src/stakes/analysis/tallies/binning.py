@@ -55,7 +55,10 @@ def coarser(grid: Key) -> Key:
 
 
 def even_grid(score: Term, low: Term | float, width: Term | float, buckets: int) -> Key:
-    """Return a key of equal buckets, for scores known to lie from `low` to `low + width`. The ends never share one."""
+    """Return a group-by key of equal-width buckets, for scores known to lie from `low` to `low + width`.
+
+    The two ends of that range never share a bucket.
+    """
     return Key(terms.apply("whole", (score - low) / width * float(buckets - 1)), buckets)
 
 

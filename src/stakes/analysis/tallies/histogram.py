@@ -70,8 +70,9 @@ class BinSource:
         return Query([*self.keys, bin_key], self.sums, extremes, terms.all_of(self.where, inside))
 
     def bins(self, tally: Tally) -> Bins:
-        """Return the bins in the answer to a `query`, which has an entry for each combination of keys and bin that
-        occurs.
+        """Turn the answer to a `query` into bins of rising score, each with its range of scores, its rows and its sums.
+
+        The tally has an entry for each combination of keys and bin that occurs, which is spread into a dense array.
         """
         *keys, bucket_or_score = tally.keys
         is_by_bucket = len(tally.lows) > 0
@@ -102,9 +103,9 @@ class Histogram(Bins):
     coarse_grid: Key
 
     def position(self, cuts: Array) -> Array:
-        """Return the first bin that each cut flags.
+        """Return, for each threshold in `cuts`, the index of the first bin that has a score at or above it.
 
-        As in a rule, a score that was widened from 32 bits is its decimal.
+        As in a rule, a 32-bit score counts as the decimal that it stands for, so 0.699999988 reaches 0.7.
         """
         positions = np.searchsorted(self.highs, cuts)
         for index, cut in enumerate(cuts.tolist()):
@@ -130,11 +131,11 @@ class Histogram(Bins):
         cuts: Sequence[float] = (),
         more_runs: int = 0,
     ) -> "Histogram":
-        """Return the histogram, split until each bin that `doubtful` marks holds a single score.
+        """Return the histogram with its bins split in rounds, until each that `doubtful` marks holds a single score.
 
-        A round of splitting is one pass over the cases. The `scattered` bins are split in the same passes. They are few
-        and far apart, so no run joins them up. A bin that only straddles one of the `cuts` is parted there, and no
-        further. `more_runs` is for doubts that lie in many places.
+        A round is one pass over the cases, and splits a few runs of adjacent bins. `more_runs` allows that many more
+        runs in a round. The bins that `scattered` marks are split too, each by itself, as they are few and far apart. A
+        bin that only straddles one of the `cuts` is parted there, and no further.
         """
         histogram = self
         most_runs = _RUNS_IN_FIRST_ROUND + more_runs
@@ -201,7 +202,7 @@ class Histogram(Bins):
     def _finer_bins(
         self, runs: Sequence[Run], exact_rows: int, parted: Sequence[Run], cuts: Sequence[float]
     ) -> dict[Run, Bins]:
-        """Return finer bins for each of the `runs` and `parted` runs, from one pass over the cases.
+        """Return finer bins for each of the `runs` and `parted` runs of adjacent bins, from one pass over the cases.
 
         A run of up to `exact_rows` rows gets a bin for each score, and a longer one a grid of its own. The `parted` are
         divided only at the `cuts`.
@@ -232,7 +233,7 @@ class Histogram(Bins):
 
 
 def _outside(runs: Sequence[Run], marked: Array) -> list[Run]:
-    """Return each marked bin that is in none of the runs, as a run of its own."""
+    """Return (i, i + 1) for each bin i that is `marked` and lies in none of the (start, stop) ranges in `runs`."""
     lone = np.flatnonzero(marked).tolist()
     return [(each, each + 1) for each in lone if not any(start <= each < stop for start, stop in runs)]
 
@@ -255,10 +256,10 @@ def build_histogram(
 
 
 def _runs(bins: Array, rows: Array, most: int, exact_rows: int) -> list[Run]:
-    """Return at most `most` runs that cover the bins, leaving out the widest gaps.
+    """Return at most `most` (start, stop) ranges of bins that cover the listed `bins`, skipping the widest gaps.
 
-    A narrow gap is not worth a query. `bins` lists the bins to cover, rising; `rows` has the number of rows in every
-    bin of the histogram.
+    `bins` rise, and `rows` has the number of rows in every bin of the histogram. A gap of up to `exact_rows // most`
+    rows is not worth skipping.
     """
     rows_before = np.concatenate([[0], np.cumsum(rows)])
     gaps = rows_before[bins[1:]] - rows_before[bins[:-1] + 1]  # gaps[j]: the rows between bins[j] and bins[j + 1]
@@ -270,14 +271,20 @@ def _runs(bins: Array, rows: Array, most: int, exact_rows: int) -> list[Run]:
 
 
 def at_or_above(values: Array) -> Array:
-    """Return the sum of the bins that a cut at each position flags, from shape (..., bins) to (..., bins + 1)."""
+    """Return the cumulative sums from the top along the last axis, ending in zero: [1, 2, 3] gives [6, 5, 3, 0].
+
+    For values by bin of the score, entry i is what a cut at position i flags.
+    """
     sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
     sums[..., -2::-1] = np.cumsum(values[..., ::-1], axis=-1)
     return sums
 
 
 def below(values: Array) -> Array:
-    """Return the sum of the bins that a cut at each position passes, from shape (..., bins) to (..., bins + 1)."""
+    """Return the cumulative sums along the last axis, starting from zero: [1, 2, 3] gives [0, 1, 3, 6].
+
+    For values by bin of the score, entry i is what a cut at position i leaves unflagged.
+    """
     return at_or_above(values[..., ::-1])[..., ::-1]
 
 
@@ -290,9 +297,10 @@ def balanced_shares(weights: Array) -> Array:
 
 
 def thinned(weights: Array, most: int) -> Array:
-    """Return up to about `most` bin positions that divide each outcome evenly. `weights` has shape (outcomes, bins).
+    """Return up to about `most` bin positions at even quantiles of the cases, with every outcome counting equally.
 
-    The first is the first bin with any weight, and the last flags nobody.
+    `weights` has shape (outcomes, bins). The first position is the first bin with any weight. The last is one past the
+    final bin, where a cut flags nobody.
     """
     positions = np.flatnonzero(weights.sum(axis=0) > 0)
     if len(positions) > most:

@@ -68,7 +68,10 @@ def round_steps(histogram: Histogram, weights: Array) -> list[float]:
 
 
 def _even_steps(low: float, high: float) -> list[float]:
-    """Return the multiples from `low` to `high` of the smallest round step that gives few enough of them."""
+    """Return the multiples from `low` to `high` of the smallest round step that cuts that range into at most 20.
+
+    A round step is 1, 2 or 5 times a power of ten.
+    """
     start, stop = _decimal(low), _decimal(high)
     if start == stop:
         return []
@@ -107,21 +110,24 @@ def _digits(cut: float) -> int:
 
 
 def _borders(weights: Array) -> Array:
-    """Return the weight above each of the 11 borders of the tenths, the two ends included."""
+    """Return the cumulative weight at the 11 borders of the deciles: 0, a tenth of the total, and so on."""
     return np.asarray(weights.sum() * np.arange(TENTHS + 1) / TENTHS)
 
 
 def on_borders(weights: Array) -> Array:
-    """Mark the bins that a border between tenths passes through.
+    """Mark the bins of the score that a border between deciles passes through. `weights` has shape (outcomes, bins).
 
-    The tenths are exact once each holds a single score.
+    The deciles are exact once each such bin holds a single score.
     """
     above, borders = at_or_above(weights.sum(axis=0)), _borders(weights)[1:-1, None]
     return np.asarray(((above[1:] < borders) & (borders < above[:-1])).any(axis=0))
 
 
 def above_borders(weights: Array, values: Array) -> Array:
-    """Return the sum of `values`, which has one for each bin, above each of the 11 borders of the tenths."""
+    """Return the sum of `values`, which has one for each bin, over the top 0%, 10%, ..., 100% of the cases by score.
+
+    `weights` has shape (outcomes, bins). A bin that a border passes through is shared in proportion.
+    """
     sizes = weights.sum(axis=0)
     occupied = sizes > 0
     weight_above, value_above = (at_or_above(each[occupied])[::-1] for each in (sizes, values))

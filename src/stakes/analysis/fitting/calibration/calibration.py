@@ -47,7 +47,10 @@ class Calibration:
 
     @cached_property
     def _buckets(self) -> list[_Buckets]:
-        """The bucketed weights of each score column. With more than two outcomes, each column takes a pass."""
+        """For each score column, the weight of its outcome's cases and of the others, by fold and score bucket.
+
+        The calibrators are fitted to these. With more than two outcomes, each column takes a pass.
+        """
         problem, per_case = self._problem, self._problem.per_case
         if self._histogram and problem.sides:
             weights = self._histogram.sums[0][:, problem.sides.negative_first]

@@ -111,10 +111,10 @@ def scale_of(scores: Array, cases: Array, are_probabilities: bool) -> Scale:
 
 
 def as_points(scale: Scale, x: Array, log_odds: Array, seen: Array) -> Isotonic:
-    """Return a calibration curve as the few points that a policy file, SQL and Spark join with straight lines.
+    """Return a calibration curve as the few (score, probability) points that a saved policy joins with straight lines.
 
-    The curve's `log_odds` are straight between the rising `x`. `seen` has the least and greatest x of the data, between
-    which the points follow the curve more closely.
+    The curve's `log_odds` are straight between the rising `x`, which are scores on this `scale`. `seen` has the least
+    and greatest x of the data, between which the points follow the curve more closely.
     """
     steps = np.arange(max(x[0], -_REACH), min(x[-1], _REACH), _STEP)
     fine = np.unique(np.concatenate([x, steps]).round(_DECIMALS))

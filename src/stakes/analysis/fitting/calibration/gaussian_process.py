@@ -34,7 +34,7 @@ class Covariance:
 
     @cached_property
     def _blocks(self) -> list[tuple[slice, Array]]:
-        """The square blocks on the diagonal of K, each with the slice of rows that it covers."""
+        """The square blocks on the diagonal of the covariance matrix, each as (its slice of rows, the dense block)."""
         bins, blocks = len(self.extra), []
         size = math.ceil(bins / math.ceil(bins / _ROWS_IN_A_BLOCK))
         for rows in (slice(start, start + size) for start in range(0, bins, size)):
@@ -52,7 +52,7 @@ class Covariance:
         return product
 
     def solve(self, curvature: Array, right: Array) -> tuple[Array, list[Array]]:
-        """Solve (I + H K) x = `right`, where H is diag(`curvature`).
+        """Solve (I + H K) x = `right`, where K is this covariance matrix and H is diag(`curvature`).
 
         Return x, and matrices whose determinants multiply to that of I + H K.
         """

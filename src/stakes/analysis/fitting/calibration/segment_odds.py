@@ -68,7 +68,7 @@ class SegmentOdds:
 
     @cached_property
     def _labels(self) -> tuple[list[str], list[int]]:
-        """The segment labels that a rule tells apart, and the position among them of each label code in the cases."""
+        """The distinct segment labels, with spellings of one label merged, and each raw label's position among them."""
         labels = self._problem.cases.labels[TUNED_BY.value]
         by_key = {label_key(label): label for label in sorted(labels, key=name_key)}
         positions = {key: position for position, key in enumerate(by_key)}
@@ -89,7 +89,10 @@ class SegmentOdds:
         return _Cells(parts, segments, outcomes == problem.positive, cases, weights, scores / weights)
 
     def _factors(self, common: Probabilities, rows: Parts) -> ByLabel:
-        """Return the factor on the `common` odds for each segment that is large enough, as fitted to these rows."""
+        """Fit a factor on the `common` calibrated odds for each segment, by partial pooling on these rows.
+
+        A segment with too few cases is left out, and so has the factor 1.
+        """
         problem, cells, (labels, _) = self._problem, self._cells, self._labels
         own = np.isin(cells.parts, rows)
         segments, weights = cells.segments[own], cells.weights[own]
@@ -112,11 +115,12 @@ class SegmentOdds:
 def pooled_offsets(segments: Array, log_odds: Array, is_positive: Array, counts: Array, size: int) -> Array:
     """Return each segment's offset to the log odds, shrunk towards zero by partial pooling.
 
-    The arrays have shape (cells,), and `size` is the number of segments.
+    Each array has an entry for each set of like cases: its segment, calibrated log odds, outcome and number of cases.
+    `size` is the number of segments.
     """
 
     def by_segment(values: Array) -> Array:
-        """Add up values by cell, weighted by the cells' counts, for each segment."""
+        """Return each segment's sum of `values`, one for each set of like cases, weighted by their counts."""
         return np.bincount(segments, counts * values, size)
 
     def log_likelihood(offsets: Array) -> float:

@@ -21,7 +21,11 @@ _ISOTONIC_BINS = 200
 
 
 def smoothed_targets(counts: Array) -> Array:
-    """Return the positive share of each bin with Platt's smoothing: pulled in from 0 and 1 by about one case in all."""
+    """Return each bin's share of positives, with Platt's smoothed labels in place of 0 and 1.
+
+    With N negatives and P positives in all, those are 1 / (N + 2) and (P + 1) / (P + 2). `counts` has shape (2, bins),
+    negatives first.
+    """
     negatives, positives = counts.sum(axis=1)
     return np.asarray(
         (counts[0] / (negatives + 2) + counts[1] * (positives + 1) / (positives + 2)) / counts.sum(axis=0)
@@ -83,9 +87,10 @@ def _newton(predictors: Array, weights: Array, targets: Array, start: Array) -> 
 
 
 def fit_isotonic(scores: Array, counts: Array, odds: float) -> Isotonic:
-    """Fit a centred isotonic regression: a point for each level stretch, so that the curve keeps the scores' order.
+    """Fit a centred isotonic regression: one point for each flat stretch, so that the curve keeps the scores' order.
 
-    `counts` is by outcome, negative first, and score. `odds` multiplies the fitted odds.
+    `counts` has the negatives and the positives at each score, with shape (2, scores). `odds` multiplies the fitted
+    odds.
     """
     starts = thinned(counts, _ISOTONIC_BINS)[:-1]
     binned = np.add.reduceat(counts, starts, axis=1)

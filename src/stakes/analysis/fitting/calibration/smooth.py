@@ -79,9 +79,10 @@ def fit_smooth(scores: Array, counts: Array, odds: float, are_probabilities: boo
 
 
 def _binned(scale: Scale, scores: Array, counts: Array) -> _Bins:
-    """Merge the scores into bins, and add empty bins beyond the data.
+    """Merge the scores into bins for the smooth calibrator, and add empty bins beyond the data to extend the curve.
 
-    The bins are even in the sum of the two outcomes' distributions, so that the rarer one has as many.
+    `counts` has the negatives and positives at each score. The bins are even quantiles with both outcomes counting
+    equally, so that the rarer one has as many.
     """
     cases, total = counts.sum(axis=0), counts.sum()
     shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), total * 1e-12)).sum(axis=0)
@@ -133,9 +134,10 @@ def _candidate_curves(bins: _Bins, log_to_file: float | None) -> tuple[Array, Ar
 
 
 def _covariance(process: _Process, trend: Array, bins: _Bins) -> Covariance:
-    """Return the covariance of this process between the bins.
+    """Return the prior covariance of the bins' log odds under this Gaussian process, in a low-rank form.
 
-    With s = sqrt(3) z, which rises, the Matérn part is (1 + s_i - s_j) exp(s_j - s_i) for i >= j.
+    It is that of a random line in `trend`, plus a Matérn 3/2 process in the bins' normal scores z, plus extra variance
+    for scores of exactly 0 or 1. With s = sqrt(3) z, the Matérn part is (1 + s_i - s_j) exp(s_j - s_i) for i >= j.
     """
     s = math.sqrt(3) * bins.z
     line = [np.full(len(s), 2.0 * process.steepness), process.steepness * trend]
@@ -148,9 +150,9 @@ def _covariance(process: _Process, trend: Array, bins: _Bins) -> Covariance:
 
 
 def _made_rising(bins: _Bins, probabilities: Array) -> tuple[Array, Array]:
-    """Return the x and log odds of a curve through these probabilities that never falls.
+    """Make the bins' probabilities monotone, and return the points of that curve: the scaled scores and the log odds.
 
-    Each stretch that would fall shrinks to its centre, so that the scores keep their order.
+    Each stretch that would fall is pooled into one point at its centre, so that the scores keep their order.
     """
     weights = bins.cases + _EMPTY_WEIGHT
     starts = rising_blocks(probabilities, weights)

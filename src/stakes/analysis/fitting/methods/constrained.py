@@ -47,7 +47,10 @@ class Constrained(Calibrated):
         return priced if prices.are_kept else None
 
     def fit_fold(self, problem: Problem, model: ScoredModel, rows: Parts, final: Fit) -> Fit | None:
-        """Fit a fold's rule in the `final` rule's form, priced or a cutoff, for the constraints that bind that one."""
+        """Fit one fold's rule under just the constraints that bind the `final` rule, and in the same form as that.
+
+        The form is either least expected cost with shadow prices, or a cutoff.
+        """
         if final.decider.pricing:
             return super().fit_fold(problem, model, rows, final)
         return _with_short_thresholds(model, tuned_fit(model, rows, problem.constraints.only(final.binding)))
@@ -103,7 +106,8 @@ class CalibratedWithinTargets(Constrained):
 def method_within(candidate: Candidate, constraints: Constraints) -> Method:
     """Return the method with which to fit a candidate again under other constraints.
 
-    That is its own method, unless that might miss a target.
+    That is its own method, unless it is the constrained one, or one that follows the costs but ignores these targets.
+    Then it is `CalibratedWithinTargets`.
     """
     assert candidate.method
     keeps_them = candidate.traits.keeps_targets or not (constraints.targets and candidate.traits.follows_costs)
@@ -134,7 +138,7 @@ def _fit_cutoff(model: ScoredModel, rows: Parts) -> Fit | None:
 def _with_short_thresholds(model: ScoredModel, fit: Fit) -> Fit:
     """Return the fit with its thresholds rounded to few digits.
 
-    Each moves only within the gap below its score, so the rates and the cost stay as they were found.
+    Each stays above the next lower score in the data, so the rates and the cost stay as they were found.
     """
     assert model.grid and model.threshold_costs and isinstance(fit.decider.rule, Bands)
     rule = model.grid.shortened(fit.decider.rule, model.threshold_costs.histogram)

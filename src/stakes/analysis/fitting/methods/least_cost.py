@@ -35,7 +35,10 @@ class LeastCostMethod(Method):
 
     @abstractmethod
     def as_bands(self, model: ScoredModel, probabilities: Probabilities) -> Rule | None:
-        """Return the rule, without any price on a constraint, as thresholds. Return None if it cannot be written so."""
+        """Return the rule of least expected cost by these probabilities as score thresholds, ignoring constraints.
+
+        Return None if it cannot be written so.
+        """
 
     def constraints(self, problem: Problem) -> Constraints:
         """Return the constraints that this method's rule is set to keep: all, or just the limits."""
@@ -90,7 +93,10 @@ class LeastCostMethod(Method):
 
 
 def _folds_reuse_final_prices(model: ScoredModel, constraints: Constraints) -> bool:
-    """Return whether a fold takes the final rule's prices, because its own would be slow to find and hardly differ."""
+    """Return whether each fold's rule takes the final rule's shadow prices, as its own would be slow and hardly differ.
+
+    That is so for a very large table, and for a quick trial of other costs with several constraints or many rows.
+    """
     problem = model.problem
     if model.is_trial and (len(constraints) > 1 or problem.table.rows > EXACT_ROWS):
         return True
@@ -98,7 +104,10 @@ def _folds_reuse_final_prices(model: ScoredModel, constraints: Constraints) -> b
 
 
 def _priced_bands(model: ScoredModel, rule: LeastCost) -> Bands | None:
-    """Return a rule with prices on constraints as thresholds, or None unless the rule reads just one score."""
+    """Rewrite a rule of least expected cost that has shadow prices as rounded thresholds on the score.
+
+    Return None if the rule reads anything but that one score.
+    """
     score, bins = model.score, model.score_bins
     if rule.columns != (score.column,) or rule.readings or bins is None or model.grid is None:
         return None

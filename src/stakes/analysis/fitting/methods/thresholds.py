@@ -29,7 +29,10 @@ class Tuned(Method):
 
 
 def tuned_fit(model: ScoredModel, rows: Parts, kept: Constraints) -> Fit:
-    """Fit the cheapest of the thresholds that keep the `kept` constraints on these rows, or that come nearest."""
+    """Fit the cheapest of the thresholds that keep the `kept` constraints on these rows, or that come nearest.
+
+    If the search could not allow for the limits of a batch, the fit also ranks cases by expected cost to fill those.
+    """
     problem, by_threshold = model.problem, model.threshold_costs
     assert by_threshold
     # Only the final rule's cost on its own rows is reported.

@@ -103,7 +103,10 @@ class CountedSweep:
         return self._steps(scores, np.append(fn, self._positive_count), np.append(tn, self._negative_count))
 
     def optimum(self) -> SweepOptimum:
-        """Return the cheapest thresholds. As in `search.py`, and with its tolerance, a tie goes to the highest."""
+        """Return the equally cheap best thresholds, highest first, with the cost and the counts at the highest.
+
+        Costs tie within the same tolerance as in `search.py`.
+        """
         costs = self._costs
         # While flagging a negative costs something, the lowest flagged case is a positive.
         steps = self._steps(self._levels, self._fn, self._tn) if costs.fp > costs.tn else self.steps()

@@ -63,7 +63,10 @@ class WeightedSweep:
     def __init__(
         self, scores: Array, positive: Array, weights: Array | None, costs: Sequence[Term], columns: Mapping[str, Array]
     ) -> None:
-        """Check that the scores are finite, and add up the cases' extra costs by bucket of the score."""
+        """Add up, by bucket of the score, what the cases cost more if passed than if flagged.
+
+        Raise unless the scores are finite. `costs` are those of tp, fp, fn and tn, and may read the `columns`.
+        """
         self._rows = len(scores)
         self._fields = {field(terms.column(name)): values for name, values in columns.items()}
         self._fields |= {field(_SCORE): scores, field(_POSITIVE): positive}
@@ -90,7 +93,10 @@ class WeightedSweep:
         bucket_of_case = np.empty(self._rows, np.uint16)
 
         def add_up(rows: slice) -> Array:
-            """Record the bucket of each of these rows, and return their extra costs added up by bucket and sign."""
+            """Record the score bucket of each of these rows, and add up what they cost more if passed than if flagged.
+
+            The sums that are returned are by bucket and then by the sign of that difference, in one flat array.
+            """
             sums = np.zeros(2 * BUCKETS)
             for chunk in chunks(rows):
                 block = self._block(chunk)
@@ -102,7 +108,10 @@ class WeightedSweep:
         return bucket_of_case, np.sum(halves(add_up, self._rows), axis=0).reshape(BUCKETS, 2)
 
     def optimum(self) -> SweepOptimum:
-        """Return the cheapest thresholds. As in `search.py`, a tie goes to the highest."""
+        """Return the equally cheap best thresholds, highest first, with the cost and weighted counts at the highest.
+
+        Raise if some case's cost is not finite.
+        """
         if not np.isfinite(self._extra_by_sign).all():
             raise StakesError("For some case, a cost divides by zero or is too large.")
         thresholds, search = self._search_by_score()
@@ -112,7 +121,7 @@ class WeightedSweep:
         return SweepOptimum(highest_first, *totals.tolist())
 
     def _search_by_score(self) -> tuple[Array, CutSearch]:
-        """Return the threshold at each position, and an exact search for the cheapest of them.
+        """Return the candidate thresholds in rising order, and an exact search for the cheapest of them.
 
         The search has a bin for each score in the buckets that could hold the optimum, and one for each other bucket.
         No cut may fall at the latter, whose threshold is NaN.
