@@ -21,7 +21,10 @@ def python_call_text(function: str, source: object, arguments: Mapping[str, Any]
     """
 
     def shown(name: str, value: object) -> str:
-        """Return the value's `repr` if it holds only paths, text and numbers, and otherwise `name` in its place."""
+        """Return an argument's value as Python text, or its `name` if the value may be data, such as a frame.
+
+        A path, text or a number is written out, as is a list, tuple or dictionary of text and numbers.
+        """
         value = fspath(value) if isinstance(value, PathLike) else value
         items = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
         return repr(value) if all(isinstance(item, str | int | float) for item in items) else name

@@ -221,6 +221,7 @@ class Costs(Shown, CostTable):
             raise StakesError(f"{path}: {error.template}") from None
 
     def _summary(self) -> str:
+        """Return the line for `repr`: tp, fp, fn and tn, or else the actions and outcomes, and then any unit."""
         unit = f", in {self.unit}" if self.unit else ""
         if not self.shorthand:
             noun = "profits" if self.profit else "costs"
@@ -229,6 +230,7 @@ class Costs(Shown, CostTable):
         return ", ".join(f"{name}={text}" for name, text in cells.items()) + unit
 
     def _sections(self) -> list[Section]:
+        """Return the one section that `print` shows, with the table of costs."""
         from stakes.render.sections.audit import costs_section
 
         return [costs_section(self)]
@@ -245,7 +247,7 @@ def require_costs(costs: object) -> CostTable:
 
 
 def _details(parameters: object, fixed_cost: object, unit: object, scope: object, omitted: object) -> dict[str, object]:
-    """Return those of the arguments that are not None, under the keys that a costs file uses for them."""
+    """Return the arguments that are not None, as a dictionary under the keys that a costs file uses for them."""
     details = {"parameters": parameters, "fixed_cost": fixed_cost, "unit": unit, "scope": scope, "omitted": omitted}
     return {key: value for key, value in details.items() if value is not None}
 

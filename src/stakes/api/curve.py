@@ -94,9 +94,10 @@ class Curve:
         )
 
     def _as_written(self, thresholds: Array) -> Array:
-        """Return thresholds on 32-bit scores as the decimals that they print as, and others unchanged.
+        """Return thresholds on 32-bit scores as the decimals that they print as, such as 0.1 for 0.10000000149.
 
-        Such scores have the same order as their decimals, so the scores themselves need no converting.
+        Other thresholds are unchanged. Such scores have the same order as their decimals, so the scores themselves need
+        no converting.
         """
         return as_doubles(thresholds.astype(self._score_type)) if is_narrow(self._score_type) else thresholds
 
@@ -219,7 +220,7 @@ def sweep(
 def _cost_columns(costs: CostTable, columns: Any) -> dict[str, Array]:
     """Return the per-case values that the costs read, by name: their own arrays, and the named ones from `columns`.
 
-    Raise if one is missing or not finite, or if `columns` is given in vain.
+    Raise if one is missing or not finite, or if `columns` is given although the costs name none.
     """
     named = [name for name in costs.columns if name not in costs.arrays]
     if columns is not None and not named:

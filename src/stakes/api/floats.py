@@ -36,7 +36,7 @@ def _as_floats(value: Any) -> Any:
 
 @cache
 def _figure_fields(kind: Any) -> list[str]:
-    """Return the names of a dataclass's fields that hold figures. Names, whole counts and the costs do not."""
+    """Return the names of a dataclass's fields whose types hold floats or nested results, and so need converting."""
     return [field.name for field in fields(kind) if _holds_figures(field.type)]
 
 

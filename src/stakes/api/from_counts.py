@@ -129,7 +129,10 @@ def _entries(counts: object) -> list[tuple[str, object]]:
 
 
 def _checked_entry(model: object, entry: object) -> object:
-    """Return one model's entry, with a mapping made into `Counts`. Raise for bare numbers, whose order is unknown."""
+    """Return what was given as one model's confusion counts, with a mapping such as {"tp": 70, ...} made into `Counts`.
+
+    A matrix, frame or path is returned as it is. Raise for anything else, such as bare numbers, whose order is unknown.
+    """
     if isinstance(entry, Mapping):
         return counts_from(entry, quoted(model))
     is_table = is_array(entry) or hasattr(entry, "columns") or isinstance(entry, str | PathLike)

@@ -42,7 +42,10 @@ class Load:
         return load_cases(store, self.source, self.test, self.layout, self.reading, self.selection, hashed=hashed)
 
     def has_same_rows(self, other: Self) -> bool:
-        """Return whether two loads differ at most in their row checks and in which missing scores they allow."""
+        """Return whether two requests to load cases read the same inputs, columns and rows in the same way.
+
+        They may still differ in the checks on each row, and in which missing scores they allow.
+        """
         ours, theirs = self.layout.arrays, other.layout.arrays
         return (
             self.settings == other.settings
@@ -119,10 +122,10 @@ class KeptRows:
         return not new_checks or (self._holds_every_row() and self._all_pass(new_checks))
 
     def _missing_scores_may_differ(self, new: Layout) -> bool:
-        """Return whether the new layout's knock-outs could change which rows are kept.
+        """Return whether loading with the `new` layout could keep other rows than these, because of missing scores.
 
-        A case that a knock-out decides may lack a score. Other knock-outs may allow a gap for which a row was dropped,
-        or no longer allow one.
+        A case may lack a score only if a knock-out (a condition that forces an action) decides it. So other knock-outs
+        matter if some held row lacks a score, or if any row was dropped.
         """
         old = self._load.layout
         if (old.knock_outs, old.excused) == (new.knock_outs, new.excused):
@@ -132,7 +135,7 @@ class KeptRows:
         return has_gaps or any(source.dropped for source in self._cases.sources)
 
     def _holds_every_row(self) -> bool:
-        """Return whether every row that was read is sure to be kept. Rows of weight zero are checked, but not kept."""
+        """Return whether the table is sure to hold every row that was read. Rows of weight zero are not kept."""
         layout = self._load.layout
         if layout.frequency is not None and layout.cross_validate:
             return False  # Rows were shared among the folds, so their number does not tell.
@@ -145,9 +148,10 @@ class KeptRows:
         return not failures.sums.any()
 
     def _lookalikes_of(self, score: str, top: float, outcomes: Sequence[str]) -> Mapping[str, Lookalike]:
-        """Return, by column, how far each other two-label column looks like the class that `score` predicts.
+        """Return, for each other two-label column, counts that show whether it holds the class that `score` predicts.
 
-        This is `Cases.lookalikes` with a cache, so the source is read again only for what no earlier question asked.
+        They are by outcome, label and bin of the score. This is `Cases.lookalikes` with a cache, so the source is read
+        again only for new arguments.
         """
         key = (score, top, *outcomes)
         if key not in self._lookalikes:

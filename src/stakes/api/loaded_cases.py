@@ -53,6 +53,7 @@ class LoadedCases:
     """
 
     def __init__(self, source: Rows, *, hashed: bool = True, on_progress: Listener | None = None) -> None:
+        """Remember the source of the cases, which is not read until the first evaluation."""
         self._source, self._hashed, self._on_progress = source, hashed, on_progress
         self._kept: dict[str, KeptRows] = {}
         self._labels: tuple[Load, Sequence[str]] | None = None
@@ -140,8 +141,10 @@ class LoadedCases:
             rows.release_readers()
 
     def _splits_batches(self, plan: Plan, selection: Selection, problem: Problem) -> bool:
-        """Return whether `where` or a missing value may have left out cases that share a capacity or budget with kept
-        ones.
+        """Return whether a filter or a missing value may have left out cases that share a limit with kept ones.
+
+        It is False if every limit is a share, or if only whole groups of `per`, such as days, were left out. To tell,
+        it may read the source again.
         """
         sources = problem.cases.sources
         has_gaps = any(source.dropped for source in sources)
@@ -207,9 +210,10 @@ class LoadedCases:
 
 
 def _withheld_policies(specs: Mapping[str, PolicySpec], predicted: Predicted) -> dict[str, str]:
-    """Return, by name, why each policy on a score that `predicted` converted cannot be saved or used.
+    """Return, by policy name, why each policy on the score that `predicted` converts cannot be saved or used.
 
-    A saved policy cannot convert a score, so it would be applied to the raw one.
+    That score is the probability of the predicted class, and was converted to that of the positive class. A saved
+    policy cannot do so, and would be applied to the raw score.
     """
     why = (
         f"reads {predicted.name}, which {Arg.PREDICTED} worked out from {quoted(predicted.score)} and "
@@ -220,8 +224,10 @@ def _withheld_policies(specs: Mapping[str, PolicySpec], predicted: Predicted) ->
 
 
 def _with_source_columns(findings: Findings, predicted: Predicted) -> Findings:
-    """Return the findings with each policy's `reads` naming the file's score and class columns, not the converted
-    score.
+    """Return the findings with each policy's list of the columns that it `reads` naming those of the file.
+
+    The probability of the positive class, which `predicted` worked out, is replaced by the score and predicted class
+    that it came from.
     """
     sources = {predicted.name: (predicted.score, predicted.column)}
     policies = (

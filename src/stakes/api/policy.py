@@ -48,9 +48,11 @@ class ApplyResult(Shown, Applied):
         return applied_data(self)
 
     def _summary(self) -> str:
+        """Return the line for `repr`: how many cases were decided, and into which file."""
         return f"{counted(self.cases, 'case')} decided into {self.output}"
 
     def _sections(self) -> list[Section]:
+        """Return the sections that `print` shows, with the workload and the expected cost of the decided cases."""
         return applied_outline(self)
 
 
@@ -262,12 +264,15 @@ class Policy(Shown, PolicySpec):
         return policy_sql(self, dialect, tie_break, exact_names, type)
 
     def _summary(self) -> str:
+        """Return the line for `repr`: the policy's name and its rule in words."""
         return f"{self.name!r}, to {self.description}"
 
     def _sections(self) -> list[Section]:
+        """Return the sections of text that `print` shows to describe the policy."""
         return policy_outline(self)
 
     def _notebook_sections(self) -> list[Section]:
+        """Return the sections that a notebook shows, which describe the policy as a table."""
         return policy_table(self)
 
 

@@ -62,9 +62,14 @@ class JudgedPolicy(Shown, PolicyResult):
         return policy
 
     def _summary(self) -> str:
+        """Return the line for `repr`: the policy's name, total cost and cost per case."""
         return f"{self.name!r}: total_cost {figure(self.total_cost)}, cost_per_case {figure(self.cost_per_case)}"
 
     def _sections(self) -> list[Section]:
+        """Return the sections that `print` shows: a summary, and the policy's counts times their costs.
+
+        A copy that has lost its costs shows only the one-line summary.
+        """
         from stakes.render.sections.audit import judged_policy_sections
 
         return judged_policy_sections(*self._origin) if self._origin else [Section("", [self._summary()])]
@@ -184,6 +189,7 @@ class Result(Shown, Findings):
         write_report(self.exact, path)
 
     def _summary(self) -> str:
+        """Return the line for `repr`: the number of policies, and the chosen or recommended one's cost per case."""
         if self.recommended is None:
             return f"{len(self):,} policies; none is recommended"
         voice, cost = Voice(self.costs), self.exact[self.described or ""].cost_per_case
@@ -191,15 +197,17 @@ class Result(Shown, Findings):
         return f"{len(self):,} policies; {self.described!r} is {'chosen' if self.chosen else 'recommended'}{price}"
 
     def _sections(self) -> list[Section]:
+        """Return the sections that `print` shows: the answer, and then those that `show` asked for."""
         from stakes.render.outline import outline, python_hint
 
         return outline(self.exact, self.shown, python_hint)
 
 
 def result_of(findings: Findings, inputs: Iterable[object] = (), show: Sequence[str] = ()) -> Result:
-    """Wrap exact findings as the public `Result`, which prints the sections in `show`.
+    """Wrap exact findings as the public `Result`, whose figures are floats and which prints the sections in `show`.
 
-    No output may replace `inputs`, to which the files of the cases and of the costs are added.
+    The result refuses to overwrite the files in `inputs`, or those of the cases and the costs. Raise if a section is
+    not available.
     """
     check_available(findings, show)
     files = [source.name for source in findings.sources if source.sha256]
@@ -237,6 +245,7 @@ class RuleResult(Shown, RuleFindings):
         return to_plain_data(self.exact)
 
     def _summary(self) -> str:
+        """Return the line for `repr`: from which probability each action is cheapest, and the best for a given case."""
         bands = [
             repr(band.action) + (f" from {figure(band.low, 6)}" if position else "")
             for position, band in enumerate(self.exact.bands)
@@ -245,4 +254,5 @@ class RuleResult(Shown, RuleFindings):
         return "; ".join(filter(None, [", then ".join(bands), *best])) or "no bands"
 
     def _sections(self) -> list[Section]:
+        """Return the sections that `print` shows, which explain from which probability each action is cheapest."""
         return rule_outline(self.exact)

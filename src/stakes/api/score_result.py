@@ -56,9 +56,11 @@ class ScoreResult(Shown, ScoreFindings):
         return to_frame(self.to_dict(), table, SCORE_TABLES)
 
     def _summary(self) -> str:
+        """Return the line for `repr`: the numbers of models and cases, and that there is no rule without costs."""
         return f"{counted(len(self.models), 'model')} on {figure(self.cases)} cases; no costs, and so no rule"
 
     def _sections(self) -> list[Section]:
+        """Return the sections that `print` shows, with the tables of the scores that `show` asked for."""
         return outline(self, self.shown)
 
 

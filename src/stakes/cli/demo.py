@@ -66,8 +66,9 @@ def demo(folder: Path, as_json: bool) -> None:
 
 
 def _seal(page: bytes) -> bytes:
-    """Return a last line for the memo with its hash, by which the demo knows its own from one that a user wrote or
-    edited.
+    """Return an HTML comment with the page's SHA-256 hash, to append as the memo's last line.
+
+    By it the demo can later tell its own memo from one that a user wrote or edited.
     """
     return f"<!-- stakes demo {sha256(page).hexdigest()} -->\n".encode()
 

@@ -50,8 +50,9 @@ _COSTS = {
 
 
 def require_essentials(cases: str, options: Mapping[str, Any]) -> None:
-    """Explain what is missing and exit, unless the outcome, something to evaluate and any needed costs are
-    all named.
+    """Exit with status 2 unless the options name the outcome, something to evaluate and any needed costs.
+
+    Before exiting, print what is missing, the columns of the file `cases`, and a command to complete.
     """
     if not (missing := list(_missing(options))):
         return
@@ -76,7 +77,7 @@ def require_essentials(cases: str, options: Mapping[str, Any]) -> None:
 
 
 def _missing(options: Mapping[str, Any]) -> Iterator[_Missing]:
-    """Yield those of the outcome, the score and the two error costs that the command needs and lacks."""
+    """Yield a description of each of --actual, --score, --fp and --fn that `stakes evaluate` needs but lacks."""
     declared = EvaluateOptions.from_known_keywords(given(options))
     contenders = declared.contenders
     if declared.outcome.actual is None and not contenders.policy:
@@ -106,7 +107,10 @@ def _look_at(path: str, options: Mapping[str, Any], *, is_cases: bool) -> "Glanc
 
 
 def _outcome_among(looks: Sequence["Glance | str"], actual: str | None) -> tuple["ColumnGlance | None", list[str]]:
-    """Return the column that --actual names or None, and a complaint if the files are known not to have it."""
+    """Return the column that --actual names, or None, and a list with a complaint if the files are known to lack it.
+
+    Each of `looks` is a preview of a file's columns, or the reason why it was not read.
+    """
     if actual is None:
         return None, []
     read = [look for look in looks if not isinstance(look, str) and look.columns]
@@ -117,7 +121,10 @@ def _outcome_among(looks: Sequence["Glance | str"], actual: str | None) -> tuple
 
 
 def _positive_for(outcome: "ColumnGlance | None") -> _Missing | None:
-    """Return the request for --positive, naming the outcome's labels if known, or None if it is not needed."""
+    """Return the entry that asks the user for --positive, naming the outcome column's two labels if they are known.
+
+    It is None if the column holds only 0/1, true/false or yes/no, or has more than two values.
+    """
     if outcome is None:
         return _POSITIVE
     if {label_key(value) for value in outcome.values} <= {"0", "1"}:  # A column of more than two values lists none.

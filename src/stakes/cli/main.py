@@ -79,7 +79,10 @@ def stakes() -> None:
 
 
 def run() -> NoReturn:
-    """Run `main` as a process of its own, with less garbage collection, since most objects there live to the end."""
+    """Run `main` as the entry point of the `stakes` program, with less garbage collection.
+
+    Most objects in that process live to its end.
+    """
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         main()

@@ -77,7 +77,7 @@ def _from_declaration(group: type[Group], keyword: str, option: Option) -> Calla
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Return only the options that the user gave, so that the others get their defaults in Python."""
+    """Return the options without those that are None or an empty tuple, so that they get their defaults in Python."""
     return {name: value for name, value in options.items() if value not in (None, ())}
 
 
@@ -99,7 +99,7 @@ def missing_costs(options: Mapping[str, Any], unstated: tuple[str, ...] = ()) ->
 
 
 def states_costs(options: Mapping[str, Any]) -> bool:
-    """Return whether any cell, a unit or a costs file is given, so that the costs must then be complete."""
+    """Return whether any of --fp, --fn, --tp, --tn, --unit and --costs is given, so that the costs must be complete."""
     stated = CostOptions.from_keywords(options)
     return bool(stated.cells) or stated.unit is not None or stated.costs is not None
 

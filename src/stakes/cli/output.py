@@ -50,9 +50,10 @@ def command_line() -> str:
 
 
 def write_and_print(result: "Result", as_json: bool, reports: Sequence[str], save: str | None = None) -> None:
-    """Save the policy to `save`, write the reports, and print the result.
+    """Save the policy to `save`, write the reports, and print the result as text or JSON.
 
-    No file is replaced unless every output could be written. The printed one counts, unless its pipe was closed.
+    No file is replaced unless all could be written and the result printed. If the reader of a pipe stops early, the
+    files are still written.
     """
     from stakes.api.result import with_reproduction
     from stakes.io.writing.atomic import together

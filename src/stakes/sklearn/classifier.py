@@ -69,6 +69,7 @@ class _LazyResult:
     """A result that is made when the first thread asks for it, after which the cases behind it are let go."""
 
     def __init__(self, make: Callable[[], Result]) -> None:
+        """Hold the function that will make the result, without calling it."""
         self._held: Callable[[], Result] | Result = make
         self._lock = threading.Lock()
 
@@ -180,7 +181,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
     def _evaluate_keywords(self, costs: CostTable, seed: int, *, is_weighted: bool) -> dict[str, Any]:
         """Return the keywords with which `evaluate` compares rules on the out-of-fold scores.
 
-        Raise for an idle `trust`.
+        Raise if `trust` names a column that is neither the score nor read by the costs.
         """
         trusted: list[str] = as_list(self.trust)
         for name in trusted:
@@ -250,9 +251,9 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
     def _fit_and_score(
         self, X: Any, y: Array, weights: Any, params: dict[str, Any], costs: CostTable, seed: int
     ) -> tuple[Array, Array]:
-        """Set `estimator_`, and return the positions of the tested cases with their out-of-fold scores.
+        """Fit `estimator_` to all the cases, and return the indices of the tested cases and their out-of-fold scores.
 
-        An estimator that is already fitted is left as it is, and scores every case.
+        A frozen or prefit estimator is left as it is, and scores every case.
         """
         self._method = "predict_proba" if hasattr(self.estimator, "predict_proba") else "decision_function"
         if not hasattr(self.estimator, self._method):

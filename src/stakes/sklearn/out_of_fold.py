@@ -55,13 +55,13 @@ def out_of_fold(
 
 
 def _one_for_each_case(cases: Array, outcomes: Array, scores: Array, seed: int) -> Array:
-    """Pick one score for each case that several splits tested, and return the picks' positions in order of case.
+    """Pick one score for each case, however many splits tested it, and return the picks' indices in order of case.
 
-    It is a systematic sample: cases of one outcome and like scores take turns at a low, middle or high one of their
-    own.
+    The three arrays have an entry for each time that a case was tested. The picks are a systematic sample: cases of one
+    outcome and like scores take turns at a low, middle or high one of their own.
 
-    Keeping them all would count a case several times. Their mean would be an ensemble's score, which is better and
-    less spread than that of the one model that will predict.
+    Keeping them all would count a case several times. Their mean would be an ensemble's score, which is better and less
+    spread than that of the one model that will predict.
     """
     if np.bincount(cases).max() == 1:
         return np.argsort(cases)

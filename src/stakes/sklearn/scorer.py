@@ -145,9 +145,10 @@ def mean_cost(costs: CostTable, y: Any, predicted: Any, weights: Any, metadata: 
 
 
 def _actions(choices: Array, costs: CostTable, typical: list[list[float]]) -> list[int]:
-    """Return the position of the action that each distinct prediction in `choices` stands for.
+    """Return the index in `costs.actions` of the action that each distinct prediction in `choices` stands for.
 
-    A class stands for the action that suits it, going by `typical[action][outcome]`, the mean cost of each cell.
+    The predictions are all names of actions or all classes; raise otherwise. A class stands for the action that suits
+    it, going by `typical[action][outcome]`, the mean cost of that pair.
     """
     named = [find_label(choice, costs.actions) for choice in choices]
     classes = [find_label(choice, costs.outcomes) for choice in choices]

@@ -27,7 +27,10 @@ _ENOUGH_CASES, _ENOUGH_OF_RARER_OUTCOME = 200, 10
 
 
 def check_outcomes_were_seen(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
-    """Check that no policy at work when the cases arose hid their outcomes. Raise if one did, and warn if in doubt."""
+    """Check that no past, saved or current policy hid the outcomes of the cases it acted on, as declining a loan does.
+
+    Raise if the cases strongly suggest that one did. Otherwise return the findings, with a caveat for each in doubt.
+    """
     scoring = evaluation.scoring
     caveats = (
         caveat
@@ -57,7 +60,8 @@ def warn_if_picked_by_eye(evaluation: JudgedEvaluation, findings: Findings) -> F
 def warn_of_weak_scores(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
     """Add caveats where a saved policy's AUC has fallen, or the described policy's score does no better than chance.
 
-    The rule's cost can still look fine, as it does where amounts do the work.
+    The described policy is the chosen or recommended one. Its score is questioned only if the rule also reads a column
+    such as an amount, which can make its cost look fine.
     """
     scoring, aucs = evaluation.scoring, evaluation.aucs.by_model
     caveats: list[Caveat] = []
@@ -85,7 +89,7 @@ def warn_about_cases(evaluation: JudgedEvaluation, findings: Findings) -> Findin
 
 
 def warn_about_results(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
-    """Add the caveats on reading the figures: fragile intervals, actions never taken, and how places were filled."""
+    """Add the caveats on reading the figures: fragile intervals, actions never taken, and how a capacity was filled."""
     problem, policies = evaluation.problem, findings.policies
     caveats = (
         *sampling_caveats(evaluation.scoring, evaluation.uncertainty, evaluation.described, evaluation.reference),
@@ -140,7 +144,8 @@ def problem_caveats(problem: Problem, asked_in_sample: bool) -> Iterator[Caveat]
 def _constant_cost_caveats(problem: Problem) -> list[Caveat]:
     """Return the caveats on costs that are the same for every case, such as an action that is never the cheapest.
 
-    That one is left out where the action is still needed: when another is full, or to keep a target.
+    Caveats on useless actions are left out if a useful action has a limit or there are targets, since an action that is
+    never the cheapest may then be needed.
     """
     caveats, costs = cost_caveats(problem.costs, problem.sides), problem.costs
     limited = {costs.actions[action] for action in problem.constraints.limited}
@@ -189,13 +194,19 @@ def too_good_caveats(problem: Problem, policies: Sequence[PolicyResult]) -> Iter
 
 
 def _has_enough_cases(problem: Problem) -> bool:
-    """Return whether there are too many cases for a perfect separation to be luck."""
+    """Return whether there are too many cases for a perfect separation of the outcomes to be luck.
+
+    That takes 200 cases, of which 10 have the second commonest outcome.
+    """
     cases = problem.totals.cases.sum(axis=0)
     return bool(cases.sum() >= _ENOUGH_CASES and np.sort(cases)[-2] >= _ENOUGH_OF_RARER_OUTCOME)
 
 
 def _input_caveats(problem: Problem) -> Iterator[Caveat]:
-    """Yield the caveats on reading the input: dropped rows, the reader's notes, and a split with over two marks."""
+    """Yield the caveats on reading the input.
+
+    They cover dropped rows, the reader's notes, and a train/test column with more than two different values.
+    """
     for source in problem.cases.sources:
         if source.dropped:
             message = f"Dropped {counted(source.dropped, 'row')} of {source.name} with a missing value."
@@ -253,9 +264,10 @@ def _unused_action_caveats(problem: Problem, least_cost_policies: Sequence[Polic
 
 
 def _capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], splits_batches: bool) -> Iterator[Caveat]:
-    """Yield the caveats on how a capacity was filled: rows left out, ties for the last places, and bands.
+    """Yield the caveats on how a capacity was filled.
 
-    `splits_batches` says that cases were left out which may compete for the same places.
+    They warn that rows were left out which may compete for it (`splits_batches`), that cases tie for the last of it,
+    and that thresholds among three or more actions were tuned without regard to it.
     """
     constraints = problem.constraints
     if splits_batches:

@@ -102,7 +102,7 @@ def _saved_candidate(problem: Problem, label: str, spec: PolicySpec, taken: Sequ
 
 
 def _with_file(name: str, file: str | None) -> str:
-    """Return a saved policy's name, or the end of it, with the `file` that tells it from another, if it needs one."""
+    """Return "name (file)", which tells a saved policy from another of that name, or just `name` if `file` is None."""
     return name if file is None else f"{name} ({file})"
 
 
@@ -146,9 +146,10 @@ def find_policy(
 
 
 def baseline_label(scoring: Scoring, policy: int) -> BaselineLabel:
-    """Return a truer label for the baseline at position `policy`. It has no text for any other kind of policy.
+    """Return a label that says what the baseline at position `policy` really does, where its name would mislead.
 
-    `always decline` is not what a baseline does if only some of the cases can be declined.
+    Under a capacity, "always decline" is a random draw, and with knock-outs it may be "decline all but the knock-outs".
+    The label's text is None if the name will do, or if the policy is no baseline.
     """
     problem, candidate = scoring.problem, scoring.candidates[policy]
     if not candidate.traits.is_baseline:

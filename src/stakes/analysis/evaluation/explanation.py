@@ -14,18 +14,19 @@ _MOST_CELLS = 4
 
 
 def favoured_by(policies: Sequence[PolicyResult], ranked_by: str) -> dict[str, tuple[str, ...]]:
-    """Return the models that lead on each measure, cost included. A measure that some model lacks favours none.
+    """Return the names of the best models by each measure: AUC, accuracy, sensitivity, specificity, precision and cost.
 
-    A model is measured at the rules that stand for it. Another of its rules could lead by flagging almost nobody.
+    A measure that some model lacks favours none. `ranked_by` names the field that holds the cost. A model is measured
+    at its shortlisted rules, if it has any, since another of its rules could lead by flagging almost nobody.
     """
     standing_for = {policy.model for policy in policies if policy.shortlisted}
     contenders = {x.name: x for x in policies if x.model is not None and (x.shortlisted or x.model not in standing_for)}
     models = {policy.model for policy in contenders.values()}
 
     def leaders(losses: dict[str, Number | None]) -> tuple[str, ...]:
-        """Return the models with the least loss, given each policy's by name.
+        """Return the names of the models whose policy has the least loss, where `losses` is by policy name.
 
-        Return none if some model has no value.
+        The tuple is empty if some model has no policy with a known loss.
         """
         if {contenders[name].model for name, loss in losses.items() if loss is not None} != models:
             return ()
@@ -99,9 +100,10 @@ def _leaders_sentence(favoured: dict[str, tuple[str, ...]]) -> str:
 
 
 def _trade_off_sentence(costs: CostTable, sides: Sides | None, winner: PolicyResult, rival: PolicyResult) -> list[str]:
-    """Return a sentence on the cells whose cost differs most between two policies, as counts and money.
+    """Return a list of one sentence on where the winner's cost differs from the rival's, as counts and money.
 
-    The list is empty if their counts are unknown or nothing differs.
+    It names the (action, outcome) pairs that differ most, as in "12 fewer false negatives (saving 600)", and any
+    difference in fixed cost. The list is empty if the counts are unknown or nothing differs.
     """
     if any(all(cell.count is None for cell in each.cells) for each in (winner, rival)):
         return []

@@ -141,7 +141,10 @@ def _lacks_value(costs: CostTable, name: str) -> bool:
 
 
 def _value_for_ordering(costs: CostTable, name: str) -> Fraction:
-    """Return a stand-in for a parameter without a value, large enough to put the actions in their natural order."""
+    """Return a stand-in for a parameter without a value: the top of its range, or else a billion.
+
+    It serves only to sort the actions from mildest to strongest.
+    """
     parameter = costs.parameters[name]
     return Fraction(10**9) if parameter.high is None else parameter.high
 
@@ -165,7 +168,11 @@ class _Pricer:
         return [[float(cost) for cost in row] for row in self.costs.matrix()]
 
     def priced(self, table: CountTable) -> PolicyResult:
-        """Return a table's cost and measures, without savings or intervals. Raise if its fixed cost is in doubt."""
+        """Return the cost and measures of one policy's table of counts, without savings or intervals.
+
+        Raise if the counts and the costs give different fixed costs, or if there is no number of cases to spread one
+        over.
+        """
         stated = table.stated or Counts()
         fixed = self.fixed.get(table.model or "")
         if stated.fixed_cost is not None:
@@ -197,9 +204,10 @@ class _Pricer:
         )
 
     def with_savings(self, table: CountTable) -> PolicyResult:
-        """Return a table's priced policy with its interval, and its saving against each baseline.
+        """Price one policy's table of counts, and return the result with its interval and its saving on each baseline.
 
-        A table holds what each baseline would have done with its cases, so those savings are paired.
+        A baseline always takes one action, so the table shows what it would cost on the same cases, and the savings are
+        paired.
         """
         policy, matrix, savings = self.priced(table), self.matrix, []
         batch = (tuple(table.sizes), table.cases)

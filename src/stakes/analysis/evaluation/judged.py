@@ -45,7 +45,7 @@ class JudgedEvaluation:
     def __init__(
         self, problem: Problem, request: Request, models: Sequence[ScoredModel] = (), *, is_reported: bool = True
     ) -> None:
-        """Fit each method to each model, and judge all the policies in one pass.
+        """Size any team, fit each method of making a rule to each model, and set all the policies up for judging.
 
         Pass `models` to reuse those already built for this very problem. Unless `is_reported`, only costs are tallied,
         so there are no intervals or segments.
@@ -105,7 +105,7 @@ class JudgedEvaluation:
 
     @property
     def recommended_name(self) -> str:
-        """The name of the recommended policy, whichever the user chose."""
+        """The name of the recommended policy, even if the user chose to have another described."""
         return str(self.recommendation.recommended)
 
     @cached_property
@@ -147,17 +147,23 @@ class JudgedEvaluation:
 
     @cached_property
     def verdicts(self) -> Verdicts:
-        """The source of intervals on costs and savings, and of the verdicts on the described policy's leads."""
+        """The object that puts intervals on costs and savings, and tests if the described policy beats each rival."""
         baselines = [position for position, policy in enumerate(self.standing) if policy.is_baseline]
         references = list(dict.fromkeys([*baselines, self.reference]))
         return Verdicts(self.scoring, self.uncertainty, self.described, self.shortlist.policies, references)
 
     def with_intervals(self, position: int) -> PolicyResult:
-        """Return the result of the policy at this position, with its savings and their intervals and its cost's."""
+        """Return the result of the policy at this position, with an interval on its cost, and with its savings.
+
+        The savings are against each baseline and today's policy, and have intervals too.
+        """
         return self.verdicts.with_intervals(position, self.standing[position])
 
 
 def team_to_size(problem: Problem) -> Team | None:
-    """Return the team if its size is still to be chosen. That of a saved policy stays as it is."""
+    """Return the problem's team of staff if its size is still to be chosen.
+
+    It is None if there is no team, or if a saved policy has fixed its size.
+    """
     team = problem.constraints.team
     return team if team and not team.is_fixed else None

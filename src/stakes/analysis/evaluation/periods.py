@@ -67,9 +67,10 @@ def _unit_of_dates(labels: Sequence[str]) -> str | None:
 
 
 def _period_sizes(problem: Problem, code: Term) -> tuple[Array, Array]:
-    """Return two arrays by label of a coded column: whether it has judged cases, and the weight of its whole batch.
+    """Return two arrays with an entry for each label (such as a day) of the column that `code` encodes.
 
-    A batch includes the tuning rows with that label, unless the judged rows are a batch of their own.
+    The first says whether the label has judged cases. The second is the total weight of its cases, which includes the
+    tuning rows unless the judged rows are a separate file.
     """
     splits, key = problem.splits, problem.per_case.label_key(code)
     weight = terms.select(PART, [problem.population.weight(splits.side_holding(part)) for part in splits.parts])

@@ -114,7 +114,10 @@ class Evaluation(JudgedEvaluation):
         return replace(findings, caveats=tuple(caveat for listed in by_priority.values() for caveat in listed))
 
     def described_with_leads(self) -> tuple[PolicyResult, list[Difference]]:
-        """Return just the described policy and its leads over the others, without the passes that `findings` takes."""
+        """Return the result of the chosen or recommended policy, and how much less it costs than each of the others.
+
+        Both have intervals. This is much less work than `findings`.
+        """
         return self.with_intervals(self.described), list(self.verdicts.differences())
 
     @property
@@ -127,7 +130,7 @@ class Evaluation(JudgedEvaluation):
         return {name: self.spec(name, actual) for name in self.deployable}
 
     def spec(self, name: str, actual: str) -> PolicySpec:
-        """Return one policy as it is saved, without the work of `findings`. `actual` is the outcome's column."""
+        """Return the named policy in the form that is saved. `actual` is the outcome's column."""
         position, probabilities = self.scoring.position(name), {x.name for x in self.models if x.are_probabilities}
         policy = self.with_intervals(position)
         candidate = self.scoring.candidates[position]
@@ -135,14 +138,17 @@ class Evaluation(JudgedEvaluation):
         return policy_spec(self.scoring, policy, auc, actual, probabilities, self._seen_by(candidate))
 
     def _seen_by(self, candidate: Candidate) -> SeenScores:
-        """Return the scores that a policy was made on: those of these cases, unless it was saved earlier."""
+        """Return the range of each score that a policy was made on, and its knock-outs that are cutoffs on them.
+
+        A saved policy keeps those that it recorded. For any other they come from these cases.
+        """
         if saved := candidate.saved:
             return SeenScores(dict(saved.score_ranges), {rule for rule in saved.decider.knock_outs if rule.needs_score})
         return self._seen_scores(candidate.scores)
 
     @cached_property
     def _seen_scores(self) -> Callable[[tuple[Score, ...]], SeenScores]:
-        """The function that finds what these cases hold of some scores. It remembers, as that may take a pass."""
+        """A cached function from scores to their ranges in these cases, and the knock-outs that are cutoffs on them."""
         return cache(partial(seen_scores, self.scoring.problem))
 
     def require_workable_ranges(self) -> None:

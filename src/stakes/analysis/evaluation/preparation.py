@@ -163,7 +163,10 @@ def require_groups(problem: Problem, by: Sequence[str]) -> None:
 
 
 def require_whole_batches(problem: Problem) -> None:
-    """Refuse a limit in cases or money on a reweighted file, whose batches may lack most of their cases."""
+    """Raise if a capacity, budget or team is stated in cases or money, but the file is reweighted to a prevalence.
+
+    Such a file may be a sample, whose few cases would get the whole limit and so overstate the saving.
+    """
     per = problem.constraints.per
     # A share, or a limit of nothing, is the same for a batch of any size.
     counted = [x for x in problem.constraints.limits if not x.is_share and (x.bound or isinstance(x, Team))]

@@ -67,9 +67,10 @@ class Eligibility:
 
 
 def eligibility(scoring: Scoring) -> Eligibility:
-    """Find the policies that fit the limits, obey the knock-outs and pass the targets.
+    """Find the policies that may be recommended: those that fit the limits, obey the knock-outs and pass the targets.
 
-    If none passes the targets, the models' rules that were set to keep them are eligible; or else all the others.
+    If none passes the targets, the models' rules that were fitted to keep them are eligible or, without any, all that
+    fit the limits and obey the knock-outs.
     """
     problem, candidates = scoring.problem, scoring.candidates
     over = _over_limits(scoring)
@@ -94,9 +95,10 @@ def _eligible_despite_a_miss(
 ) -> list[int]:
     """Return the positions of the models' rules that stay eligible although they miss a target on the judged cases.
 
-    `possible` policies keep the limits and knock-outs, and `passing` ones the targets too. A random draw, or a rule
-    without a model, keeps a share whatever becomes of the scores. That it passes is no reason to drop a cheaper rule
-    that was set to keep the targets, or a saved one where no new rule was fitted to its score.
+    `possible` policies keep the limits and knock-outs, and `passing` ones the targets too. If none passes, every rule
+    that was fitted to keep the targets stays. If the best that passes is a baseline or a random draw, which keeps a
+    share whatever the scores do, the cheaper of those rules stay; or the cheaper saved ones, if a baseline is best and
+    no rule was fitted in this run.
     """
     candidates, costs = scoring.candidates, [getattr(policy, scoring.ranked_by) for policy in scoring.policies]
     failing = [i for i in possible if candidates[i].model and i not in passing]
@@ -154,7 +156,7 @@ def _over_in_batches(problem: Problem, candidate: Candidate, limit: Limit) -> Ca
 
 
 def _over_on_average(scoring: Scoring, position: int, limit: Limit) -> Caveat:
-    """Return the caveat for a policy that needs more of the limit on average than it allows.
+    """Return the caveat that the policy at this position uses more of the limit in an average batch than it allows.
 
     A saved rule's use is measured on the judged rows, and any other's on the tuning rows.
     """
@@ -215,10 +217,11 @@ class Shortlist:
 def shortlist(
     scoring: Scoring, uncertainty: Uncertainty, eligibility: Eligibility, current: str | None, by_eye: Container[int]
 ) -> Shortlist:
-    """Narrow the eligible policies to one fitted rule for each model, those not fitted here, and the `current` one.
+    """Narrow the eligible policies to those that the recommendation is chosen from.
 
-    A rule that would be chosen without the targets stays, if it keeps them. A threshold that was picked `by_eye` has
-    seen the cases that judge it, so it is no fair rival to the others, and is left out.
+    They are one fitted rule for each model, the policies that were not fitted in this run, and today's, named
+    `current`. A model keeps the rule that it would have without the targets, if that keeps them. Thresholds at the
+    positions `by_eye` were picked by looking at the judged cases, so they are left out.
     """
     candidates, targets = scoring.candidates, scoring.problem.constraints.targets
     by_model: dict[str, list[int]] = defaultdict(list)
@@ -256,10 +259,10 @@ def shortlist(
 
 
 def _preferred_rule(scoring: Scoring, uncertainty: Uncertainty, rules: Sequence[int]) -> int:
-    """Return the position of the rule that stands for a model, out of the positions of its `rules`.
+    """Return the position of the one rule that represents a model on the shortlist, out of the positions `rules`.
 
-    That is the calibrated rule unless another clearly beats it or, without a calibrated one, the cheapest. A rule for
-    each segment takes its place only with a significant lead.
+    That is the calibrated rule unless another clearly beats it or, without a calibrated one, the cheapest. A rule with
+    a threshold for each segment is preferred only if it is significantly cheaper than that choice.
     """
 
     def total_cost(position: int) -> float:

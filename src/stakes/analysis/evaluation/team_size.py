@@ -38,9 +38,9 @@ class _CheapestTeam(NamedTuple):
 
 
 def with_team(problem: Problem, team: Team, saved: Sequence[Candidate], fixed_costs: Mapping[str, Fraction]) -> Problem:
-    """Return the problem with its team at the size that is cheapest for the best model or `saved` rule.
+    """Return the problem with its team of staff at the size that costs least, pay included, on the tuning rows.
 
-    `fixed_costs` is by model.
+    The size is that for whichever model or `saved` rule comes out cheapest. `fixed_costs` is by model.
     """
     # Policies are ranked on the volume or the judged cases, so the tuning rows bear their share of a fixed cost.
     tuning, judged = (problem.totals.sizes(rows).sum() for rows in (problem.splits.tuning, problem.splits.judged))
@@ -77,9 +77,10 @@ class _Search:
         return Candidate(model.name, model.name, "", fit.after(self.problem.knock_outs))
 
     def for_model(self, model: ScoredModel) -> _CheapestTeam:
-        """Return the cheapest team for a model's best rule that keeps the targets.
+        """Return the least cost with pay, and the number of people for it, of a model's rule that keeps the targets.
 
-        The team stays as it would be without the targets, if the calibrated rule then keeps them.
+        The team stays as it would be without the targets, if the calibrated rule then keeps them. Otherwise a rule is
+        fitted for each size tried.
         """
         calibrated = self.calibrated(model)
         cost, people = self.for_rule(calibrated)
@@ -91,7 +92,7 @@ class _Search:
         return self._cheapest(partial(self._costs_within_targets, model), everyone, _SIZES_AT_ONCE_IF_SLOW)
 
     def for_rule(self, candidate: Candidate) -> _CheapestTeam:
-        """Return the cheapest team for a rule that stays the same at every size."""
+        """Return the least cost with pay, and the number of people for it, of a rule that is the same at every size."""
         problem, rows = self.problem, self.problem.splits.tuning
         if lone_limit(problem) is None:
             # When another limit is full, its cases may come to this team.
@@ -100,7 +101,7 @@ class _Search:
         without_anyone = _cost_before_pay(self._staffed(0), candidate, self.fixed_costs)
 
         def costs(teams: Sequence[int]) -> list[float]:
-            """Return the rule's cost before pay at each of these sizes of team, from passes that they share."""
+            """Return the rule's total cost before pay with each of these numbers of people, all worked out together."""
             sizes = [self.team.with_people(people).bound for people in (0, *teams)]
             nobody, *served = served_at(problem, [candidate.final], rows, sizes)
             return [without_anyone - float(team.saving - nobody.saving) for team in served]
@@ -109,7 +110,7 @@ class _Search:
         return self._cheapest(costs, people_needed(problem, candidate.final.term), at_once)
 
     def _costs_one_by_one(self, candidate: Candidate, teams: Sequence[int]) -> list[float]:
-        """Return the rule's cost before pay at each of these sizes of team, judging each in passes of its own."""
+        """Return the rule's total cost on the tuning rows, before pay, with each of these numbers of people."""
         return [_cost_before_pay(self._staffed(people), candidate, self.fixed_costs) for people in teams]
 
     def _costs_within_targets(self, model: ScoredModel, teams: Sequence[int]) -> list[float]:
@@ -128,7 +129,11 @@ class _Search:
         return list(map(cost, teams))
 
     def _cheapest(self, costs: _CostOfTeams, most: int, at_once: int) -> _CheapestTeam:
-        """Search from the fewest people that the knock-outs need up to `most`, trying `at_once` sizes in each round."""
+        """Return the least cost with pay, and the number of people for it. `costs` gives the costs before pay.
+
+        The search runs from the fewest people that the knock-outs need up to `most`, and tries `at_once` sizes in each
+        round.
+        """
         pay = float(self.team.pay) * self.problem.pool(self.problem.splits.tuning).batches
         fewest = fewest_people(self.problem)
         return _grid_search(costs, pay, fewest, max(most, fewest), at_once)

@@ -45,7 +45,10 @@ def describe_scores(problem: Problem, request: Request) -> ScoreFindings:
 
 
 def _score_summary(name: str, unsplit: ThresholdCosts, auc: Auc, request: Request) -> ScoreSummary:
-    """Return one model's AUC, tables and curves, from its histogram before any bin was split for exact cuts."""
+    """Return one model's AUC, rates by threshold, decision curve, cost curve and gains, none of which needs costs.
+
+    `unsplit` is the histogram of its scores, whose bins are split here so that the tabulated thresholds are exact.
+    """
     score = unsplit.score
     stated = [score.turned(threshold) for threshold in request.thresholds]
     by_threshold = unsplit.tabulated(stated)

@@ -48,7 +48,7 @@ class CostOptions(Group):
 
     @property
     def cells(self) -> dict[str, str]:
-        """Those of fp, fn, tp and tn that were given, by name."""
+        """The text of each of the costs fp, fn, tp and tn that was given, by that name."""
         cells = {"fp": self.fp, "fn": self.fn, "tp": self.tp, "tn": self.tn}
         return {name: text for name, text in cells.items() if text is not None}
 

@@ -78,22 +78,22 @@ class Option(NamedTuple):
 
     @property
     def names_a_column(self) -> bool:
-        """Whether its value is the name of a column of the cases."""
+        """Whether the option's value is the name of a column of the cases."""
         return self.metavar == "COL"
 
     @property
     def is_by_action(self) -> bool:
-        """Whether it takes a separate value for each action."""
+        """Whether the option takes a separate value for each action, as in `--capacity review=200`."""
         return self.is_repeatable and self.metavar in _BY_ACTION
 
     @property
     def takes_numbers(self) -> bool:
-        """Whether its value is made of numbers, or is a formula that may be just a number."""
+        """Whether the option's value is made of numbers, or is a formula that may be just a number."""
         return self.metavar in _NUMBERS
 
     @property
     def takes_a_share(self) -> bool:
-        """Whether its number may be a percentage."""
+        """Whether the option's number may be written as a percentage, such as 5%."""
         return self.metavar in _SHARES
 
 
@@ -107,7 +107,11 @@ def option(
     page: OnPage = _PAGE_DEFAULTS,
     passed_as: Arg | None = None,
 ) -> Any:
-    """Declare an option, as a dataclass field that holds its value as given. `Option` explains the parameters."""
+    """Declare an option, as a dataclass field with this default, whose metadata tells each front end how to show it.
+
+    `metavar` names its value in the help, `in_python` is extra help for Python, `page` places it in the app, and
+    `passed_as` is the keyword of `Costs.load` that it sets, if any.
+    """
     return field(default=default, metadata={"option": Option(metavar, help, in_python, repeatable, page, passed_as)})
 
 

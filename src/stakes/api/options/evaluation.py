@@ -237,7 +237,7 @@ class Sampling(Group):
 
     @property
     def size_columns(self) -> dict[str, str]:
-        """The columns of weights and frequencies that were named, each with the argument that named it."""
+        """A map from each column of weights or frequencies that was named to the argument that named it."""
         named = ((self.weight, Arg.WEIGHT), (self.frequency, Arg.FREQUENCY))
         return {column: argument for column, argument in named if column is not None}
 
@@ -502,13 +502,14 @@ class EvaluateOptions:
 
     @property
     def can_do_without_costs(self) -> bool:
-        """Whether a run with no stated costs would show only tables of the scores: `show` is set, and no saved policy,
-        which brings its own costs, is.
+        """Whether a run with no stated costs can go ahead, and show only tables of the scores.
+
+        It can if `show` is set and no saved policy is given, since that would bring its own costs.
         """
         return bool(self.outputs.show) and not self.contenders.policy
 
     def named_columns(self) -> Iterator[tuple[str, object]]:
-        """Yield each value that was given for a column's name, after its argument as a message would name it."""
+        """Yield (the option as messages name it, the value) for each value of an option that names a column."""
         for group in vars(self).values():
             for name, declared in group.declared().items():
                 if declared.names_a_column and (value := getattr(group, name)) is not None:

@@ -132,8 +132,10 @@ def _limit_conflicts(plan: Plan) -> Conflicts:
 
 
 def _strategy_conflicts(plan: Plan) -> Conflicts:
-    """Yield (is wrong, message) pairs for rules that would read what is unknown when deciding or be tuned by date, and
-    for misuse of `unobserved`.
+    """Yield (is wrong, message) pairs for options that ask for an unusable rule, and for misuse of `unobserved`.
+
+    A knock-out, `tune_by` or `spend` may not read a column that is known only after the decision, and `tune_by` may not
+    be a period.
     """
     tune_by, later = plan.options.fitting.tune_by, map(name_key, [plan.actual, *plan.options.checks.known_after])
     unknown_when_deciding = set(later)

@@ -164,7 +164,10 @@ def _require_possible_shares(targets: Sequence[Target], actions: Sequence[str]) 
 
 
 def require_known_rates(problem: Problem, hidden: int) -> None:
-    """Refuse a target that counts the outcomes of the cases that got the `hidden` action, by position."""
+    """Raise if a target's rate needs the outcomes of cases that got the action at index `hidden`, which hides outcomes.
+
+    The bad rate among declined loans is such a rate.
+    """
     for target in problem.constraints.targets:
         cells = (*target.usage, *target.among)
         if any(each.outcome is not None for each in cells) and any(each.action == hidden for each in cells):

@@ -97,7 +97,10 @@ class Plan:
 
     @property
     def per(self) -> str | None:
-        """The column for each of whose values the limits hold, from a saved policy or the options, or None."""
+        """The column, such as a day, whose every value has a capacity or budget of its own, or None.
+
+        It comes from a saved policy's limits, or else from the options.
+        """
         return self.saved_limits.per or self.options.constraints.per
 
     @property
@@ -122,7 +125,11 @@ class Plan:
 
 
 def _spending(given: object, costs: CostTable) -> dict[str, Expression]:
-    """Parse the option `spend` into a formula for each action's name, which is empty if it names none."""
+    """Parse the option `spend`, what a case takes of the budget, into a formula by action name.
+
+    The name is "" for a value that names no action. Raise if an action is given twice, or one of several values names
+    none.
+    """
     pairs = named_values(given)
     spending = {name: _spend(value, costs) for name, value in pairs}
     if len(spending) < len(pairs) or (len(pairs) > 1 and "" in spending):
@@ -131,7 +138,10 @@ def _spending(given: object, costs: CostTable) -> dict[str, Expression]:
 
 
 def _spend(given: object, costs: CostTable) -> Expression:
-    """Parse one number or formula of `spend`, with the values of the costs' parameters put in."""
+    """Parse one number or formula for what a case takes of the budget, with the values of the costs' parameters put in.
+
+    Raise if it comes to a constant that is not above zero.
+    """
     values = {name: each.value for name, each in costs.parameters.items() if each.value is not None}
     tree = expression.parse(given, Arg.SPEND) if isinstance(given, str) else exact(given, Arg.SPEND)
     with expression.explaining_failure(str(given), Arg.SPEND):

@@ -39,8 +39,9 @@ def problem_of(
     predicted: Predicted | None,
     unobserved: Unobserved | None,
 ) -> Problem:
-    """Return the problem to solve, after checking the cases for signs that they mislead.
+    """Combine the parsed options, the costs and the loaded cases into the `Problem` to solve, with its constraints.
 
+    Raise if the cases show signs that they mislead, such as scores on another scale or outcomes still to arrive.
     `costs` are those that `layout` was made from.
     """
     options, labels = plan.options, cases.labels["actual"]
@@ -107,18 +108,24 @@ def request_of(plan: Plan, problem: Problem, *, splits_batches: bool = False) ->
 
 
 def _used_columns(layout: Layout) -> set[str]:
-    """Return the normalised names of the columns that the layout gives a role."""
+    """Return the normalised names of all the columns that the layout loads, such as the outcome, scores and weights."""
     return {column_key(column.name) for column in (*layout.coded().values(), *layout.uncoded().values())}
 
 
 def _repeats_in_unused_columns(cases: Cases, layout: Layout) -> list[Repeats]:
-    """Return what was found of repeated values in the columns that the run does not use."""
+    """Return a record for each unused column whose values each repeat in about the same number of rows.
+
+    Such a column may be an ID, which would show that each case is in the file several times.
+    """
     roles = _used_columns(layout)
     return [each for each in cases.repeats or () if column_key(each.column) not in roles]
 
 
 def _refuse_idle_trust(plan: Plan, cases: Cases, layout: Layout) -> None:
-    """Refuse `trust` in a column that no check could question. For one without a role, only the cases can tell."""
+    """Raise if the option `trust` names a column that no check of the input could question, so that it has no effect.
+
+    A column that the run does not use may be trusted only if its values repeat, or if the file was too large to tell.
+    """
     contenders, is_held_out = plan.options.contenders, plan.splits.basis == "held-out"
     doubtable = [*contenders.single_scores, *plan.saved.columns, *contenders.decision, *plan.costs.columns]
     doubtable += [*as_list(plan.per), *([plan.actual] if plan.saved.specs or is_held_out else [])]
@@ -137,9 +144,10 @@ def _refuse_idle_trust(plan: Plan, cases: Cases, layout: Layout) -> None:
 
 
 def _with_split_and_notes(cases: Cases, layout: Layout, costs: CostTable, predicted: Predicted | None) -> Cases:
-    """Return the cases with their split recorded, and with a note on how `predicted` converted the score.
+    """Return the cases with the layout's train/test split recorded and, with `predicted`, a note on the score.
 
-    Raise if the column of predicted classes holds a label that is no outcome.
+    The note says that it was converted from the probability of the predicted class to that of the positive one. Raise
+    if the column of predicted classes holds a label that is no outcome.
     """
     cases = replace(cases, split=layout.split)
     if predicted is None:

@@ -33,7 +33,10 @@ class SavedPolicies:
         return [name for spec in self.specs for name in (*(s.column for s in spec.scores), *spec.numeric_columns)]
 
     def costs(self, stated: CostTable | None) -> CostTable:
-        """Return the stated costs or else the policies' own, with the actions in the order that the policies use."""
+        """Return the stated costs or else the saved policies' own, with the actions in the order that the policies use.
+
+        Raise if there are neither, if the actions do not match, or if none are stated and the policies' costs differ.
+        """
         if not self.specs:
             if stated is None:
                 raise StakesError(
@@ -110,13 +113,14 @@ class SavedPolicies:
 
     @property
     def volume(self) -> Fraction | None:
-        """The number of cases that the limits were stated for, if one was."""
+        """The number of cases that the saved policies' limits were stated for, from the first that has one, or None."""
         return next(filter(None, (spec.volume for spec in self.specs)), None)
 
     def fixed_cost_volume(self, limits: Constraints) -> Fraction | None:
-        """Return the number of cases that a policy's fixed cost was spread over, or None.
+        """Return the number of cases over which a saved policy's fixed cost was spread, or None if none records one.
 
-        It is None also if using that volume would resize one of `limits` on the cases in hand.
+        It is None also if one of `limits` is a count or a sum for all the cases together, since a volume would rescale
+        it.
         """
         if not limits.per and not all(limit.is_share for limit in limits.limits):
             return None
@@ -129,5 +133,5 @@ class SavedPolicies:
 
 
 def _load(path: Path) -> tuple[str, PolicySpec]:
-    """Read a saved policy, and return it after its path as text."""
+    """Read a saved policy, and return (its path as text, the policy)."""
     return fspath(path), load_policy(path)

@@ -59,8 +59,10 @@ def selection_conflicts(options: EvaluateOptions, actual: str, costs: CostTable)
 
 
 def selection_from(options: EvaluateOptions, positive: object) -> Selection:
-    """Return the parsed filter, join, test sheet and conversion of a predicted class's score that the
-    options ask for.
+    """Return the `Selection` that the options ask for: the row filter, the joined file of outcomes and the test sheet.
+
+    With `predicted`, it also says how to convert the score from the predicted class's probability to that of
+    `positive`.
     """
     rows, judging, contenders = options.rows, options.judging, options.contenders
     predicted = None
@@ -86,7 +88,7 @@ def _test_range(text: str) -> CellRange:
 
 
 def _test_cells_are_separate(options: EvaluateOptions) -> bool:
-    """Return whether the tuning and test cases are on different sheets, or in ranges that do not overlap."""
+    """Return whether the tuning and test cases are on different worksheets, or in ranges that do not overlap."""
     reading, judging = options.reading, options.judging
     if None not in (reading.sheet, judging.test_sheet) and name_key(reading.sheet) != name_key(judging.test_sheet):
         return True

@@ -98,7 +98,10 @@ def _todays_threshold(plan: Plan) -> _Threshold:
 
 
 def _allowing_gaps(amount: Expression) -> tuple[Term, list[Reading]]:
-    """Return the formula as a term that is NaN where a column has no value, and the column readings that it needs."""
+    """Return a formula such as `0.1 * amount` as a per-case term that is NaN where a column's value is missing.
+
+    With it comes the list of `Reading`s, which tell the loader to read those columns as numbers and allow blanks.
+    """
     readings = {name: Reading(name, "number") for name in expression.names(amount)}
     return terms.from_expression(renamed(amount, lambda name: readings[name].term.value)), list(readings.values())
 
@@ -125,9 +128,9 @@ def suggesting_unobserved(plan: Plan) -> Iterator[None]:
 
 
 def layout_of_all_cases(plan: Plan) -> Layout:
-    """Return the few columns needed to count all cases and apply knock-outs.
+    """Return the few columns to load for counting every case, with or without an outcome, and applying the knock-outs.
 
-    Those without an outcome often lack an amount.
+    It leaves out the outcome and the costs' columns, which cases without an outcome often lack.
     """
     sampling, column = plan.options.sampling, _todays_column(plan)
     numbers: dict[str, str] = {} if column else {_todays_threshold(plan).score.column: Arg.SCORE}
@@ -168,7 +171,10 @@ class Unobserved:
 
     @cached_property
     def _todays_knock_outs(self) -> list[tuple[KnockOut, bool]]:
-        """The knock-outs of today's policy from last to first, each with whether its action hides the outcome."""
+        """The knock-outs of today's policy from last to first, each with whether its action hides the outcome.
+
+        The list is empty if today's policy is a column of decisions, which already reflects them.
+        """
         if self.label is not None:
             return []
         action = require_label(self.plan.unobserved, self.plan.costs.actions, Arg.UNOBSERVED, "actions")
@@ -199,7 +205,7 @@ class Unobserved:
 
     @classmethod
     def _by_decision(cls, everyone: Cases, plan: Plan, column: str) -> Self:
-        """Identify the hidden cases by their label in the column of today's decisions."""
+        """Identify the cases without outcomes as those with the `unobserved` action in this column of decisions."""
         labels = everyone.labels[decision_code(column).value]
         code = find_label(plan.unobserved, labels)
         if code is None and plan.costs.shorthand and name_key(plan.unobserved) in (FLAG, PASS) and len(labels) == 2:
@@ -215,7 +221,7 @@ class Unobserved:
 
     @classmethod
     def _by_threshold(cls, everyone: Cases, plan: Plan) -> Self:
-        """Identify the hidden cases by their side of today's threshold."""
+        """Identify the cases without outcomes as those to which today's threshold gives the `unobserved` action."""
         today = _todays_threshold(plan)
         score, cut = today.score, today.score.turned(today.value)
         below, from_it_on = (">", "<=") if score.lower_is_positive else ("<", ">=")
@@ -232,15 +238,17 @@ class Unobserved:
         return replace(selection, where=Logic("and", (selection.where, seen)) if selection.where else seen)
 
     def with_notes(self, seen: Cases) -> Cases:
-        """Return the cases with notes on the rows that the user's own filter left out, not on those without
-        outcomes.
+        """Return the cases `seen`, which have outcomes, with the notes on filtered rows taken from loading all cases.
+
+        The notes then count only the rows that the user's own filter left out, and not those without outcomes.
         """
         notes = [*(note for note in seen.notes if note not in seen.where_notes), *self.everyone.where_notes]
         return replace(seen, notes=notes, where_notes=self.everyone.where_notes)
 
     def added_to(self, problem: Problem) -> Problem:
-        """Return the problem with the counts of the hidden cases, and its volume scaled down to the cases with
-        outcomes.
+        """Return the problem with counts of the cases whose outcome was hidden, and its volume scaled down to the rest.
+
+        Raise if a target needs the hidden outcomes.
         """
         action = self._action(problem)
         require_known_rates(problem, action)
@@ -271,16 +279,21 @@ class Unobserved:
         return action
 
     def _sums(self, problem: Problem, today: int) -> dict[str, dict[Expression, Array]]:
-        """Return `UnseenCases.sums`: what the hidden cases use of each constraint, by split side, group and action.
+        """Return, for the cases without outcomes, the weighted sum of 1 and of each amount that a constraint counts.
 
-        `today` is the position of the hiding action, which they keep unless a knock-out decides them.
+        The result is keyed by grouping (everyone, the column of `per`, each column of `by`) and then by amount. Each
+        array has shape (2 sides of the split, labels, actions). The cases keep the action at index `today` unless a
+        knock-out decides them.
         """
         codes = [*([GROUP] if self.plan.per else []), *map(segment_code, range(len(self.plan.options.analysis.by)))]
         action, amounts = self.plan.knock_outs.action_or(terms.number(today)), problem.constraints.amounts
         usages = [usage for each in problem.constraints for usage in (*each.usage, *each.among)]
 
         def counted(amount: Expression) -> Term:
-            """Return the amount as a term. A formula is zero under actions that no constraint counts it for."""
+            """Return what one case adds to a constraint's sum, such as its spending, as a per-case term.
+
+            A constant is the same for all. A formula is zero for a case whose action no constraint counts it for.
+            """
             if isinstance(amount, Fraction):
                 return terms.number(amount)
             is_counted = terms.fold("or", [action.equals(x.action) for x in usages if x.amount == amount])

@@ -15,9 +15,9 @@ ROWS_WORTH_COUNTING = 250_000
 
 
 def picks_whole_groups(where: Condition, per: str) -> bool:
-    """Return whether the filter plainly keeps or drops whole groups, as it reads only the column of `per`.
+    """Return whether the filter `where` reads only the column of `per`, and so keeps or drops each of its groups whole.
 
-    A filter on dates may cut a week or a month in two, so it does not count for those.
+    It is False if the groups are weeks or months, which a filter on dates may cut in two.
     """
     reads_only_groups = all(name_key(name) == column_key(per) for name in conditions.columns(where))
     return reads_only_groups and column_and_period(per)[1] in (None, "day")
@@ -32,9 +32,10 @@ def layout_of_groups(plan: Plan) -> Layout:
 
 
 def groups_are_whole(kept: Cases, everyone: Cases, plan: Plan) -> bool:
-    """Return whether each group in `kept` has all its cases of `everyone`.
+    """Return whether each group of `per`, such as a day, has as many cases in `kept` as in the unfiltered `everyone`.
 
-    A row that lacks its group could be of any.
+    Groups that `kept` lacks entirely do not matter. It is False if a row of `everyone` was dropped, as it could be of
+    any group.
     """
     if any(source.dropped for source in everyone.sources):
         return False

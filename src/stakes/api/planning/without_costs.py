@@ -25,7 +25,10 @@ _STATE_COSTS = f"State {Arg.FP} and {Arg.FN}, or {Arg.COSTS}"
 
 
 def refuse_what_needs_costs(options: EvaluateOptions) -> None:
-    """Raise if a run without costs has an option or a section that needs them, has no score, or has an idle option."""
+    """Raise if a run without costs asks for an option or a section that needs them, or names no score.
+
+    Also raise if `threshold` or `scored_at` is given without the section that would show its effect.
+    """
     show = options.outputs.show
     for name in show:
         if name != ALL and name not in SECTIONS:
@@ -59,7 +62,10 @@ def require_two_outcomes(plan: Plan, labels: Sequence[str]) -> None:
 
 
 def _given(options: EvaluateOptions) -> list[str]:
-    """Return the keywords whose values are not the default. Types are compared first, since `!=` fails on a frame."""
+    """Return the names of the options whose values are not the default.
+
+    Types are compared first, since `!=` fails on a frame.
+    """
     return [
         each.name
         for group in vars(options).values()

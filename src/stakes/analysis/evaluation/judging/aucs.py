@@ -69,7 +69,10 @@ def backwards_caveats(name: str, score: Score, auc: Auc | None) -> Iterator[Cave
 
 
 def no_signal_caveats(candidate: Candidate, auc: Auc | None) -> Iterator[Caveat]:
-    """Yield a caveat if the rule's score is no better than chance, so that what it saves comes from the amounts."""
+    """Yield a caveat if the rule's score is no better than chance, and the rule also reads columns such as an amount.
+
+    Whatever it saves then comes from those columns. The AUC's interval must hold 0.5 and end below 0.6.
+    """
     scores = {score.column for score in candidate.scores}
     amounts = [column for column in candidate.final.columns if column not in scores]
     if amounts and auc and auc.low is not None and auc.high is not None and auc.low <= 0.5 <= auc.high < _USEFUL_AUC:
@@ -81,9 +84,9 @@ def no_signal_caveats(candidate: Candidate, auc: Auc | None) -> Iterator[Caveat]
 
 
 def fallen_auc_caveats(candidate: Candidate, auc: Auc | None, cases: float) -> Iterator[Caveat]:
-    """Yield a caveat if a saved rule's AUC on these `cases` judged cases is clearly below the one that it promised.
+    """Yield a caveat if a saved rule's `auc`, measured on this many `cases`, is clearly below its AUC when saved.
 
-    The promise has no standard error for its AUC, so today's is scaled to the promise's number of cases.
+    The saved AUC has no standard error, so today's is scaled to the number of cases that it was measured on.
     """
     promise = candidate.saved.promise if candidate.saved else None
     if promise is None or promise.auc is None or auc is None or auc.low is None or auc.high is None:

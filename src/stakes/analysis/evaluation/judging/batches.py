@@ -23,23 +23,30 @@ class BatchUse:
 
     @property
     def is_over(self) -> Array:
-        """Whether each batch uses more places than it has."""
+        """A mask of the batches (such as days) that use more of the capacity or budget than they have."""
         return exceeds_places(self.used, self.slots)
 
     @property
     def excess(self) -> Array:
-        """The places used beyond the limit, in just the batches that are over it."""
+        """The amount used beyond the capacity or budget, for just the batches (such as days) that are over it."""
         return np.asarray((self.used - self.slots)[self.is_over])
 
 
 def _whole_batches(problem: Problem) -> tuple[Pool, Array]:
-    """Return the pool of every row in the judged rows' batches, and a mask of the batches that have judged cases."""
+    """Return the pool of all the rows that share a capacity with the judged ones, and a mask of the judged batches.
+
+    A batch, such as a day, has a capacity of its own. The pool includes the tuning rows, unless the judged rows are a
+    separate file. The mask is true for each batch that has judged cases.
+    """
     splits = problem.splits
     return problem.pool(splits.judged if splits.own_batch else splits.parts), problem.pool(splits.judged).sizes > 0
 
 
 def batch_use(problem: Problem, actions: Term, limit: Limit) -> BatchUse:
-    """Return each batch's use of the limit if every case got the action that the term `actions` gives it."""
+    """Return how much of the limit each batch (such as a day) uses and has, if no case is turned away.
+
+    The term `actions` gives each case's action. Only batches with judged cases are listed, but all their rows count.
+    """
     pool, is_judged = _whole_batches(problem)
     return BatchUse(pool.used(limit, actions)[is_judged], pool.slots(limit)[is_judged])
 

@@ -51,7 +51,11 @@ class Scoring:
 
     @cached_property
     def final_rules(self) -> dict[int, int]:
-        """The position in `moments` of each final rule that is tallied beside its folds' rules, by its candidate's."""
+        """A map from a cross-validated candidate's position to the extra position in `moments` of its final rule.
+
+        Such a candidate is judged by one rule for each fold. Its final rule, fitted to all the rows, is tallied as a
+        further policy after the candidates, where a report needs figures that the fit did not give.
+        """
         wanted = [
             i
             for i, x in enumerate(self.candidates)
@@ -61,17 +65,17 @@ class Scoring:
 
     @property
     def _is_optimum_enough(self) -> bool:
-        """Whether a fit's own `optimum` can stand in for a pass.
+        """Whether the cost and counts that a threshold search recorded can spare a pass over the tuning rows.
 
-        It lacks a team's pay and what the constraints count.
+        They cannot if there is a team to pay or a constraint to keep on average, since they record neither.
         """
         return not (self.problem.constraints.team or self.problem.constraints.on_average)
 
     @cached_property
     def moments(self) -> Moments:
-        """The sums over the rows by outcome and by each policy's action, once the limits are filled.
+        """The weighted sums, by outcome and by each policy's action, from which all costs and their variances follow.
 
-        It takes passes.
+        The first use reads the rows: it decides every case under every policy, and fills any capacity or budget.
         """
         problem, splits = self.problem, self.problem.splits
         parts = splits.tuning if self.on_tuning_rows else splits.judged
@@ -99,14 +103,17 @@ class Scoring:
         return self.moments
 
     def without(self, position: int) -> "Scoring":
-        """Return this scoring without the candidate at this position, taking no pass again."""
+        """Return a copy of this scoring without the candidate at this position, reusing the sums already tallied."""
         fewer = replace(self, candidates=[each for i, each in enumerate(self.candidates) if i != position])
         decisions = [each for i, each in enumerate(self.moments.decisions) if i != position]
         vars(fewer)["moments"] = replace(self.moments, decisions=decisions)
         return fewer
 
     def final_on_tuning_rows(self, position: int) -> tuple["Scoring", int]:
-        """Return the scoring that has a candidate's final rule on the tuning rows, and that rule's position in it."""
+        """Return a scoring in which this candidate's final (deployed) rule decides the tuning rows, and its position.
+
+        That is this scoring itself if it already holds those decisions.
+        """
         if self.problem.splits.basis != "held-out" and (
             position in self.final_rules or not self.candidates[position].by_fold
         ):
@@ -115,7 +122,11 @@ class Scoring:
 
     @cached_property
     def _on_tuning_rows(self) -> tuple["Scoring", list[int]]:
-        """A scoring on the tuning rows of just the candidates that need one, and their positions in this scoring."""
+        """A second scoring, in which final rules decide their tuning rows, and its candidates' positions in this one.
+
+        Under constraints that are kept on average, it has every policy but hindsight. Otherwise it has only the fitted
+        ones whose cost on those rows is not yet known.
+        """
         positions = [
             position
             for position in self.choices
@@ -136,7 +147,11 @@ class Scoring:
             return [0] * len(self.candidates)
 
         def needed(position: int, decider: Decider) -> int:
-            """Return the number of people that the candidate at this position, with this final rule, pays for."""
+            """Return the number of people that the candidate at this position, with this final rule, pays for.
+
+            A rule that competes for the team's capacity pays for the whole team. Any other, such as past decisions,
+            pays for as many as its busiest batch needs, but for no more than the team if overtime is allowed.
+            """
             # The rule without a score could take any action, but pays no team for one that it never does.
             is_idle = self.candidates[position].kind == NO_SCORE and not self.moments.workload(position, team).any()
             if decider.asks_for(team) and not decider.rule.is_already_made and not is_idle:
@@ -152,9 +167,10 @@ class Scoring:
         return people * team.pay * denoised(self.problem.pool(self.moments.parts).batches) if team else Fraction(0)
 
     def moments_by(self, segment: Term) -> Moments:
-        """Return the moments split by the column of segments whose codes this term gives.
+        """Return the `moments` (every policy's weighted sums) broken down by a column of segments, such as region.
 
-        Each column after the first takes a pass of its own, since together they would multiply the cells.
+        The term `segment` gives each case's code in that column. The first such column is already in `moments`. Each
+        other takes one pass over the rows, and is cached.
         """
         if segment.value == SEGMENT.value:
             return self.moments_for_intervals
@@ -172,7 +188,10 @@ class Scoring:
 
     @cached_property
     def sums(self) -> list[Sums]:
-        """Each policy's sums by action, outcome and cost term, as fractions. Those of `final_rules` come last."""
+        """Each policy's weighted sums as fractions, indexed by action, outcome and cost term (1, `amount` and so on).
+
+        The candidates come first, and then any `final_rules`.
+        """
         return [exact_sums(self.moments.sums(policy)) for policy in range(len(self.moments.decisions))]
 
     @cached_property
@@ -186,9 +205,10 @@ class Scoring:
         return [self._priced(position, position) for position in range(len(self.candidates))]
 
     def _priced(self, own: int, position: int) -> PolicyResult:
-        """Return the result of the candidate at `own`, priced on the decisions at `position` in `moments`.
+        """Return the cost and measures of the candidate at `own`, from the decisions at `position` in `moments`.
 
-        The two differ for a final rule that is tallied beside its folds' rules.
+        The cost includes overtime, the team's pay and the model's fixed cost. The two positions differ only to price a
+        cross-validated candidate's final rule, which is tallied as a further policy.
         """
         candidate = self.candidates[own]
         policy = pricing.price_policy(
@@ -217,14 +237,20 @@ class Scoring:
         )
 
     def _with_unseen_flagged(self, metrics: Metrics, shares: Array) -> Metrics:
-        """Return the metrics with a flag rate that counts cases without outcomes too, from each action's `shares`."""
+        """Return the metrics with a flag rate that also counts any cases whose outcome was never seen.
+
+        `shares` is each action's share of all the cases. Any action but the mildest is a flag.
+        """
         if self.problem.unseen is None or self.problem.sides is None:
             return metrics
         return replace(metrics, flag_rate=denoised(1 - float(shares[self.problem.sides.order[0]])))
 
     @property
     def basis(self) -> Basis:
-        """The way that the policies are judged. It is "given" if no model is fitted and no rows are held out."""
+        """The way that the policies are judged: "held-out", "cross-validated" or "in-sample".
+
+        It is "given" if no model is fitted and no rows are held out.
+        """
         basis = self.problem.splits.basis
         return basis if self.problem.models or basis == "held-out" else "given"
 
@@ -239,7 +265,7 @@ class Scoring:
 
     @property
     def ranked_by(self) -> str:
-        """The name of the field of a policy's result by which the policies are compared."""
+        """The field of a result that ranks the policies: "projected_cost" with a volume, and else "total_cost"."""
         return "projected_cost" if self.volume else "total_cost"
 
     def position(self, name: str) -> int:
@@ -247,7 +273,10 @@ class Scoring:
         return [candidate.name for candidate in self.candidates].index(name)
 
     def preferred(self, positions: Iterable[int], first: int, shortlist: Container[int]) -> int | None:
-        """Pick one of these policies: `first`, else the cheapest on the shortlist, else the cheapest. None if none."""
+        """Return one of `positions`: `first` if among them, else the cheapest on the `shortlist`, else the cheapest.
+
+        It is None if there are no positions.
+        """
         return min(
             positions,
             key=lambda at: (at != first, at not in shortlist, getattr(self.policies[at], self.ranked_by)),
@@ -255,7 +284,7 @@ class Scoring:
         )
 
     def running_cost(self, position: int) -> float:
-        """Return the policy's cost per case, without its fixed cost or any pay."""
+        """Return this policy's cost per case, with overtime but without its fixed cost or a team's pay."""
         policy = self.policies[position]
         return float(((policy.total_cost or 0) - policy.fixed_cost - policy.staff_cost) / self.cases)
 
@@ -276,7 +305,10 @@ class Scoring:
         }
 
         def retally(costs: CostTable) -> dict[str, Sums]:
-            """Take a pass for costs that have other per-case terms, and return each policy's sums by name."""
+            """Read the rows again for costs that use other per-case amounts, and return each policy's sums by its name.
+
+            The decisions stay the same. The sums are by action, outcome and cost term.
+            """
             retallied = zip(self.candidates, self.moments.retally(costs), strict=False)
             return {candidate.name: exact_sums(sums) for candidate, sums in retallied}
 
@@ -304,7 +336,8 @@ class Scoring:
     def swaps(self, before: int, after: int) -> tuple[Swap, ...]:
         """Return the cases whose action changes from the policy at `before` to that at `after`, and what that saves.
 
-        They are grouped by outcome and pair of actions. Where places are shared, as few as possible are taken to move.
+        They are grouped by outcome and pair of actions. The saving is in the cases' own costs, without overtime, pay or
+        fixed costs. Where tied cases share a capacity, as few as possible are taken to move.
         """
         moments, costs = self.moments, self.problem.costs
         old, new = moments.decisions[before], moments.decisions[after]

@@ -37,7 +37,10 @@ class Served:
 
 
 def lone_limit(problem: Problem) -> Limit | None:
-    """Return the limit that is filled batch by batch, if there is just one and it is on one action; otherwise None."""
+    """Return the problem's one capacity, budget or team, if it is filled batch by batch and limits just one action.
+
+    It is None if there is no such limit, or there are several.
+    """
     limits = problem.constraints.in_batch.limits
     return limits[0] if len(limits) == 1 and len(limits[0].actions) == 1 else None
 
@@ -45,7 +48,8 @@ def lone_limit(problem: Problem) -> Limit | None:
 def saving_from_place(problem: Problem, deciders: Sequence[Decider], limit: Limit) -> Term:
     """Return a term for what a case saves, given its real outcome, by getting the limited action and not its fallback.
 
-    `deciders` has the rule of each part of the rows, or just one for all.
+    The fallback is the action that it gets when the limit is full. `deciders` has a rule for each fold or side of the
+    split, or just one for all.
     """
     prices, [action] = problem.coefficients, limit.actions
     unlimited = problem.constraints.unlimited(len(prices))
@@ -54,9 +58,10 @@ def saving_from_place(problem: Problem, deciders: Sequence[Decider], limit: Limi
 
 
 def served_at(problem: Problem, deciders: Sequence[Decider], rows: Parts, sizes: Sequence[Fraction]) -> list[Served]:
-    """Return what the rule serves and saves on these rows at each of these sizes of the problem's `lone_limit`.
+    """Return, for each size of the problem's only limit, what the rule uses of it, serves and saves on these rows.
 
-    `deciders` has the rule of each part of the rows, or just one for all.
+    A case is served if it gets the limited action. The saving is against serving none, less any overtime. `deciders`
+    has a rule for each fold or side of the split, or just one for all.
     """
     [stated] = problem.constraints.limits
     limits, knock_outs = [replace(stated, bound=size) for size in sizes], deciders[0].knock_outs

@@ -46,15 +46,20 @@ class Verdicts:
         shortlist: Sequence[int],
         references: Sequence[int],
     ) -> None:
-        """Work out the picked policy's leads, and critical values that allow for picking it from the `shortlist`."""
+        """Work out how much less the policy at `picked` costs than each rival, and the critical values to test that.
+
+        These allow for its having been picked as the best of the `shortlist`. Savings will be against the policies at
+        `references`.
+        """
         self._scoring, self._uncertainty, self._picked, self._references = scoring, uncertainty, picked, references
         self._leads = {rival: _lead(scoring, picked, rival) for rival in scoring.choices if rival != picked}
         self._z = critical_values(uncertainty, picked, self._leads, shortlist, references)
 
     def _margins(self, policy: int, other: int) -> tuple[float, float]:
-        """Return how far the interval of the other's cost minus the policy's reaches below and above the estimate.
+        """Return how far the interval of `other`'s total cost minus `policy`'s reaches below and above its estimate.
 
-        Seen from the other side, a lead has the same interval.
+        Both are positions of policies. A lead of the picked policy may have a wider lower margin, to allow for its
+        selection.
         """
         if other == self._picked:
             return self._margins(other, policy)[::-1]
@@ -74,7 +79,10 @@ class Verdicts:
         return pricing.with_interval(policy, self._scoring.problem.costs, margins)
 
     def differences(self) -> Iterator[Difference]:
-        """Yield the picked policy's lead over each rival, with its interval and whether it is established."""
+        """Yield how much less the picked policy costs than each rival, with an interval and whether it is significant.
+
+        For a lead that is not, it also gives the number of cases that would make it so.
+        """
         mine = self._scoring.policies[self._picked]
         for rival, lead in self._leads.items():
             theirs = self._scoring.policies[rival]
@@ -92,9 +100,10 @@ class Verdicts:
             )
 
     def _cases_needed(self, rival: int, margin: float) -> int:
-        """Return how many cases would establish the lead over this rival with 80% power, rounded up to two digits.
+        """Return how many cases would make the picked policy's lead over this rival significant, with 80% power.
 
-        `margin` is today's lower margin, which shrinks against the lead with the square root of the cases.
+        The number is rounded up to two significant digits. `margin` is how far the lead's interval now reaches below
+        it.
         """
         error = math.sqrt(self._uncertainty.spread(self._picked, rival).variance)
         cases = (
@@ -105,9 +114,10 @@ class Verdicts:
 
 
 def _lead(scoring: Scoring, policy: int, rival: int) -> float:
-    """Return how much less the policy costs than the rival on the judged cases.
+    """Return how much less the policy at position `policy` costs in total than that at `rival`, on the judged cases.
 
-    With a volume it is their share of the projection, over which fixed costs are spread.
+    With a volume to project to, it is the difference in projected cost, scaled back to the judged cases, so that they
+    bear only their share of a fixed cost.
     """
     mine, theirs = scoring.policies[policy], scoring.policies[rival]
     if not scoring.volume:
@@ -116,7 +126,10 @@ def _lead(scoring: Scoring, policy: int, rival: int) -> float:
 
 
 def sampling_caveats(scoring: Scoring, uncertainty: Uncertainty, best: int, reference: int) -> Iterator[Caveat]:
-    """Yield caveats if the saving of `best` on `reference` hangs on one large case, or if clusters are few."""
+    """Yield caveats if one large case moves the saving by a tenth or more, or if there are under 30 clusters.
+
+    The saving is that of the policy at position `best` against that at `reference`.
+    """
     problem = scoring.problem
     saving = abs(_lead(scoring, best, reference))
     if (problem.costs.columns or problem.weight_column) and saving:

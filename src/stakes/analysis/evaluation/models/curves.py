@@ -58,9 +58,10 @@ def decision_curve(by_threshold: ThresholdCosts) -> list[NetBenefit]:
 
 
 def cost_curve(by_threshold: ThresholdCosts) -> list[CostCurvePoint]:
-    """Return the cost per case at each share r of the two error costs, with a threshold tuned and judged for each.
+    """Return the cost per case, (r FP + (1 - r) FN) / n, for r from 0 to 1 in steps of 0.01.
 
-    cost per case = (r FP + (1 - r) FN) / n
+    So r is a false positive's share of the two error costs. For each r, a threshold is tuned on the tuning rows and
+    priced on the judged ones. Each point also has the costs of flagging everybody and nobody.
     """
     problem, splits = by_threshold.problem, by_threshold.problem.splits
     negative_first = by_threshold.sides.negative_first
@@ -70,7 +71,10 @@ def cost_curve(by_threshold: ThresholdCosts) -> list[CostCurvePoint]:
     flagged = at_or_above(np.add.reduceat(weights, positions[:-1], axis=-1))  # (parts, 2, cuts)
 
     def costs(parts: Parts, mix_of: Parts) -> Array:
-        """Return r FP + (1 - r) FN on some parts, of shape (shares, cuts), reweighted as the rows `mix_of` are."""
+        """Return r FP + (1 - r) FN on these folds or sides of a split, with shape (values of r, thresholds).
+
+        The outcomes are weighted by the factors that bring the rows `mix_of` to the population's prevalence.
+        """
         fp, tp = flagged[parts, :].sum(axis=0) * problem.population.factors(mix_of)[negative_first, None]
         fn = tp[0] - tp
         return np.asarray(np.outer(fp_shares, fp) + np.outer(1 - fp_shares, fn))

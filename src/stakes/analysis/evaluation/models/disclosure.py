@@ -15,14 +15,19 @@ _HIDDEN_AMONG_OF_OUTCOME = 3
 
 
 def is_too_few(cases: float) -> bool:
-    """Return whether a group of this many cases is too small to show. It may be a fraction, where ties are shared."""
+    """Return whether a group of this many cases, under 5, is so small that showing it could give single cases away.
+
+    The number may be a fraction, where ties are shared.
+    """
     return bool(round(cases, 6) < HIDDEN_AMONG)
 
 
 def clear_of_borders(borders: Array, wanted: Sequence[int], cases: Array) -> list[int]:
-    """Return the `wanted` positions among the bins that lie exactly on a border, or several cases from every one.
+    """Return those `wanted` cuts that, for each of the `borders`, lie exactly on it or at least 5 cases from it.
 
-    Each border is given as the number of cases above it. `cases` has shape (outcomes, bins).
+    Otherwise two tables could be subtracted to reveal single cases. A cut is an index into the bins of a score's
+    histogram, whose counts `cases` have shape (outcomes, bins). A border, such as that of a decile, is given as the
+    number of cases above it.
     """
     above = at_or_above(cases.sum(axis=0))
     gaps = np.abs(above[list(wanted), None] - borders).round(6)  # (wanted, borders)
@@ -30,10 +35,10 @@ def clear_of_borders(borders: Array, wanted: Sequence[int], cases: Array) -> lis
 
 
 def well_spaced(needed: Sequence[int], wanted: Sequence[int], cases: Array, per_outcome: bool) -> list[int]:
-    """Return those of the `wanted` positions among the bins that, added in turn to the `needed`, keep rows well apart.
+    """Return those `wanted` cuts that can be added in turn between the `needed` ones without revealing single cases.
 
-    Neighbours must have several cases between them and, if `per_outcome`, no outcome with just one or two. `cases` has
-    shape (outcomes, bins).
+    A cut is an index into the bins of a score's histogram, whose counts `cases` have shape (outcomes, bins). Each must
+    have at least 5 cases between it and either neighbour and, if `per_outcome`, no outcome with just one or two.
     """
     cases_below = below(cases).T  # by position, then outcome
 

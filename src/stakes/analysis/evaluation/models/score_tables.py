@@ -49,7 +49,7 @@ def gains(by_threshold: ThresholdCosts) -> list[Decile]:
 
 
 def _cases_above_borders(by_threshold: ThresholdCosts) -> Array:
-    """Return the number of judged cases, whatever their weights, above each of the 11 borders of the tenths."""
+    """Return the unweighted number of judged cases above each of the 11 borders of the score's weighted deciles."""
     judged = by_threshold.problem.splits.judged
     return above_borders(by_threshold.weights(judged), by_threshold.counts(judged).sum(axis=0))
 
@@ -73,8 +73,8 @@ def cutoff_tables(
 ) -> tuple[list[Cutoff], list[Cutoff]]:
     """Return two tables of cost and rates by threshold: a short one at round steps, and a long one for reports.
 
-    Both hold the `marked` cuts. The histogram must be exact at those, and for the tables. `pay` is the team's, for the
-    judged rows.
+    Both include the thresholds in `marked`. `fixed_cost` and the team's `pay` for the judged rows are added to every
+    cost. The score's histogram must already have been split exactly at these thresholds.
     """
     short_cuts, long_cuts = _choose_cuts(by_threshold, marked)
     cuts = np.unique([*short_cuts, *long_cuts])
@@ -90,15 +90,16 @@ def cutoff_rates(by_threshold: ThresholdCosts, marked: Sequence[float]) -> list[
 
 
 def _extreme_cuts(by_threshold: ThresholdCosts) -> list[float]:
-    """Return the cut that flags every judged case, and the one that flags none."""
+    """Return the threshold that flags every judged case, and infinity, which flags none."""
     occupied = by_threshold.weights(by_threshold.problem.splits.judged).sum(axis=0) > 0
     return [float(by_threshold.histogram.lows[occupied.argmax()]), np.inf]
 
 
 def _choose_cuts(by_threshold: ThresholdCosts, marked: Sequence[float]) -> tuple[list[float], list[float]]:
-    """Return the scores at which the short and the long table cut, both with the `marked` ones.
+    """Return the thresholds of the short cutoff table and of the long one. Both include `marked` and the two ends.
 
-    Only the long one is spaced so that it gives no single case away, so only it may go into a report.
+    The short one adds round steps. The long one adds many more, spaced so that subtracting rows reveals no single case,
+    so only it may go into a report.
     """
     problem, histogram = by_threshold.problem, by_threshold.histogram
     judged = problem.splits.judged
@@ -119,13 +120,16 @@ def _choose_cuts(by_threshold: ThresholdCosts, marked: Sequence[float]) -> tuple
 
 
 def _rates(by_threshold: ThresholdCosts, cuts: Array, judged: _AtCuts) -> list[CutoffRates]:
-    """Return the flag rate, sensitivity, precision and so on at each cut, from the judged rows' sums there."""
+    """Return the flag rate, sensitivity, precision and the like at each threshold.
+
+    `judged` has the judged rows' sums by action and outcome at each of the thresholds `cuts`.
+    """
     negatives, positives = judged.sums[0, :, :, 0].sum(axis=0)[by_threshold.sides.negative_first]
     problem = by_threshold.problem
     _, flag = problem.roles.threshold_actions
 
     def row(index: int, cut: float) -> CutoffRates:
-        """Return the rates at one cut, which is at this index among the cuts."""
+        """Return the flag rate, sensitivity, precision and so on at the threshold `cut`, at this index in `cuts`."""
         shares = problem.action_shares(judged.sums[index, :, :, 0].sum(axis=1), problem.splits.judged)
         counts = judged.sums[index, :, :, 0][:, by_threshold.sides.negative_first]  # (actions, 2)
         fp, tp = counts[flag]
@@ -143,9 +147,10 @@ def _rates(by_threshold: ThresholdCosts, cuts: Array, judged: _AtCuts) -> list[C
 
 
 def _cutoff_rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float, pay: float) -> list[Cutoff]:
-    """Return a row of the cutoff table for each cut: its rates, costs and missed targets.
+    """Return a row of the cutoff table for each threshold in `cuts`: its rates, costs and missed targets.
 
-    `pay` is for the judged rows.
+    Costs are given for the judged and for the tuning rows. They include overtime, `fixed_cost` and the team's `pay`,
+    which is for the judged rows.
     """
     splits, positions = by_threshold.problem.splits, by_threshold.histogram.position(cuts)
     judged = _at_cuts(by_threshold, splits.judged, positions, fixed_cost + pay)
@@ -167,7 +172,10 @@ def _cutoff_rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float, p
 
 
 def _missed_targets(problem: Problem, judged: _AtCuts) -> list[tuple[str, ...]]:
-    """Return, for each cut, the names of the targets that it misses. Only targets that count cases are checked."""
+    """Return, for each threshold in `judged`, the names of the targets (such as a least sensitivity) that it misses.
+
+    Only targets that count cases, and not money, are checked.
+    """
     targets = problem.constraints.only(x for x in problem.constraints.targets if x.amounts == (ONE,))
     room = Room.of(problem.everyone, problem.splits.judged, targets)
     are_kept = room.are_kept(room.totals({ONE: np.moveaxis(judged.sums[..., 0], 0, -1)}))
@@ -175,9 +183,11 @@ def _missed_targets(problem: Problem, judged: _AtCuts) -> list[tuple[str, ...]]:
 
 
 def _at_cuts(by_threshold: ThresholdCosts, parts: Parts, positions: Array, fixed_cost: float) -> _AtCuts:
-    """Return the sums and costs of these parts of the rows, flagging from each of these positions among the bins.
+    """Return the sums by action and outcome, the overtime and the total cost at each of several thresholds.
 
-    Knock-outs, capacity and overtime are allowed for.
+    A threshold is one of the `positions` among the bins of the score's histogram, and flags that bin and those above.
+    `parts` picks the folds or sides of the split. Knock-outs and capacity are allowed for, and totals include
+    `fixed_cost`.
     """
     prices = by_threshold.problem.coefficients  # (actions, outcomes, cost terms)
     no_flag, flag = by_threshold.problem.roles.threshold_actions
@@ -196,5 +206,5 @@ def _at_cuts(by_threshold: ThresholdCosts, parts: Parts, positions: Array, fixed
 
 
 def _share(part: float, whole: float) -> float | None:
-    """Return `part` over `whole`, or None if there is no whole."""
+    """Return `part` divided by `whole`, or None unless `whole` is above zero."""
     return float(part / whole) if whole > 0 else None

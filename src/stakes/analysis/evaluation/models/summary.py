@@ -81,10 +81,10 @@ def _score_caveats(model: ScoredModel, auc: Auc | None) -> Iterator[Caveat]:
 def _calibration(
     scoring: Scoring, uncertainty: Uncertainty, model: ScoredModel, own: Mapping[str, int]
 ) -> tuple[Calibration, list[Caveat]]:
-    """Test whether a model's scores can be trusted as probabilities, and return the result with a caveat if not.
+    """Test whether a model's scores can be trusted as probabilities, and return the result and a list of any caveat.
 
-    They cannot if they miss the observed rates near a cut, or if the calibrated rule clearly beats taking them at their
-    word. `own` has the position of each of the model's rules, by method.
+    They cannot if they miss the observed rates near a decision threshold, or if the rule on calibrated scores costs
+    significantly less than the rule on raw ones. `own` has the position of each of the model's rules, by method.
     """
     problem, by_threshold = scoring.problem, model.threshold_costs
     scored, fitted = own[ExpectedCost.name], own[Calibrated.name]

@@ -23,7 +23,7 @@ _WIDEST_STEP = Fraction(2, 5)
 
 
 def add_capacity_table(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
-    """Add what the described rule would have cost at several sizes of its limit."""
+    """Add a table of what the described (chosen or recommended) rule would cost with a smaller or larger capacity."""
     described, shortlist = evaluation.described, evaluation.shortlist.policies
     # A rule that the user took in place of the model's own stays that rule at every size.
     models = evaluation.models if evaluation.eligibility.is_enforced and described in shortlist else ()
@@ -33,10 +33,11 @@ def add_capacity_table(evaluation: JudgedEvaluation, findings: Findings) -> Find
 def capacity_table(
     scoring: Scoring, recommended: int, shortlist: Container[int], models: Sequence[ScoredModel] = ()
 ) -> tuple[CapacityRow, ...]:
-    """Return the cost of the `recommended` policy, or else the best one that the limit affects, at several sizes of it.
+    """Return a row for each of several sizes of the capacity, budget or team, with one policy's total cost there.
 
-    The table is empty unless just one action has a limit, and that bears on some model's rule. Under targets, the rule
-    of one of `models` is fitted again for each size, and a size at which it cannot keep them has no row.
+    The policy is that at position `recommended` or, if the limit does not affect it, the best that it does. The table
+    is empty unless there is just one limit, on one action, and it affects some model's rule. Under targets, the rule of
+    one of `models` is fitted again for each size, and a size at which it cannot keep them has no row.
     """
     problem = scoring.problem
     if (stated := lone_limit(problem)) is None:
@@ -76,10 +77,10 @@ def capacity_table(
 
 
 def _tuned_again(scoring: Scoring, position: int, model: ScoredModel, stated: Limit, size: Fraction) -> Served | None:
-    """Fit the policy's rule again with the `stated` limit at another size, and return what it serves.
+    """Refit the rule at `position` with the limit `stated` changed to `size`, and return its use of it and its saving.
 
-    It is None if no rule keeps the targets. Its `saving` is minus the whole cost before pay, as only the differences
-    between sizes are used.
+    It is None if no rule keeps the targets. The `saving` is minus the total cost before a team's pay, as only the
+    differences between sizes are used. At the stated size, the existing rule is used.
     """
     if (limit := replace(stated, bound=size)) != stated:
         constraints = scoring.problem.constraints.replacing(stated, limit)
@@ -110,7 +111,10 @@ def _limited_policy(scoring: Scoring, limit: Limit, recommended: int, shortlist:
 
 
 def _sizes_to_try(limit: Limit) -> list[Fraction]:
-    """Return the limit's stated size, then round sizes below and above it, then one more place if it counts cases."""
+    """Return the sizes of a capacity or budget to tabulate: the stated one, then up to three round ones on each side.
+
+    A capacity in cases also gets the stated size plus one.
+    """
     size, step = limit.bound, _round_step(limit)
     below = [step * (math.ceil(size / step) - steps) for steps in range(1, _ROWS_EACH_SIDE + 1)]
     above = [step * (math.floor(size / step) + steps) for steps in range(1, _ROWS_EACH_SIDE + 1)]
@@ -141,8 +145,9 @@ def _round_step(limit: Limit) -> Fraction:
 
 
 def _too_near_to_show(served: Sequence[Served]) -> list[bool]:
-    """Return, for each size, whether it serves within a few cases of an earlier one that is shown.
+    """Return, for each size of a capacity, whether its row must be hidden from reports.
 
+    It must if the number of cases that it serves differs from that of an earlier, shown row by under 5, but not by 0.
     The difference between the two rows would give those cases away.
     """
     shown: list[float] = []

@@ -28,7 +28,11 @@ from stakes.core.words import counted
 
 
 def add_knock_outs(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
-    """Add what each knock-out saves under the described policy or, if that lacks them, under the best that has them."""
+    """Add what each knock-out, a condition that forces an action, saves, and the caveats on the knock-outs.
+
+    Savings are under the described (chosen or recommended) policy or, if that lacks the knock-outs, the best that has
+    them.
+    """
     scoring, knock_outs = evaluation.scoring, evaluation.problem.knock_outs
 
     having = (position for position in scoring.choices if scoring.candidates[position].final.knock_outs == knock_outs)
@@ -39,9 +43,10 @@ def add_knock_outs(evaluation: JudgedEvaluation, findings: Findings) -> Findings
 
 
 def _knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResult], list[Caveat]]:
-    """Return what each knock-out saves under the policy at position `chosen`, which must have them all.
+    """Return what each knock-out (a condition that forces an action) saves under the policy at `chosen`, and caveats.
 
-    One that alone decides cases without a score cannot be dropped, so it has a caveat in place of a result.
+    The policy must have them all. A knock-out that alone decides some cases without a score cannot be dropped for
+    comparison, so it gets a caveat in place of a result.
     """
     problem, scores = scoring.problem, scoring.candidates[chosen].scores
     knock_outs, judged = problem.knock_outs, problem.splits.judged
@@ -64,9 +69,9 @@ def _knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResu
 
 
 def _has_gap_or_code(problem: Problem, scores: Sequence[Score]) -> Term:
-    """Return a term for whether a case lacks a score, or has a code such as 9999 in its place.
+    """Return a term for whether a case lacks a score, or has a placeholder code such as 9999 in its place.
 
-    A code is a value that would be refused without the knock-outs. To rank it is no fair alternative to them.
+    A code is a value that would be refused as a score if no knock-out decided its case.
     """
     gap = problem.lacks_scores(scores)
     are_tallied = all(score.column in problem.totals.lows for score in scores)
@@ -84,9 +89,10 @@ def _without(knock_outs: KnockOuts, dropped: KnockOut) -> KnockOuts:
 
 
 def _savings(scoring: Scoring, chosen: int, needed: Container[KnockOut]) -> Iterator[KnockOutResult]:
-    """Yield what each knock-out saves, with its interval, against the same policy without just that one.
+    """Yield what each knock-out saves, with its interval, against the policy at `chosen` without just that knock-out.
 
-    `chosen` is the policy's position. Those `needed` for cases without a score cannot be dropped, and are skipped.
+    A team's pay is left out. The knock-outs in `needed`, which decide cases without a score, are skipped, as is the one
+    that keeps today's action for cases without outcomes.
     """
     problem, candidate = scoring.problem, scoring.candidates[chosen]
     knock_outs, judged = problem.knock_outs, problem.splits.judged

@@ -25,7 +25,7 @@ class _FirstComeFirstServed(Decider):
     """Ranks no case above another, so all that ask share the places, as they would in a random order."""
 
     def priority(self, action: int, limits: Constraints) -> Term:
-        """Give every case the same priority for a place."""
+        """Return a priority of 0 for every case, so that none is ranked above another for a limited action."""
         return terms.number(0.0)
 
     def needs_programme(self, limits: Constraints) -> bool:
@@ -34,9 +34,10 @@ class _FirstComeFirstServed(Decider):
 
 
 def add_realtime(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
-    """Add how the described rule overflows when it decides on arrival, and the capacity table of its batch form.
+    """Add how often the described rule overruns its limits when it decides each case on arrival, and what that costs.
 
-    Nothing is added for a policy that still fills its limits batch by batch.
+    It also adds the cost at several capacities of the same method with each batch seen whole. Nothing is added for a
+    policy that already fills its limits batch by batch.
     """
     scoring, described = evaluation.scoring, evaluation.described
     if scoring.candidates[described].final.limits(evaluation.problem.constraints):
@@ -50,9 +51,9 @@ def add_realtime(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
 
 
 def _scored_in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredModel]) -> Scoring | None:
-    """Fit and judge the method of the policy at `chosen` as if each batch were seen whole.
+    """Refit the policy at `chosen` to see each batch whole, not case by case, and return a scoring of that one rule.
 
-    It is None if the policy has no method, or that gives no such rule.
+    It is None if the policy was not fitted in this run, or if its method gives no such rule.
     """
     candidate, constraints = scoring.candidates[chosen], scoring.problem.constraints.seeing_batches
     model = next((each.within(constraints) for each in models if each.name == candidate.model), None)
@@ -62,9 +63,10 @@ def _scored_in_batches(scoring: Scoring, chosen: int, models: Sequence[ScoredMod
 
 
 def _realtime_result(scoring: Scoring, chosen: int, batched: Scoring | None) -> Realtime:
-    """Return how the policy at `chosen` overflows each limit, and its cost if the overflow were turned away.
+    """Return how the policy at `chosen`, which decides on arrival, overruns each limit, and two costs for comparison.
 
-    `batched` is the same method with each batch seen whole, whose cost is given for comparison.
+    One is its cost if cases past the limit were turned away, which is None if overtime is allowed. The other is that of
+    `batched`, the same method with each batch seen whole, if there is one.
     """
     problem, candidate = scoring.problem, scoring.candidates[chosen]
     whole = _with_whole_batches(problem)
@@ -105,10 +107,13 @@ def _with_whole_batches(problem: Problem) -> Problem:
 
 
 def _first_come_first_served(problem: Problem, candidate: Candidate) -> Candidate:
-    """Return the candidate with its places given out in order of arrival, and the later cases turned away."""
+    """Return the candidate changed to serve cases in a random order of arrival, and to turn away those past a limit.
+
+    The real order is not read: all the cases that ask for a limited action share it equally.
+    """
 
     def without_ranking(fit: Fit) -> Fit:
-        """Return the same rule, giving out its places in order of arrival."""
+        """Return the same rule without a ranking, so that all cases that ask for a limited action share it equally."""
         own = fit.decider
         return Fit(
             _FirstComeFirstServed(own.rule, own.pricing, with_fallback(problem, own.rule).fallback, own.knock_outs)
@@ -138,6 +143,9 @@ def _overflow(problem: Problem, candidate: Candidate, limit: Limit) -> Overflow:
 
 
 def _cases_in_batch(problem: Problem) -> float:
-    """Return the total weight of the rows that share a batch with the judged ones, where there are no groups."""
+    """Return the total weight of the one batch that holds the judged rows, where a limit is not per day or other group.
+
+    That is all the rows, or just the judged ones if they are a separate file.
+    """
     splits = problem.splits
     return float(problem.totals.sizes(splits.judged if splits.own_batch else splits.parts).sum())

@@ -44,10 +44,13 @@ def add_unobserved(evaluation: JudgedEvaluation, findings: Findings) -> Findings
 
 
 def _best_alternative(problem: Problem, today: int) -> _Alternative:
-    """Return the action that beats `today`'s over the widest range of rates of positives, and where it starts to.
+    """Return the best other action for the cases that got the action `today`, and so have no known outcome.
 
-    Only milder actions are tried or, if today's is the mildest, stronger ones. With d[y] what today's action costs more
-    than the other on outcome y, they break even at d[0] / (d[0] - d[1]).
+    That is the one which is cheaper over the widest range of their unknown rate of positives. It comes with the
+    break-even rate, and whether it pays below that rate. Only milder actions are tried or, if today's is the mildest,
+    stronger ones.
+
+    With d[y] what today's action costs more than the other on outcome y, they break even at d[0] / (d[0] - d[1]).
     """
     assert problem.sides
     order, costs = problem.sides.order, problem.roles.mean_costs

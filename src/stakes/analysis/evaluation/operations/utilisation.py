@@ -24,7 +24,11 @@ _OVERTIME_DECIMALS = 6
 
 
 def capacity_use(scoring: Scoring, policy: int) -> tuple[CapacityUse, ...]:
-    """Return how the policy at this position used each stated limit: places, full batches, overtime and cutoff."""
+    """Return how the policy at this position used each stated capacity, budget or team on the judged rows.
+
+    Each entry has the amount available and used, the number of full batches, the overtime, and the priority that a case
+    needed to be served.
+    """
     problem, moments, uses = scoring.problem, scoring.moments, []
     present = np.flatnonzero(np.bincount(moments.groups))  # the groups that have judged rows
     pool = problem.pool(moments.parts)
@@ -77,7 +81,7 @@ def add_staffing(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
 
 
 def add_capacity_curve(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
-    """Add the curve of saving against cases served, where there is one."""
+    """Add the curve of the saving against the number of cases that get a limited action, or None if there is none."""
     return replace(findings, capacity_curve=_capacity_curve(evaluation.scoring))
 
 
@@ -101,9 +105,10 @@ def _capacity_curve(scoring: Scoring) -> CapacityCurve | None:
 
 
 def _cumulative_savings(problem: Problem, deciders: Sequence[Decider], limit: Limit) -> tuple[list[float], list[float]]:
-    """Return the running weight of the judged cases that expect a gain, highest first, and what serving them saved.
+    """Return two running totals over the judged cases: their weight, and what the limited action really saved on them.
 
-    `deciders` has the rule of each part of the rows, or just one for all.
+    Only cases that are expected to gain from it count, in falling order of that gain, and the totals are thinned to at
+    most about 80 points. `deciders` has a rule for each fold or side of the split, or just one for all.
     """
     gain = term_by_part(deciders, lambda decider: decider.priority(limit.actions[0], problem.constraints))
     saving = saving_from_place(problem, deciders, limit)

@@ -22,7 +22,7 @@ from stakes.core.words import series
 
 
 def add_constraints(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
-    """Add how the described policy stands against each limit and target, and what each costs it."""
+    """Add how the chosen or recommended policy stands against each limit and target, and what each costs it."""
     return replace(findings, constraints=ConstraintReport.of(evaluation).results())
 
 
@@ -44,19 +44,19 @@ class ConstraintReport:
 
     @classmethod
     def of(cls, evaluation: JudgedEvaluation) -> "ConstraintReport":
-        """Return the report on the evaluation's described policy."""
+        """Return the report on how the evaluation's chosen or recommended policy stands against the constraints."""
         return cls(
             evaluation.scoring, evaluation.eligibility, evaluation.shortlist, evaluation.models, evaluation.described
         )
 
     @property
     def _candidate(self) -> Candidate:
-        """The described policy."""
+        """The policy that the report is about: the one that the user chose, or else the recommended one."""
         return self.scoring.candidates[self.chosen]
 
     @property
     def _model(self) -> ScoredModel | None:
-        """The described policy's model, or None if its rule was not fitted here."""
+        """The model of the policy that the report is about, or None if its rule was not fitted in this run."""
         return next((x for x in self.models if self._candidate.method and x.name == self._candidate.model), None)
 
     def results(self) -> tuple[ConstraintResult, ...]:
@@ -125,7 +125,12 @@ class ConstraintReport:
         return float(f"{used / (moments.weight + unseen if limit.is_share else pool.batches):.11g}")
 
     def _batch_standing(self, constraint: Constraint) -> tuple[float, bool, float | None]:
-        """Return the share of batches that keep to a limit, whether it binds in any, and the mean price of a place."""
+        """Return how the policy stands against a limit that is filled batch by batch, as three values.
+
+        They are the share of batches that keep to it; whether it turns cases away or causes overtime in any; and the
+        mean over batches of its shadow price, the value of one more unit, which is None if it binds but that is
+        unknown.
+        """
         moments = self.scoring.moments
         [use] = (each for each in moments.decisions[self.chosen].allocation.limit_uses if each.limit == constraint)
         has_cases = self.scoring.problem.pool(moments.parts).sizes > 0
@@ -138,9 +143,9 @@ class ConstraintReport:
         return float(1 - is_over[has_cases].mean()), binds, price
 
     def _binds_and_price(self, constraint: Constraint) -> tuple[bool | None, Number | None]:
-        """Return whether a constraint kept on average changed the rule, and its shadow price. Each is None if unknown.
+        """Return whether a constraint that is kept on average changed the policy's rule, and its shadow price.
 
-        Neither is known of a rule that was not set here.
+        Each is None if unknown, as both are for a saved rule. A constraint that is known not to bind gives (False, 0).
         """
         binding = self._candidate.fit.binding
         if self._candidate.saved:
@@ -245,9 +250,10 @@ class ConstraintReport:
         )
 
     def _rule_within_targets(self, model: str) -> int | None:
-        """Return the position of the model's rule that is set to keep the targets, or None if it has none.
+        """Return the position of the model's rule that was fitted to keep the targets, or None if it has none.
 
-        That is its usual rule if that keeps them, and otherwise the constrained one.
+        That is the rule that it would have without targets, if that keeps them anyway, and otherwise the constrained
+        one.
         """
         free = self.shortlist.without_targets.get(model)
         if free is not None and self.eligibility.targets.is_set_to_keep(free):
@@ -262,9 +268,10 @@ class ConstraintReport:
         return (self.scoring.policies[kept].total_cost or 0) - (self.scoring.policies[free].total_cost or 0)
 
     def _cases_needed(self) -> float | None:
-        """Return about how many tuning cases it would take to keep the targets as surely as was asked; None if unknown.
+        """Return about how many tuning cases it would take to keep the targets with the chance that `assure` asks for.
 
-        It is None too if the tuning rows did assure the rule, and only the judged ones cast doubt on it.
+        It is None if that is unknown, or if the tuning rows already gave that chance and only the judged ones cast
+        doubt on it.
         """
         problem, model = self.scoring.problem, self._model
         if model is None or (position := self.scoring.positions_by_method(model.name).get(Constrained.name)) is None:

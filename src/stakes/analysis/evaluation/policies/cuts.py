@@ -43,9 +43,10 @@ class CutFinder:
     amounts: Sequence[str]
 
     def cuts(self, action: Term) -> tuple[Cuts, ...]:
-        """Return the scores at which the term `action` changes, for each segment and each round amount.
+        """Return the score thresholds at which a rule changes its action, for each segment and a few round amounts.
 
-        If the amount makes no difference, there is one entry for each segment.
+        The term `action` gives each case's action. An amount is a value of a column that the rule reads beside the
+        score, such as a claim's size. If it makes no difference, there is one entry for each segment.
         """
         by_segment = [self._cuts_at(action, label, self._round_amounts) for label in self._listed_segments]
         if len(self.amounts) == 1 and all(map(_are_alike, by_segment)):
@@ -55,7 +56,11 @@ class CutFinder:
         return tuple(cuts for own in by_segment for cuts in own)
 
     def is_steady(self, action: Term) -> bool:
-        """Return whether a score that gets one action at two neighbouring amounts also gets it halfway between them."""
+        """Return whether a table of thresholds at round amounts (such as claim sizes) can be read between its rows.
+
+        It can if every score to which the term `action` gives one action at two neighbouring amounts also gets it
+        halfway between them.
+        """
         amounts = [amount for amount in self._round_amounts if amount is not None]
         if len(amounts) < 2:
             return True
@@ -65,7 +70,10 @@ class CutFinder:
 
     @cached_property
     def held(self) -> Mapping[str, float]:
-        """The value at which each amount but the first is held: its median, rounded."""
+        """The rounded median, by name, of each column that the rule reads beyond its score and its first amount.
+
+        Only those two are varied to find the thresholds.
+        """
         return {name: self._round_values(name, (0.5,))[0] for name in self.amounts[1:]}
 
     @cached_property
@@ -78,11 +86,15 @@ class CutFinder:
 
     @property
     def _listed_segments(self) -> list[str | None]:
-        """The segments whose cuts are listed, followed by None for the common rule."""
+        """The labels of the largest segments with thresholds of their own, followed by None for the common rule."""
         return [*self.segments[:MOST_SEGMENTS], None]
 
     def _cuts_at(self, action: Term, segment: str | None, amounts: Sequence[float | None]) -> list[Cuts]:
-        """Return, for each of these amounts in one segment, the actions along the score and where each starts."""
+        """Return, for each amount (such as a claim size), the actions in order of score and where each starts.
+
+        The term `action` gives each case's action. All the cases are in this `segment`, where None means the common
+        rule.
+        """
         names, found = self.problem.costs.actions, []
         for amount, chosen in zip(amounts, self._decided(action, segment, amounts), strict=True):
             changes = np.flatnonzero(np.diff(chosen)) + 1
@@ -91,7 +103,10 @@ class CutFinder:
         return found
 
     def _decided(self, action: Term, segment: str | None, amounts: Sequence[float | None]) -> Array:
-        """Return the position of the action taken in this segment, in an array of shape (amounts, scores tried)."""
+        """Return the index of the action that the term `action` gives at each point of a grid of amounts and scores.
+
+        The shape is (amounts, scores tried). All the cases are in this `segment`, where None means the common rule.
+        """
         axes = {name: np.array(amounts, float) for name in self.amounts[:1]} | {self.score.column: self._scores}
         cases = case_grid(self.decider.rule, segment, self.held, axes)
         return evaluate(action, cases).astype(np.intp).reshape(len(amounts), -1)
@@ -122,12 +137,18 @@ class CutFinder:
 
     @cached_property
     def _round_amounts(self) -> Sequence[float | None]:
-        """The round values of the first amount at which cuts are listed, or just None if the rule reads no amount."""
+        """A few round quantiles of the first column that the rule reads beside its score, to list thresholds at.
+
+        It is just [None] if the rule reads no such column.
+        """
         return self._round_values(self.amounts[0], _QUANTILES) if self.amounts else [None]
 
     @cached_property
     def _extreme_amounts(self) -> Sequence[float]:
-        """The least and greatest sampled values of the first amount, but for 0, where proportional costs all tie."""
+        """The least and greatest sampled values of the first column that the rule reads beside its score.
+
+        Zeros are left out if there are other values, since costs in proportion to the column all tie there.
+        """
         sample = self.problem.table.sample(terms.column(self.amounts[0]))
         return np.quantile(sample[sample != 0] if sample.any() else sample, [0, 1]).tolist()  # type: ignore[no-any-return]
 
@@ -141,7 +162,10 @@ class CutFinder:
         return table.sample(terms.column(column))
 
     def _round_values(self, column: str, quantiles: tuple[float, ...]) -> list[float]:
-        """Return the column's quantiles, rounded to one digit or, if that leaves too few different values, to two."""
+        """Return the column's quantiles, sorted and without repeats, rounded to one significant digit.
+
+        If that leaves fewer than four values, they are rounded to two digits instead.
+        """
         sample = self._sample_of(column)
         values = np.quantile(sample, quantiles, method="nearest")
         rough, finer = (sorted({float(f"{value:.{digits}g}") for value in values}) for digits in (1, 2))
@@ -149,7 +173,7 @@ class CutFinder:
 
 
 def _round_steps_over(scores: Array) -> Array:
-    """Return evenly spaced round numbers over these scores, and as far again to each side, where a cut may also lie."""
+    """Return a fine, even grid of round numbers over the range of these scores, and as far again to each side of it."""
     low, high = float(scores.min()), float(scores.max())
     width, are_whole = high - low, bool((scores == scores.round()).all())
     decimals = -math.ceil(math.log10((width or 1) / (_STEPS_IF_WHOLE if are_whole else _STEPS)))
@@ -159,5 +183,5 @@ def _round_steps_over(scores: Array) -> Array:
 
 
 def _are_alike(cuts: Sequence[Cuts]) -> bool:
-    """Return whether these all have the same actions, starting at the same scores."""
+    """Return whether all these lists of thresholds have the same actions, starting at the same scores."""
     return len({(each.actions, each.starts) for each in cuts}) == 1

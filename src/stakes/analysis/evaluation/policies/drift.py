@@ -33,7 +33,10 @@ from stakes.io.cases.split import DateSplit
 
 
 def add_drift(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
-    """Add whether each saved policy kept its promise, over all cases and in each segment, or why it is not checked."""
+    """Add whether each saved policy still costs what it did when it was saved, over all cases and in each segment.
+
+    Where that cannot be checked, as under other costs or with hidden outcomes, a caveat says why.
+    """
     scoring = evaluation.scoring
     breakdowns = breakdowns_of(scoring, evaluation.request.by)
     rows: list[Drift] = []
@@ -70,9 +73,10 @@ def _same_costs(saved: CostTable, costs: CostTable) -> bool:
 def _whole_and_segments(
     scoring: Scoring, policy: int, breakdowns: Sequence[Breakdown]
 ) -> Iterator[tuple[Moments, Array, dict[str, Any]]]:
-    """Yield one policy's figures for all the cases, and then for each segment.
+    """Yield (moments, overtime, marks) of the policy at this position, for all the judged cases and then by segment.
 
-    Each item has its moments there, its overtime by cell, and the fields that mark the segment's row of `Drift`.
+    The moments are its weighted sums over those cases, and the overtime is its cost for each group of cases in them.
+    The marks are the fields of `Drift` that identify the segment, and are empty for all the cases.
     """
     problem, whole = scoring.problem, scoring.moments_for_intervals
     yield whole.of_policy(policy, np.arange(len(whole.cases)), problem), whole.overtime(policy), {}
@@ -89,9 +93,10 @@ def _whole_and_segments(
 def _drift_rows(
     scoring: Scoring, policy: int, saved: PolicySpec, breakdowns: Sequence[Breakdown]
 ) -> tuple[list[Drift], list[Caveat]]:
-    """Return the rows that hold a saved policy against its promise, for all cases and then for each segment.
+    """Return rows that compare a saved policy's cost per case with that when it was saved, and a list of any caveat.
 
-    If outcomes seem still to arrive, a caveat says so, and the rows affected have no verdict.
+    The first row is for all the cases, and the others for each segment. If outcomes seem still to arrive, a caveat says
+    so, and the first row and those affected have no verdict.
     """
     name, rows, moments_of_row = scoring.candidates[policy].name, [], []
     for moments, overtime, marks in _whole_and_segments(scoring, policy, breakdowns):
@@ -110,9 +115,10 @@ def _drift_rows(
 
 
 def _short_of_earlier_days(problem: Problem, saved: PolicySpec) -> str | None:
-    """Return a sentence if the days after a split by date lack an outcome that the earlier days have; otherwise None.
+    """Return a sentence if the days after a split by date have too few cases of an outcome, as if it were late.
 
-    The test uses the saved policy's score. A problem with a score of its own has been through it already.
+    What to expect comes from the earlier days and the saved policy's score. It is None if nothing is short, or if the
+    problem has a score of its own, with which that was already tested.
     """
     if problem.models or not saved.scores or not isinstance(problem.cases.split, DateSplit):
         return None
@@ -128,9 +134,10 @@ def _short_of_earlier_days(problem: Problem, saved: PolicySpec) -> str | None:
 
 
 def _late_rows(rows: Sequence[Drift], moments: Sequence[Moments], saved: PolicySpec) -> dict[int, Shortage]:
-    """Return, by position, the rows that are short of an outcome which no later period makes up.
+    """Return, by index in `rows`, the shortage in each row whose outcomes seem not to have all arrived yet.
 
-    `moments` has an entry for each row. The first row is of all the cases.
+    Such a row has fewer cases of an outcome than the saved policy leads one to expect, and no later period makes that
+    up. The first row is of all the cases, and the rest are segments. `moments` has each row's sums.
     """
     shares, cases = map(np.array, zip(*map(shares_and_cases, moments), strict=True))
     late: dict[int, Shortage] = {}
@@ -145,10 +152,10 @@ def _late_rows(rows: Sequence[Drift], moments: Sequence[Moments], saved: PolicyS
 
 
 def _later_periods(rows: Sequence[Drift]) -> dict[int, list[int]]:
-    """Map the position of each row whose outcomes could be late to those of the periods after it, in order of time.
+    """Map the index of each row that is a period, such as a month, to the indices of the later periods, in order.
 
-    Segments that are not periods cannot be late. Any period can make up a shortage in the first row, which is of all
-    the cases. Where the order is in doubt, each period may be the last.
+    Row 0, which is of all the cases, maps to all the periods. Other segments and very small periods are left out. A
+    period whose order is in doubt maps to none.
     """
     later: dict[int, list[int]] = {0: []}
     for column in dict.fromkeys(str(row.by) for row in rows[1:]):
@@ -163,9 +170,10 @@ def _later_periods(rows: Sequence[Drift]) -> dict[int, list[int]]:
 
 
 def _short_of_promise(policy: str, shortages: Sequence[tuple[str | None, Shortage]]) -> str:
-    """Word the first of these shortages against the policy's promise.
+    """Return a sentence on the first shortage: that an outcome is rarer than the saved `policy` leads one to expect.
 
-    Each comes with its segment, or None for all cases.
+    Each shortage comes after its segment's label, or None for all the cases. If the first is of a segment, the others
+    are counted.
     """
     (segment, short), *others = shortages
     where = "" if segment is None else f" in {quoted(segment)}"
@@ -190,10 +198,11 @@ def _late_caveat(finding: str, *, has_periods: bool) -> Caveat:
 
 
 def _against_promise(name: str, moments: Moments, overtime: Array, saved: PolicySpec) -> Drift:
-    """Compare a policy's cost per case with its promise, and split the gap into prevalence, calibration and ranking.
+    """Compare a saved policy's cost per case with that when it was saved, and split the change into three causes.
 
-    At the promised mix of outcomes, a refitted rule shows what the ranking has lost; the rest is calibration. `moments`
-    holds just this policy, and `overtime` is by cell.
+    They are prevalence, ranking (what even a refitted rule has lost, at the old mix of outcomes) and calibration (the
+    rest). Costs include overtime, but not fixed costs or a team's pay. `moments` has the sums of just this policy, and
+    `overtime` its cost for each group of cases in them.
     """
     problem, promise, shares = moments.problem, saved.promise, promised_shares(moments.problem, saved)
     by_outcome = (moments.sums(0) * problem.coefficients).sum(axis=(0, 2))
@@ -210,7 +219,7 @@ def _against_promise(name: str, moments: Moments, overtime: Array, saved: Policy
     ranking = None if then is None or yardstick is None or standard is None else then - yardstick
 
     def unless_noise(size: float) -> float:
-        """Return this share of the gap, or 0 if it is small enough to be floating-point noise."""
+        """Return `size`, a change in the cost per case, or 0 if it is small enough to be floating-point noise."""
         return 0.0 if abs(size) <= tolerances.POLICY_TOTALS * abs(cost) else size
 
     return Drift(
@@ -249,7 +258,11 @@ def _cost_at_shares(costs: Array, sizes: Array, shares: list[float]) -> float | 
 
 
 def _refitted_cost(problem: Problem, saved: PolicySpec) -> float | None:
-    """Return the cost per case of a rule fitted afresh to the saved policy's scores, or None if none can be."""
+    """Fit a new rule to the saved policy's scores on this problem, and return its cost per case on the judged rows.
+
+    The cost includes overtime, but not fixed costs or a team's pay. The rule keeps the targets only if the saved policy
+    had some. It is None if no rule can be fitted.
+    """
     # If the saved policy recorded no targets, the refitted cost in its promise ignored them, so this one must too.
     constraints = problem.constraints if saved.constraints.targets else problem.constraints.just_limits
     model = refittable_model(replace(problem, constraints=constraints), saved)

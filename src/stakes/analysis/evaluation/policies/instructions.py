@@ -23,7 +23,7 @@ from stakes.core.terms import Term
 
 
 def add_instructions(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
-    """Add how to work the described rule by hand, and the wording of the rule that uses no score."""
+    """Add how to apply the chosen or recommended rule by hand, and the wording of the baseline that uses no score."""
     problem, candidates, described = evaluation.problem, evaluation.scoring.candidates, evaluation.described
     without_score = (
         rule_by_amount(problem, candidate, policy.capacity)
@@ -38,7 +38,11 @@ def add_instructions(evaluation: JudgedEvaluation, findings: Findings) -> Findin
 
 
 def _instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResult) -> Instructions:
-    """Return how to work a policy by hand: its queues, and its cuts when a limit has room, is as usual, or is full."""
+    """Return what a person needs to apply a policy by hand: its knock-outs, its thresholds and who is served first.
+
+    Under a capacity or budget, thresholds are given for an average batch, for one with room to spare, and for a full
+    one.
+    """
     decider, actions, limits = candidate.final, problem.costs.actions, candidate.final.limits(problem.constraints)
     score = candidate.scores[0] if len(candidate.scores) == 1 else None
     binding = [limit for limit in decider.binding(limits) if limit in problem.constraints.limits]
@@ -90,19 +94,22 @@ def _instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResu
 
 
 def _has_room(problem: Problem, limit: Limit) -> bool:
-    """Return whether the limit has any place left for the score to give out, once the knock-outs have had theirs."""
+    """Return whether any of the capacity or budget is left on the judged rows, once the knock-outs have had theirs."""
     return bool(problem.rest.pool(problem.splits.judged).slots(limit).sum() > 0)
 
 
 def _level_when_full(limit: Limit) -> float:
-    """Return the priority that a case needs once the places are gone: the price of overtime, or else infinity."""
+    """Return the priority (such as an expected gain) that a case needs to get a limited action once the limit is full.
+
+    That is the price of overtime, or infinity if none is allowed.
+    """
     return math.inf if limit.price_cap is None else float(limit.price_cap)
 
 
 def _usual_level(decider: Decider, limit: Limit, use: CapacityUse) -> float | None:
-    """Return the priority that just gets a place in an average batch.
+    """Return the least priority (a score or an expected gain) that gets a case the limited action in an average batch.
 
-    It is None if that batch has room, or if no one level can tell.
+    `use` is how the policy used the limit. It is None if that batch has room to spare, or if no single cutoff decides.
     """
     if use.cutoff is None:
         return None
@@ -114,7 +121,10 @@ def _usual_level(decider: Decider, limit: Limit, use: CapacityUse) -> float | No
 
 
 def _action_at(problem: Problem, decider: Decider, limits: Constraints, levels: Mapping[Limit, float]) -> Term:
-    """Return a term for each case's action, if a place under each limit in `levels` needs at least that priority."""
+    """Return a term for each case's action, when a limited action goes only to cases with at least a given priority.
+
+    `levels` has that priority for each limit, where infinity admits no case. The others get their fallback action.
+    """
     action = decider.rule.term
     if levels and decider.pricing and decider.needs_programme(limits):
         prices: dict[Constraint, Fraction] = {x: Fraction(level) for x, level in levels.items() if level < math.inf}
@@ -130,10 +140,10 @@ def _action_at(problem: Problem, decider: Decider, limits: Constraints, levels: 
 
 
 def rule_by_amount(problem: Problem, candidate: Candidate, uses: Sequence[CapacityUse] = ()) -> str | None:
-    """Word the rule that uses no score as round cuts of its amount.
+    """Describe the baseline that uses no score, as in "review when amount is about 250 or more, otherwise pay".
 
-    It is None for any other rule, and unless this one reads just one amount. Given the `uses` of its limits, the words
-    are for what the rule comes to in an average batch.
+    It is None for any other rule, and unless this one reads exactly one column. Given the `uses` of its limits, the
+    thresholds are those that it comes to in an average batch.
     """
     rule, actions = candidate.final.pricing, problem.costs.actions
     if candidate.made_as != NO_SCORE or rule is None:
@@ -157,7 +167,10 @@ def rule_by_amount(problem: Problem, candidate: Candidate, uses: Sequence[Capaci
 
 
 def _queues(problem: Problem, candidate: Candidate, limits: Constraints) -> Iterator[Queue]:
-    """Yield a queue for each stated limit that can turn the rule's cases away, or that makes it pay overtime."""
+    """Yield a `Queue` for each stated limit that can turn the rule's cases away, or that makes it pay overtime.
+
+    Each has the limited actions, who is served first, and the price of overtime.
+    """
     decider, in_results = candidate.final, problem.constraints.limits
     for limit in (each for each in limits.limits if each in in_results):
         names = tuple(problem.costs.actions[action] for action in limit.actions)
@@ -170,7 +183,7 @@ def _queues(problem: Problem, candidate: Candidate, limits: Constraints) -> Iter
 
 
 def _served_first(problem: Problem, candidate: Candidate, limits: Constraints, limit: Limit) -> str:
-    """Return the keyword for who gets the limit's places first.
+    """Return the keyword for which cases get a limited action first, when there is not room for all.
 
     That is "highest" or "lowest" by score, "gain" by expected gain, "together" where limits that interact are filled
     jointly, or "random".

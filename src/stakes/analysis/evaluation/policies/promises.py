@@ -23,9 +23,10 @@ def policy_spec(
     probabilities: Container[str],
     seen: SeenScores,
 ) -> PolicySpec:
-    """Return a judged policy as it is saved: its rule, costs, constraints and promise.
+    """Return a judged policy in the form that is saved: its rule, costs, constraints and how it did when judged.
 
-    `actual` is the outcome's column, and `probabilities` names the models whose scores are from 0 to 1.
+    `actual` is the outcome's column, `probabilities` names the models whose scores are from 0 to 1, and `seen` has the
+    ranges of its scores.
     """
     problem, candidate = scoring.problem, scoring.candidates[scoring.position(policy.name)]
     fixed_costs = {model: cost for model, cost in scoring.fixed_costs.items() if model == candidate.model}
@@ -55,21 +56,25 @@ def policy_spec(
 
 
 def _stated_volume(problem: Problem) -> Fraction | None:
-    """Return the volume as the user stated it, which counts cases without outcomes too, or None."""
+    """Return the number of cases that the user asked to project costs to, those without outcomes included, or None."""
     return problem.unseen.volume if problem.unseen else problem.volume
 
 
 def _cases_ranked_on(scoring: Scoring) -> Fraction:
-    """Return the number of cases, with outcomes or without, that bore a fixed cost when the policies were ranked."""
+    """Return the number of cases over which a fixed cost was spread when the policies were ranked.
+
+    That is the stated volume, or else the judged cases. Both include any cases without outcomes.
+    """
     problem = scoring.problem
     judged = Fraction(round(scoring.cases * (1 + problem.unseen_per_seen))) if problem.unseen else scoring.cases
     return _stated_volume(problem) or judged
 
 
 def _promise(scoring: Scoring, policy: PolicyResult, auc: float | None) -> Promise:
-    """Return what the policy did on the judged cases, for later cases to be held against. Costs are per case.
+    """Return what the policy did on the judged cases, for later cases to be compared with.
 
-    They leave out its fixed cost and any pay.
+    That is its cost per case with an interval, its shares of actions and outcomes, and its AUC. Costs leave out its
+    fixed cost and a team's pay.
     """
     problem, position, cases = scoring.problem, scoring.position(policy.name), float(scoring.cases)
     judged = problem.splits.judged

@@ -53,9 +53,9 @@ class MethodRetuner:
 
     @property
     def tries(self) -> int:
-        """The number of rules that a search may judge.
+        """The number of refitted rules, from 8 to 120, that the search for how far each cost can move may judge.
 
-        It depends on the problem alone, so all engines give one answer.
+        Larger or more constrained problems get fewer. It depends on the problem alone, so all engines give one answer.
         """
         problem = self.scoring.problem
         cells = len(problem.costs.actions) * len(problem.costs.outcomes)
@@ -67,25 +67,32 @@ class MethodRetuner:
         return min(max(int(_WORK // work), _FEWEST_TRIES), _MOST_TRIES)
 
     def under(self, settings: Sequence[Mapping[str, Fraction]]) -> list[Retuned]:
-        """Return the rule tuned for each of these settings of the parameters, leaving out any for which none can be."""
+        """Refit the rule at each setting of the cost parameters, and return it with the regret of keeping the old one.
+
+        A setting for which no rule can be fitted is left out.
+        """
         tables = [self.scoring.problem.costs.with_values(values) for values in settings]
         retuned = zip(settings, self._fit_and_judge(tables, exact=True), strict=True)
         return [replace(each, parameters=values) for values, each in retuned if each]
 
     def gains(self, tables: Sequence[CostTable]) -> list[float | None]:
-        """Return what tuning again gains under each cost table, as a share of the total; None where it is undefined."""
+        """Return, for each cost table, what a rule refitted to it saves over the kept rule, as a share of the total.
+
+        The total is whichever rule's is nearer to zero. An entry is None if no rule can be fitted.
+        """
         return [None if each is None else each.gain for each in self._fit_and_judge(tables, exact=False)]
 
     @property
     def gain_now(self) -> float:
-        """The share of the total that tuning again gains at the stated costs. It is 0 unless the rule was saved."""
+        """The share of the total cost that refitting saves at the stated costs. It is 0 unless the rule was saved."""
         is_saved = self.scoring.candidates[self.scoring.position(self.kept)].saved
         return (self.gains([self.scoring.problem.costs])[0] or 0.0) if is_saved else 0.0
 
     def _fit_and_judge(self, tables: Sequence[CostTable], *, exact: bool) -> list[Retuned | None]:
-        """Fit a rule for each cost table and compare it with the kept one; None for a table under which that fails.
+        """Fit a rule for each cost table, and return its cost and the regret of keeping the old one; None on failure.
 
-        Unless `exact`, thresholds are tuned on the bins in hand, which saves passes.
+        Unless `exact`, thresholds are tuned on the existing bins of the score's histogram, which saves reading the rows
+        again.
         """
         retuned: list[Retuned | None] = [None] * len(tables)
         for start in range(0, len(tables), _RULES_AT_ONCE):
@@ -109,7 +116,10 @@ class MethodRetuner:
 
     @cached_property
     def _judging_problem(self) -> Problem:
-        """The problem with just the cases that judge the rules: some of the batches, some of the folds, or all."""
+        """The problem on which refitted rules are judged, which is usually the whole one.
+
+        For speed, a very large one with constraints is cut down to some of its batches or some of its folds.
+        """
         problem, splits = self.scoring.problem, self.scoring.problem.splits
         counts = problem.totals.counts(splits.judged)
         rows = problem.table.rows * counts.sum() / problem.totals.cases.sum()
@@ -156,15 +166,18 @@ class MethodRetuner:
 def retuner(
     scoring: Scoring, kept: int, models: Sequence[ScoredModel], shortlist: Container[int], within_targets: bool
 ) -> MethodRetuner | None:
-    """Return what tunes the policy at position `kept` again for other costs, or None if there is no score to tune.
+    """Return a `MethodRetuner`, which refits a rule for other costs and compares it with the policy at position `kept`.
 
     It uses that policy's method or, where that does not depend on the costs, the best one that does. With
-    `within_targets`, the rules that it gives keep the targets.
+    `within_targets`, the rules that it gives keep the targets. It is None if there is no score to fit a rule to.
     """
     candidates, own, by_name = scoring.candidates, scoring.candidates[kept], {x.name: x for x in models}
 
     def adapted(method: Method) -> Method:
-        """Return the method itself or, if the targets must be kept, the one that keeps them in its place."""
+        """Return `method` or, if the targets must be kept, the calibrated method of fitting that keeps them.
+
+        A method that fits each segment apart is never replaced.
+        """
         return CalibratedWithinTargets() if within_targets and not isinstance(method, Segmented) else method
 
     refittable_rules = [
@@ -185,7 +198,11 @@ def retuner(
         return None
 
     def preference(rule: tuple[int, Method]) -> tuple[bool, bool, bool, Fraction]:
-        """Return a sort key: the kept policy, its model's rules, shortlisted ones under targets, then the cheapest."""
+        """Return a sort key for a (position, method) pair, where the least is the one to refit.
+
+        The kept policy comes first, then its model's rules, then shortlisted ones if the targets must be kept, then the
+        cheapest.
+        """
         policy = scoring.policies[rule[0]]
         return (
             rule[0] != kept,
@@ -199,7 +216,7 @@ def retuner(
 
 
 def refitting_method(decider: Decider) -> Method:
-    """Return the method that refits a rule's scores: tuned if the rule is bands of a score, and else calibrated."""
+    """Return the method for refitting a rule like this: `Tuned` if it is thresholds on a score, else `Calibrated`."""
     return Tuned() if decider.rule.banded_score else Calibrated()
 
 

@@ -23,9 +23,10 @@ class SeenScores(NamedTuple):
 
 
 def seen_scores(problem: Problem, scores: Iterable[Score]) -> SeenScores:
-    """Return the range of each score that has any values, over the cases left to the rule or taken by a cutoff.
+    """Return the least and greatest real value of each score, and the knock-outs that are cutoffs on those scores.
 
-    Other knocked-out cases may hold a code for no score, and so do not count.
+    The ranges cover the cases that no knock-out decides, and those that such a cutoff takes. Other knocked-out cases
+    may hold a code for no score, such as 9999, and so do not count. A score with no values is left out.
     """
     seen = SeenScores({}, set())
     for score in scores:
@@ -66,7 +67,10 @@ def _taken_by_cutoffs(problem: Problem, scale: ScoreScale) -> dict[KnockOut, tup
 
 
 def _ranks_by(condition: Condition, column: str) -> bool:
-    """Whether the condition can hold only by comparing the size of the column, so never for a case that lacks it."""
+    """Return whether the condition can hold only through a comparison such as `<` or `>=` on this column.
+
+    If so, it never holds for a case that lacks the column. A test with `==` or `!=` does not count.
+    """
     if isinstance(condition, Comparison):
         return column in condition.columns and condition.operator not in ("==", "!=")
     if condition.operator == "and":

@@ -79,7 +79,7 @@ def add_segments(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
 
 
 def breakdowns_of(scoring: Scoring, by: Sequence[str]) -> list[Breakdown]:
-    """Return the judged cases split by each of the columns `by`. Each column after the first takes a pass, once."""
+    """Return, for each column in `by`, the judged cases' sums broken down by its values, and a list of its segments."""
     codes = list(map(segment_code, range(len(by))))
     return [
         Breakdown(column, code, moments, _segment_cells(moments, scoring.problem.cases.labels[code.value]))
@@ -88,7 +88,11 @@ def breakdowns_of(scoring: Scoring, by: Sequence[str]) -> list[Breakdown]:
 
 
 def _segment_cells(moments: Moments, labels: Sequence[str]) -> list[SegmentCells]:
-    """Group the moments' cells by segment, in natural order of the labels, with a pool of any small ones last."""
+    """Return each segment's label and the indices of its cells in `moments`, in natural order of the labels.
+
+    A cell is a group of cases that share a segment, an outcome and every decision. Segments of under 5 cases are marked
+    as small, and are listed once more, pooled, at the end.
+    """
     order = np.argsort(moments.segments, kind="stable")
     codes, starts = np.unique(moments.segments[order], return_index=True)
     listed = [
@@ -109,7 +113,10 @@ def _natural_order(label: str) -> str:
 
 
 def _segment_results(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Segment]:
-    """Return every policy's cost, measures and impact ratio in each segment, and its saving on the `reference`."""
+    """Return, for each segment, every policy's cost, measures, impact ratio and saving on the policy at `reference`.
+
+    Costs include overtime, but not fixed costs or a team's pay.
+    """
     problem, moments, summaries = scoring.problem, breakdown.moments, []
     overtime = [moments.overtime(policy) for policy in range(len(scoring.candidates))]
     unseen = np.array([_unseen_weights(breakdown, problem.decided_by(each.final)) for each in scoring.candidates])
@@ -162,7 +169,10 @@ def _unseen_weights(breakdown: Breakdown, problem: Problem) -> Array:
 
 
 def _with_unseen_flagged(policy: PolicyResult, unseen: Array, sides: Sides | None) -> Metrics:
-    """Return the policy's metrics with a flag rate that counts the cases without outcomes, given by action, too."""
+    """Return the policy's metrics with a flag rate that also counts the cases whose outcome was never seen.
+
+    `unseen` is their weight by action. Any action but the mildest is a flag.
+    """
     if sides is None or not unseen.any():
         return policy.metrics
     flagged = (policy.metrics.tp or 0) + (policy.metrics.fp or 0) + unseen.sum() - unseen[sides.order[0]]
@@ -179,9 +189,10 @@ class Impact:
 
 
 def _impacts_by_policy(breakdown: Breakdown, unseen: Array) -> list[list[Impact]]:
-    """Return the impact ratios by policy and then segment. `unseen` has shape (policies, segments, actions).
+    """Return the impact ratios by policy and then segment: its share of cases not flagged, over the highest segment's.
 
-    A segment of a few cases would often have the highest share by luck, so it is never the one compared with.
+    `unseen` is the weight of the cases without outcomes, with shape (policies, segments, actions). A segment of a few
+    cases would often have the highest share by luck, so it is never the one compared with.
     """
     moments, listed = breakdown.moments, breakdown.segments
     cells, rivals = [each.cells for each in listed], np.array([not (each.small or each.pooled) for each in listed])
@@ -191,9 +202,10 @@ def _impacts_by_policy(breakdown: Breakdown, unseen: Array) -> list[list[Impact]
 
 
 def _segment_caveats(summaries: Sequence[Segment], policy: int, reference: str) -> Iterator[Caveat]:
-    """Yield caveats if the policy at this position saves mostly in one segment, or harms some more than others.
+    """Yield caveats if the policy at this position saves mostly in one segment, loses in some, or burdens one.
 
-    `reference` is the name of the policy that savings are against.
+    A burden is a false positive rate at least twice that elsewhere. `reference` is the name of the policy that savings
+    are against.
     """
     shown = [segment for segment in summaries if not segment.small]
     if len(shown) < 2:

@@ -49,7 +49,10 @@ def empty_findings(evaluation: JudgedEvaluation) -> Findings:
 
 
 def add_policies(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
-    """Add every policy's full result, the recommendation and its leads, and the period that money is for."""
+    """Add every policy's full result, the recommendation, why it wins, and the described policy's lead over each other.
+
+    It also adds the day, week or month for which money can be stated, if there is one.
+    """
     problem, scoring = evaluation.problem, evaluation.scoring
     current = None if evaluation.current is None else scoring.position(evaluation.current)
     aucs = evaluation.aucs
@@ -88,13 +91,20 @@ class PolicySummary:
         aucs: Aucs,
         current: int | None,
     ) -> None:
-        """Work out the tuning figures. `current` is the position of today's policy, if any."""
+        """Hold what is needed to describe each policy, and work out each fitted rule's cost on the rows that tuned it.
+
+        `current` is the position of today's policy, if any.
+        """
         self._scoring, self._uncertainty, self._aucs, self._current = scoring, uncertainty, aucs, current
         self._models = {model.name: model for model in models}
         self._tunings = scoring.tunings()
 
     def completed(self, position: int, policy: PolicyResult) -> PolicyResult:
-        """Return the result of the policy at this position with all that is reported of it filled in."""
+        """Return `policy`, the result at this position, with the details that a report adds to its cost.
+
+        They are its AUC, its rule in words, its thresholds and their stability, its figures on the tuning rows, the
+        decisions that it changes, and its use of capacity.
+        """
         scoring, problem, candidate = self._scoring, self._scoring.problem, self._scoring.candidates[position]
         tuning, tuning_metrics = self._tunings.get(candidate.name, (None, None))
         at_work, constraints = problem.for_new_cases(candidate.final), problem.constraints

@@ -15,7 +15,11 @@ from stakes.core.results import Findings
 
 
 def add_what_if(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
-    """Add how far each cost can move, the regret over the parameters' ranges, and any break-even points or map."""
+    """Add what other costs would change: how far each can move before the recommendation does, and the worst regret.
+
+    The regret is over the parameters' ranges. For what the request varies, it also adds break-even points or a map of
+    winners.
+    """
     problem, request, scoring = evaluation.problem, evaluation.request, evaluation.scoring
     eligibility, reference = evaluation.eligibility, findings.policies[evaluation.reference]
     repricer = scoring.repricer(eligibility.names)
@@ -43,7 +47,10 @@ class _RefittingPricer:
     models: Sequence[ScoredModel]
 
     def totals(self, costs: CostTable, prevalence: Fraction | None) -> dict[str, Fraction]:
-        """Return each eligible policy's cost once refitted for these costs. A `prevalence` of None keeps today's."""
+        """Refit every rule for these costs and this prevalence, and return each eligible policy's cost by its name.
+
+        The cost is the total, or the projection if there is a volume. A `prevalence` of None keeps the problem's own.
+        """
         problem, models = self.problem.with_costs(costs), []
         if prevalence is not None:
             problem = replace(problem, shares=two_shares(prevalence, problem.positive))
@@ -52,8 +59,8 @@ class _RefittingPricer:
         return JudgedEvaluation(problem, self.request, models, is_reported=False).eligible_costs()
 
     def ready_for(self, tables: Sequence[CostTable]) -> "_RefittingPricer":
-        """Return a pricer that has already taken the passes which these cost tables can share.
+        """Return a pricer whose models have read the rows once for all these cost tables, to make refitting quick.
 
-        Nothing is shared while a team is to be sized: other costs may call for another size, which changes the sums.
+        It is this pricer, unchanged, while a team is to be sized: other costs may call for another size.
         """
         return self if team_to_size(self.problem) else replace(self, models=[x.ready_for(tables) for x in self.models])
