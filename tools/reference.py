@@ -386,7 +386,8 @@ def _exported(module: ModuleType, prefix: str = "") -> dict[str, Any]:
 def _signature(name: str, function: Callable[..., object]) -> str:
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
     bare = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
-    return fenced("py", textwrap.fill(f"{name}{bare}", WIDTH, subsequent_indent="    ", break_on_hyphens=False))
+    call = f"{name}{bare}".replace("'", '"')  # Ruff checks the quotes of code in Markdown too.
+    return fenced("py", textwrap.fill(call, WIDTH, subsequent_indent="    ", break_on_hyphens=False))
 
 
 def _function(name: str, function: Callable[..., object]) -> Iterator[str]:
