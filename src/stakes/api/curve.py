@@ -11,7 +11,7 @@ from stakes.analysis.fitting.sweep.counted import CountedSweep
 from stakes.analysis.fitting.sweep.results import Steps
 from stakes.analysis.fitting.sweep.weighted import WeightedSweep
 from stakes.api.costs import require_costs
-from stakes.api.types import Columns, Frame, Label, Values
+from stakes.api.types import Columns, Frame, Label, LazyModule, Values
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import terms
@@ -19,7 +19,6 @@ from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted, renaming_arguments
 from stakes.core.labels import find_label
-from stakes.core.lazy import LazyModule
 from stakes.core.numbers import figure
 from stakes.io.arrays import floats, require_finite, two_labels, vector
 from stakes.io.widths import as_doubles, is_narrow

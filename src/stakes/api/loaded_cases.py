@@ -170,7 +170,10 @@ class LoadedCases:
         return not groups_are_whole(kept, rows.cases(), plan)
 
     def _unobserved(self, plan: Plan, selection: Selection) -> Unobserved:
-        """Read all the cases, with or without an outcome, and find those whose outcome today's policy hid."""
+        """Read all the cases, and find those that have no outcome because of the action that today's policy gave them.
+
+        A declined loan is one. Raise for standard input, which cannot be read twice.
+        """
         load = self._load_request(plan, layout_of_all_cases(plan), replace(selection, predicted=None, is_partial=True))
         if load.piped_inputs:
             raise StakesError(f"{Arg.UNOBSERVED} reads the cases twice, so it needs a file and not standard input.")

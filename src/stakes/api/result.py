@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import stakes
 from stakes.api.floats import float_fields
 from stakes.api.showing import Shown, with_inherited_attributes
-from stakes.api.types import Path
+from stakes.api.types import LazyModule, Path
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted, renaming_arguments, suggestion
-from stakes.core.lazy import LazyModule
 from stakes.core.numbers import figure
 from stakes.core.results import Findings, PolicyResult, RuleFindings
 from stakes.core.results.findings import PolicySums

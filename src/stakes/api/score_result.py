@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from stakes.api.floats import float_fields
 from stakes.api.showing import Shown, with_inherited_attributes
-from stakes.core.lazy import LazyModule
+from stakes.api.types import LazyModule
 from stakes.core.numbers import figure
 from stakes.core.results import ScoreFindings
 from stakes.core.words import counted

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
+from importlib import import_module
 from os import PathLike
 from typing import Any, Literal, Protocol
 
@@ -50,3 +51,19 @@ SqlDialect = Literal[
     "tsql",
     "oracle",
 ]
+
+
+class LazyModule:
+    """A stand-in for a slow module, so that a signature can name its types without importing it.
+
+    The import happens when an attribute is read, as by `typing.get_type_hints`.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        """Import the module, and return its public attribute of this name."""
+        if attribute.startswith("_"):  # Tools such as doctest probe everything in a module for these.
+            raise AttributeError(attribute)
+        return getattr(import_module(self._name), attribute)

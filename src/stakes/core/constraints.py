@@ -565,7 +565,7 @@ class Constraints:
 
     @property
     def team(self) -> Team | None:
-        """The limit that is bought in people, if there is one."""
+        """The capacity that is stated as staff, each with a pay and a number of cases, or None if there is none."""
         return next((limit for limit in self.limits if isinstance(limit, Team)), None)
 
     @cached_property

@@ -328,8 +328,9 @@ def _guess_from_sample(choices: Choices, pool: Pool, slots: Array) -> Programme:
 
 
 def _solved(choices: Choices, kinds: Kinds, slots: Array, near: Array | None) -> Solved:
-    """Build and solve the linear programme for these kinds (sets of like cases), leaving out any without weight.
+    """Solve the linear programme that gives cases their actions at least cost within the capacities.
 
+    `kinds` are sets of like cases, and any without weight is left out. `choices` has the actions and what each uses.
     `slots` has the capacities, by limit and group. `near` is a guess at the shadow prices, or None.
     """
     kinds = kinds.of(np.flatnonzero(kinds.weights > 0))

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Literal
 
 from stakes.core.arguments import as_option, spelled
 from stakes.core.costs import CostTable
-from stakes.core.lazy import LazyModule
 from stakes.core.numbers import Number
 from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, ConstraintResult, Difference, Floors
 from stakes.core.results.instructions import Instructions, Period
@@ -18,9 +17,9 @@ from stakes.core.results.strategy import KnockOutResult, Realtime, Staffing, Uno
 
 # `compare` and `rule` make no policy, and start sooner without the classes of rules.
 if TYPE_CHECKING:
-    from stakes.core import policy
+    from stakes.core.policy import PolicySpec
 else:
-    policy = LazyModule("stakes.core.policy")
+    PolicySpec = object
 
 # Which cases the policies were judged on.
 Basis = Literal["given", "held-out", "cross-validated", "in-sample"]
@@ -187,9 +186,7 @@ class Findings:
     pooled_drift: tuple[Drift, ...] = field(default=(), metadata={"json": False})
     actual: str | None = field(default=None, metadata={"json": False})
     instructions: Instructions | None = field(default=None, metadata={"json": False})
-    described_spec: "policy.PolicySpec | None" = field(
-        default=None, repr=False, compare=False, metadata={"json": False}
-    )
+    described_spec: PolicySpec | None = field(default=None, repr=False, compare=False, metadata={"json": False})
     rule_without_score: str | None = field(default=None, metadata={"json": False})
     sources: tuple[Source, ...] = field(default=(), metadata={"json": False})
     reproduce: str | None = field(default=None, metadata={"json": False})

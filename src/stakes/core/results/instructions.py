@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from stakes.core.lazy import LazyModule
 from stakes.core.numbers import Number
 from stakes.core.terms import Term
 
 # `compare` and `rule` have no decider, and start sooner without the classes of rules.
 if TYPE_CHECKING:
-    from stakes.core import decider as deciders
+    from stakes.core.decider import Decider
 else:
-    deciders = LazyModule("stakes.core.decider")
+    Decider = object
 
 
 @dataclass(frozen=True)
@@ -114,7 +113,7 @@ class Instructions:
     quotas: Mapping[str, Number]
     by: str | None
     has_more_segments: bool
-    decider: "deciders.Decider" = field(repr=False, compare=False)
+    decider: Decider = field(repr=False, compare=False)
     usual_action: Term = field(repr=False, compare=False)
     action_with_room: Term = field(repr=False, compare=False)
     action_when_full: Term | None = field(repr=False, compare=False)

@@ -17,7 +17,9 @@ from stakes.io.rows.reader import RowReader
 
 
 def consulted_columns(truth: Truth | None) -> dict[str, Column]:
-    """Return a request for each column that `--where` reads, keyed "where NAME". No condition gives {}."""
+    """Return the columns that the `--where` condition `truth` reads, keyed "where NAME". Empty if there is no
+    condition.
+    """
     names = truth.columns if truth else ()
     return {_reader_key(name): Column(name, "label", Arg.WHERE, hint=QUOTING_HINT) for name in names}
 

@@ -110,7 +110,7 @@ def without_percent(header: str) -> str:
 
 
 def _from_percent(column: list[Fraction | None], subject: str) -> list[Fraction | None]:
-    """Return a column of percentages as shares. Raise if none is above 1, since they may be shares already.
+    """Return a column of percentages as shares. Raise if its largest is above 0 and at most 1, as they may be shares.
 
     A sheet stores a cell that shows 90% as 0.9, and people write shares under such a header too.
     """

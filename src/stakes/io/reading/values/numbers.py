@@ -151,7 +151,7 @@ class NumberColumn:
 
     @property
     def _stored(self) -> str:
-        """The name of the chunk's extra column with the numbers that the file stores for this column's text."""
+        """The name of a chunk's extra column, which has the exact number of each cell that a workbook stores as one."""
         return stored_numbers_name(self.position)
 
     def _observe_marks(self, chunk: Chunk, text: pl.Series) -> None:
