@@ -26,11 +26,11 @@ test-connect: $(VENV)/.with-test-all
 
 # Old releases warn of what their own dependencies have since deprecated, and PySpark 3.5 leaves sockets open.
 test-lowest: $(LOWEST)/.installed
-	$(LOWEST)/bin/$(PYTEST) --quick -m 'not full or spark or haven' \
-		-W ignore::DeprecationWarning -W ignore::ResourceWarning
+	$(LOWEST)/bin/$(PYTEST) --quick --versions -m 'not full or spark or haven' \
+		--ignore tests/backends/spark/test_spark_cluster.py -W ignore::DeprecationWarning -W ignore::ResourceWarning
 
 test-newest: $(NEWEST)/.installed
-	$(NEWEST)/bin/$(PYTEST) --quick
+	$(NEWEST)/bin/$(PYTEST) --quick --versions
 
 mysql: $(MYSQL_PREFIX)/bin/mysqld
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from markers import check_files, unmarked
-from suites import LEFT_OUT_OF_QUICK, MARKER_OF_FIXTURE
+from suites import LEFT_OUT_OF_QUICK, MARKER_OF_FIXTURE, is_quick, where_versions_matter
 
 # As the command does. NumPy is not yet imported here.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -21,18 +21,20 @@ settings.register_profile(
     "full", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("quick", settings.get_profile("full"), max_examples=10)
+settings.register_profile("versions", settings.get_profile("full"), max_examples=3)
 settings.load_profile("full")
 
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="Draw few examples, and select 'not full' unless given -m.")
+    parser.addoption("--versions", action="store_true", help="Run only what another library or Python could break.")
     parser.addoption("--problems", type=int, default=36, help="How many mixed problems to draw.")
     parser.addoption("--spark-connect", action="store_true", help="Reach the local Spark through Spark Connect.")
 
 
 def pytest_configure(config):
     if config.getoption("--quick"):
-        settings.load_profile("quick")
+        settings.load_profile("versions" if config.getoption("--versions") else "quick")
         config.option.markexpr = config.option.markexpr or "not full"
     # A dependency's new warning is for the maintainers to mend, so it fails CI and not a user's run.
     if os.environ.get("CI"):
@@ -43,13 +45,16 @@ def pytest_configure(config):
     config.addinivalue_line("filterwarnings", "ignore:PySpark does not yet fully support pandas:FutureWarning")
 
 
-@pytest.hookimpl(tryfirst=True)  # The markers must be there before -m selects by them.
-def pytest_collection_modifyitems(items):
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
     for item in items:
         for fixture in MARKER_OF_FIXTURE.keys() & item.fixturenames:
             item.add_marker(MARKER_OF_FIXTURE[fixture])
         if any(marker.name in LEFT_OUT_OF_QUICK for marker in item.iter_markers()):
             item.add_marker("full")
+    yield  # Here -m selects by the markers.
+    if config.getoption("--versions"):
+        items[:] = where_versions_matter(items)
 
 
 @pytest.fixture(autouse=True)
@@ -132,6 +137,16 @@ def poor_inodes(request, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os, "stat", poor_stat)
         yield
+
+
+@pytest.fixture
+def without_what_if(monkeypatch):
+    """Leaves out the search over other costs, which takes half the time of a test that only checks the rule.
+
+    The quick suite keeps it, so that it still meets these tests' odd cases.
+    """
+    if not is_quick():
+        monkeypatch.setattr("stakes.analysis.evaluation.pipeline.add_what_if", lambda evaluation, findings: findings)
 
 
 @pytest.fixture

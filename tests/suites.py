@@ -20,10 +20,24 @@ MARKER_OF_FIXTURE = {
     "program": "full",
 }
 LEFT_OUT_OF_QUICK = {"slow", *MARKER_OF_FIXTURE.values()}
+# What these tests check is a library's own reading, writing or conventions, or is what the manual prints.
+LEANING_ON_LIBRARIES = ("tests/io/", "tests/sklearn/", "tests/deploy/test_sql.py", "tests/test_docs.py")
 
 
 def is_quick():
-    return settings.get_current_profile_name() == "quick"
+    return settings.get_current_profile_name() != "full"
+
+
+def where_versions_matter(tests):
+    """Keeps every case of the tests that lean on a library, and one case of each other test.
+
+    Elsewhere a version can only break a call, which one case shows as well as fifty.
+    """
+    kept = {}
+    for test in tests:
+        is_whole = test.nodeid.startswith(LEANING_ON_LIBRARIES)
+        kept.setdefault(test.nodeid if is_whole else (test.path, test.originalname), test)
+    return list(kept.values())
 
 
 def slow_except(values, quick):

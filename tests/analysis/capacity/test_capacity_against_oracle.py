@@ -11,6 +11,8 @@ from strategies import binary_costs, cases, frame
 
 import stakes
 
+pytestmark = pytest.mark.usefixtures("without_what_if")
+
 ACTIONS = ("pass", "flag")
 LIMITED, SLOTS, OVERTIME = st.integers(0, 1), st.integers(0, 4), st.sampled_from([None, None, Fraction(3, 2)])
 WEIGHTS = (1, 1, 2, "1/2")

@@ -19,6 +19,8 @@ from stakes.backends.numpy.store import Store
 from stakes.backends.table import Key
 from stakes.core import terms
 
+pytestmark = pytest.mark.usefixtures("without_what_if")
+
 ACTIONS = ("pass", "flag")
 OVERTIME = st.sampled_from([None, None, Fraction(3, 2)])
 WEIGHTS = (1, 1, 2, "1/2")

@@ -18,6 +18,8 @@ from suites import slow_except
 
 import stakes
 
+pytestmark = pytest.mark.usefixtures("without_what_if")
+
 
 def rule_for(claims, **options):
     return stakes.evaluate(claims.columns, claims.costs, actual="y", score="s", in_sample=True, **options)

@@ -10,6 +10,8 @@ from strategies import binary_costs, cases, frame
 
 import stakes
 
+pytestmark = pytest.mark.usefixtures("without_what_if")
+
 WEIGHTS = (0, 1, 1, 2, "1/2")
 PREVALENCES = st.sampled_from([None, Fraction(1, 10), Fraction(3, 5)])
 

@@ -9,6 +9,8 @@ from suites import slow_except
 
 import stakes
 
+pytestmark = pytest.mark.usefixtures("without_what_if")
+
 FP = 3
 
 
