@@ -299,7 +299,10 @@ def test_a_stopped_command_leaves_no_copy_of_the_cases(shell, parts, line, stop)
     scratch = Path("scratch").absolute()
     scratch.mkdir()
     before = set(Path().iterdir())
+    # Under nohup the tests ignore SIGHUP, and the command would inherit that.
+    handler = signal.signal(getattr(signal, stop), signal.SIG_DFL)
     with subprocess.Popen(command(line), stdin=subprocess.PIPE, env={**os.environ, "TMPDIR": str(scratch)}) as process:
+        signal.signal(getattr(signal, stop), handler)
         process.stdin.write(CASES.encode() + b"1,0.5\n" * 200_000)  # Past a pipe's buffer, so it is being copied.
         process.stdin.flush()
         process.send_signal(getattr(signal, stop))
