@@ -114,7 +114,7 @@ def test_a_floor_under_a_daily_capacity_reaches_as_far_as_it_is_said_to():
 
     def nearest(floor):
         said = " ".join(caveat.message for caveat in rule_for(claims, min_sensitivity=floor, **daily).caveats)
-        return float(re.search(r"nearest that can be had is sensitivity of ([\d.]+)%", said)[1]) / 100
+        return float(re.search(r"nearest that was found is sensitivity of ([\d.]+)%", said)[1]) / 100
 
     def caught_by(policy):
         is_flagged = claims.given(policy)[:, 1] > 0
@@ -125,3 +125,18 @@ def test_a_floor_under_a_daily_capacity_reaches_as_far_as_it_is_said_to():
     assert nearest(furthest + 0.01) == furthest >= round(caught_by(rule_for(claims, **daily).policy), 3)
     within = rule_for(claims, min_sensitivity=round(furthest - 0.001, 3), **daily)
     assert caught_by(within.policy_named("s constrained")) >= furthest - 0.001
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_folds_that_share_a_days_places_cost_what_the_saved_rule_does(seed):
+    """Near the furthest that a floor reaches, the folds' own prices differ manifold, and one would take every place."""
+    random = np.random.default_rng(seed)
+    chance, amount = random.beta(1, 4, 3000), random.lognormal(8.4, 0.7, 3000).round()
+    cases = {"y": random.random(3000) < chance, "s": chance, "amount": amount, "day": np.arange(3000) // 50}
+    costs, daily = stakes.Costs.binary(tp=150, fp=150, fn="0.5 * amount"), {"capacity": 8, "per": "day"}
+    by_score = np.argsort(-chance.reshape(-1, 50), axis=1)[:, :8]
+    furthest = np.take_along_axis(cases["y"].reshape(-1, 50), by_score, axis=1).sum() / cases["y"].sum()
+    result = stakes.evaluate(cases, costs, actual="y", score="s", min_sensitivity=round(furthest - 0.01, 3), **daily)
+    is_flagged = np.array(result.policy_named("s constrained").decide(cases)["decision"]) == "flag"
+    by_hand = np.where(is_flagged, 150, 0.5 * amount * cases["y"]).sum()
+    assert result["s constrained"].total_cost == pytest.approx(by_hand, rel=0.03)

@@ -44,6 +44,11 @@ class LimitUse:
     slot_values: Array | None = None  # (groups,): the gain from one more place
     cutoff: Callable[[], float | None] = lambda: None  # It may take much work, and so waits until it is needed.
 
+    @property
+    def runs_out(self) -> bool:
+        """Whether the limit turns cases away in any group."""
+        return self.turns_away is not None and bool(self.turns_away.any())
+
     def is_exceeded_by(self, workload: Array) -> Array:
         """Return whether each group's workload is over its places, by more than rounding error."""
         return exceeds_places(workload, self.slots)

@@ -159,7 +159,7 @@ def baseline_label(scoring: Scoring, policy: int) -> BaselineLabel:
     if decider.pricing and (columns := dict.fromkeys([*decider.columns, *limits.columns])):
         return BaselineLabel(f"go by {series(columns)} alone")
     uses = scoring.moments.decisions[policy].allocation.limit_uses
-    is_full = {use.limit for use in uses if use.turns_away is not None and use.turns_away.any()}
+    is_full = {use.limit for use in uses if use.runs_out}
     if drawn := [limit for limit in drawn_at_random(decider, limits, problem.costs) if limit in is_full]:
         label = random_draws(decider, drawn, limits.per)
         rest = decider.overflow(limits.unlimited(len(actions))).constant

@@ -106,7 +106,7 @@ class ConstraintReport:
         return any(
             constraint in scoring.candidates[position].fit.binding
             or any(
-                use.limit == constraint and use.turns_away is not None and use.turns_away.any()
+                use.limit == constraint and use.runs_out
                 for use in scoring.moments.decisions[position].allocation.limit_uses
             )
             for position in self.shortlist.policies
@@ -318,4 +318,6 @@ def _nearest_reachable(model: ScoredModel) -> str:
     if not options:
         return ""
     others = " while keeping to the rest" if len(targets) > 1 else ""
-    return f" The nearest that can be had{others} is {', or else '.join(options)}."
+    # Only among thresholds is every rule tried.
+    nearest = "that can be had" if model.is_all_cutoffs else "that was found"
+    return f" The nearest {nearest}{others} is {', or else '.join(options)}."

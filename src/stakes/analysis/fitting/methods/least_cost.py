@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from stakes.analysis.capacity.allocation import allocate
 from stakes.analysis.constraints.prices import MOST_CHECKS, Solver, with_prices
 from stakes.analysis.fitting.calibration.bands import calibrated_bands, segment_bands
 from stakes.analysis.fitting.method import Fit, Method, Traits
@@ -58,10 +59,10 @@ class LeastCostMethod(Method):
         constraints = constraints.only([*constraints.in_batch, *final.binding])
         if not (final.prices and final.binding):
             return self.fit_within(constraints, model, rows)
-        if not _folds_reuse_final_prices(model, constraints):
+        # The folds' cases compete for the same places, and the fold with the highest price would take most of them.
+        if not (_folds_reuse_final_prices(model, constraints) or _fills_a_batch(problem, final)):
             own = self.fit_within(constraints, model, rows)
-            # The folds' cases compete for the same places. One that cannot keep a target may have a vast price, with
-            # which its cases would take them all.
+            # A fold that cannot keep a target may have a vast price, and so fill batches that the final rule does not.
             if not constraints.in_batch or own.prices is None or own.prices.are_kept:
                 return own
         rule = model.least_cost(self.probabilities(model, rows), rows)
@@ -101,6 +102,12 @@ def _folds_reuse_final_prices(model: ScoredModel, constraints: Constraints) -> b
     if model.is_trial and (len(constraints) > 1 or problem.table.rows > EXACT_ROWS):
         return True
     return problem.table.rows > _MANY_ROWS and problem.totals.counts(problem.splits.tuning).min() >= _MANY_OF_AN_OUTCOME
+
+
+def _fills_a_batch(problem: Problem, fit: Fit) -> bool:
+    """Return whether a limit turns away any tuning case for which this rule asks for a place."""
+    pool, actions = problem.pool(problem.splits.tuning), len(problem.costs.actions)
+    return any(use.runs_out for use in allocate([fit.decider], actions, problem.constraints, pool).limit_uses)
 
 
 def _priced_bands(model: ScoredModel, rule: LeastCost) -> Bands | None:
