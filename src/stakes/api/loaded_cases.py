@@ -15,7 +15,13 @@ from stakes.api.planning.plan import Plan
 from stakes.api.planning.problem import problem_of, request_of
 from stakes.api.planning.selection import selection_from
 from stakes.api.planning.unobserved import Unobserved, layout_of_all_cases, suggesting_unobserved
-from stakes.api.planning.whole_groups import ROWS_WORTH_COUNTING, groups_are_whole, layout_of_groups, picks_whole_groups
+from stakes.api.planning.whole_groups import (
+    ROWS_WORTH_COUNTING,
+    groups_are_whole,
+    is_negligible,
+    layout_of_groups,
+    picks_whole_groups,
+)
 from stakes.api.planning.without_costs import STAND_IN_COSTS, refuse_what_needs_costs, require_two_outcomes
 from stakes.api.policy import policy_of
 from stakes.api.result import Result, result_of
@@ -34,9 +40,6 @@ from stakes.render.details import check_names
 
 if TYPE_CHECKING:
     from stakes.api.score_result import ScoreResult
-
-# So few rows with gaps would take too few places to be worth a warning.
-_NEGLIGIBLE_SHARE_DROPPED = 0.01
 
 
 class LoadedCases:
@@ -143,12 +146,12 @@ class LoadedCases:
     def _splits_batches(self, plan: Plan, selection: Selection, problem: Problem) -> bool:
         """Return whether a filter or a missing value may have left out cases that share a limit with kept ones.
 
-        It is False if every limit is a share, or if only whole groups of `per`, such as days, were left out. To tell,
-        it may read the source again.
+        It is False if every limit is a share, or if hardly any cases were left out but for whole groups of `per`, such
+        as days. To tell, it may read the source again.
         """
         sources = problem.cases.sources
         has_gaps = any(source.dropped for source in sources)
-        if not selection.where and all(x.dropped <= _NEGLIGIBLE_SHARE_DROPPED * (x.rows or 0) for x in sources):
+        if not selection.where and all(is_negligible(x.dropped, x.rows or 0) for x in sources):
             return False
         if all(limit.is_share for limit in problem.constraints.limits):
             return False

@@ -91,8 +91,17 @@ def test_nor_do_whole_days_that_are_dropped_for_gaps(column, gaps, is_split):
     assert warns(DAYS.with_columns(pl.when(~gaps).then(column)), per="day", drop_missing=True) == is_split
 
 
-@pytest.mark.parametrize(("gaps", "is_split"), [(9, False), (11, True)])
+@pytest.mark.parametrize(("gaps", "is_split"), [(10, False), (11, True)])
 def test_a_few_rows_with_gaps_get_no_warning(gaps, is_split):
     rows = range(1000)
     cases = {"y": [None if x < gaps else x % 3 == 0 for x in rows], "s": [x % 7 for x in rows], "n": [1] * 1000}
     assert warns(cases, drop_missing=True) == is_split
+
+
+@pytest.mark.parametrize(("rows", "is_split"), [(5, False), (6, True)])
+def test_nor_do_a_few_rows_beside_whole_days(rows, is_split):
+    """The day that is kept has 500 cases."""
+    ids = range(1000)
+    cases = {"id": list(ids), "y": [x % 3 == 0 for x in ids], "s": [x % 7 for x in ids], "n": [1] * 1000}
+    cases["day"] = ["2026-01-01"] * 500 + ["2026-01-02"] * 500
+    assert warns(cases, per="day", where=f"id >= {rows} and id < 500") == is_split

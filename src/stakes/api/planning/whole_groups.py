@@ -12,6 +12,7 @@ from stakes.io.cases.layout import GROUP, Cases, Layout
 
 # Counting each group's cases means reading the file again. Above this many kept rows, we just give the warning.
 ROWS_WORTH_COUNTING = 250_000
+_NEGLIGIBLE_SHARE = 0.01
 
 
 def picks_whole_groups(where: Condition, per: str) -> bool:
@@ -32,14 +33,22 @@ def layout_of_groups(plan: Plan) -> Layout:
 
 
 def groups_are_whole(kept: Cases, everyone: Cases, plan: Plan) -> bool:
-    """Return whether each group of `per`, such as a day, has as many cases in `kept` as in the unfiltered `everyone`.
+    """Return whether the groups of `per`, such as days, have nearly as many cases in `kept` as in `everyone`.
 
-    Groups that `kept` lacks entirely do not matter. It is False if a row of `everyone` was dropped, as it could be of
-    any group.
+    Groups that `kept` lacks entirely do not matter. A row that was dropped from the unfiltered `everyone` counts as
+    left out, since it could be of any group.
     """
-    if any(source.dropped for source in everyone.sources):
+    sizes, whole = _group_sizes(kept, plan), _group_sizes(everyone, plan)
+    cases = sum(sizes.values())
+    unplaced = sum(source.dropped for source in everyone.sources)
+    if unplaced and plan.options.sampling.frequency:  # Such a row may stand for any number of cases.
         return False
-    return _group_sizes(kept, plan).items() <= _group_sizes(everyone, plan).items()
+    return is_negligible(sum(whole.get(group, 0) for group in sizes) - cases + unplaced, cases)
+
+
+def is_negligible(left_out: float, kept: float) -> bool:
+    """Return whether so few cases were left out, beside those kept, that their places are not worth a warning."""
+    return left_out <= _NEGLIGIBLE_SHARE * (left_out + kept)
 
 
 def _group_sizes(cases: Cases, plan: Plan) -> dict[str, float]:
