@@ -227,7 +227,10 @@ class Reader:
 
         `whole` are the keys of the columns that are known to miss none.
         """
-        masks = {column.subject: column.missing(chunk) for key, column in self.columns.items() if key not in whole}
+        masks: dict[str, pl.Series] = {}
+        for column in (column for key, column in self.columns.items() if key not in whole):
+            # One column may be read in two ways, as a score that a knock-out also tests is.
+            masks[column.subject] = column.missing(chunk) | masks.get(column.subject, False)
         if not masks:
             return chunk
         incomplete = pl.select(pl.any_horizontal(masks.values())).to_series()
