@@ -170,12 +170,47 @@ def test_a_knock_out_that_is_a_cutoff_on_the_score_needs_a_real_score(database):
 
 
 @pytest.mark.parametrize(
+    ("condition", "needs_score", "expected"),
+    [
+        ("s < 500 or late == 1", True, ["flag", None, "flag", None, None]),
+        ("not (s >= 500 and late == 0)", True, ["flag", None, "flag", None, None]),
+        ("s == -1 or s < 500", True, ["flag", None, None, "flag", None]),
+        ("s > 780 or late == 1", True, ["pass", None, "flag", None, None]),
+        ("s < 500", False, ["flag", None, None, "flag", None]),
+        ("s < 500 or late == 1", False, ["flag", None, "flag", "flag", None]),
+    ],
+)
+def test_no_knock_out_decides_a_case_by_the_rank_of_a_probability(database, condition, needs_score, expected):
+    """One that catches codes still decides those, and a part that does not rank by the score needs none."""
+    policy = made_on(400, 850)
+    policy = replace(
+        policy, decider=policy.decider.with_knock_outs(KnockOuts.of([KnockOut(1, condition, needs_score)]))
+    )
+    cases = {"s": [450.0, 0.3, 0.3, -1, 9999], "late": [0, 0, 1, 0, 0]}
+    assert database.decide(policy, cases) == expected
+    for score, late, action in zip(*cases.values(), expected, strict=True):
+        if action:
+            assert policy.decide_one({"s": score, "late": late}) == action
+        else:
+            with pytest.raises(StakesError, match="ran from 400 to 850"):
+                policy.decide({"s": [score], "late": [late]})
+
+
+def test_a_blank_score_that_a_knock_out_tests_is_called_missing(shell):
+    priced_after("s == -1").save("p.json")
+    Path("new.csv").write_text("id,s\n1,\n2,0.4\n")
+    shell.refuses("apply p.json new.csv -o out.csv", "missing", "row 2")
+
+
+@pytest.mark.parametrize(
     ("force", "codes", "is_cutoff"),
     [
         ("flag if s > 780", [], True),
         ("flag if s >= 799.6", [], True),
         ("flag if s != '' and s - 1 > 780", [], True),
         (["pass if s == 9999", "flag if s > 780"], [9999], True),
+        ("flag if s > 780 or s == 9999", [9999], True),
+        ("flag if s > 850", [], True),
         ("flag if s > 800", [9999], False),
         ("flag if s > 900", [999], False),
     ],

@@ -4,7 +4,7 @@ A condition is never run as code.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
 from fractions import Fraction
@@ -80,6 +80,22 @@ def comparisons(tree: Condition) -> Iterator[Comparison]:
 def columns(tree: Condition) -> list[str]:
     """Return the names of the columns that the condition reads, each once."""
     return list(dict.fromkeys(name for each in comparisons(tree) for name in each.columns))
+
+
+def without_ranking(tree: Condition, ranked: Collection[str], *, is_negated: bool = False) -> Condition | None:
+    """Return the part of a condition that can hold without a test such as `<` or `>=` on the `ranked` columns.
+
+    For the column `points`, that part of `points < 500 or age < 18` is `age < 18`. It is None if there is no such part.
+    `is_negated` says that the condition stands under a `not`, where `and` and `or` swap their roles.
+    """
+    if isinstance(tree, Comparison):
+        ranks = tree.operator not in ("==", "!=") and any(name in ranked for name in tree.columns)
+        return None if ranks else tree
+    is_negated ^= tree.operator == "not"
+    parts = [without_ranking(each, ranked, is_negated=is_negated) for each in tree.operands]
+    kept = tuple(each for each in parts if each is not None)
+    needs_all = (tree.operator == "and") != is_negated
+    return None if not kept or (needs_all and len(kept) < len(parts)) else Logic(tree.operator, kept)
 
 
 class _Parser(expression.Parser):

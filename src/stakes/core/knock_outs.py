@@ -1,13 +1,13 @@
 """A knock-out rule is a condition that decides a case before any score does."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
-from stakes.core.conditions import parse_condition
+from stakes.core.conditions import Condition, parse_condition, without_ranking
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import require_label
 from stakes.core.terms import Term
@@ -54,6 +54,29 @@ class KnockOut:
         """The per-case test that the condition is false. With a missing value it may be neither true nor false."""
         return self.truth.whole.equals(FALSE)
 
+    def unranked_part(self, scores: Collection[str]) -> Condition | None:
+        """Return the part of the condition that can hold without a test such as `<` on these scores, if any."""
+        return without_ranking(self.truth.condition, scores)
+
+    def ranks_by(self, scores: Collection[str]) -> bool:
+        """Return whether the condition has a test such as `<` or `>=` on any of these columns of scores."""
+        return self.unranked_part(scores) != self.truth.condition
+
+    def may_be_code(self, scores: Collection[str]) -> list[Term]:
+        """Return the per-case tests that a score is one that this knock-out may take as a code. A cutoff has none.
+
+        A knock-out that ranks by the score to catch codes, such as `points < 100`, would also catch a whole batch of
+        probabilities. No code lies between 0 and 1, so those are left out.
+        """
+        ranked = [terms.column(name) for name in scores if self.ranks_by([name]) and not self.needs_score]
+        return [(score <= 0.0) | (score >= 1.0) for score in ranked]
+
+    def excuse(self, scores: Collection[str]) -> Term | None:
+        """Return the per-case test that a case which this knock-out decides needs no real score, or None if all do."""
+        part = self.unranked_part(scores)
+        excuses = [*([self.truth.of_part(part).equals(TRUE)] if part else []), *self.may_be_code(scores)]
+        return terms.fold("or", excuses) if excuses else None
+
     def words(self, actions: Sequence[str]) -> str:
         """Return the knock-out in words, such as "decline if amount > 1000". `actions` has the actions' names."""
         return f"{actions[self.action]} if {self.condition}"
@@ -97,6 +120,25 @@ class KnockOuts:
     def leaves_case(self) -> Term | None:
         """The per-case test that no knock-out decides the case. None if there are no knock-outs."""
         return self.first.equals(len(self.rules)) if self.rules else None
+
+    def excuse(self, scores: Collection[str]) -> Term | None:
+        """Return the per-case test that a knock-out decides the case, and that it needs no real value in `scores`.
+
+        It is None if that is never so.
+        """
+        excuses = [rule.excuse(scores) for rule in self.rules]
+        if all(each is None for each in excuses):
+            return None
+        if not any(rule.ranks_by(scores) for rule in self.rules):
+            return terms.fold("or", [rule.holds for rule in self.rules])
+        excused = terms.number(0)
+        for rule, excuse in zip(reversed(self.rules), reversed(excuses), strict=True):
+            excused = terms.where(rule.holds, 0 if excuse is None else terms.where(excuse, 1, 0), excused)
+        return excused > 0
+
+    def with_cutoffs(self, cutoffs: Collection[KnockOut]) -> "KnockOuts":
+        """Return these knock-outs with just those in `cutoffs` marked as needing a real score."""
+        return KnockOuts(tuple(replace(rule, needs_score=rule in cutoffs) for rule in self.rules))
 
     def action_or(self, otherwise: Term) -> Term:
         """Return the per-case formula for the action: that of the first knock-out that holds, or else `otherwise`."""

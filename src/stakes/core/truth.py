@@ -171,7 +171,11 @@ class Truth:
 
         It has the same value as `term`. The tag lets SQL be written from the parsed condition itself.
         """
-        return Term("condition", (self.term,), self.condition)
+        return self.of_part(self.condition)
+
+    def of_part(self, part: Condition) -> Term:
+        """Return a formula like `whole` for a condition that is made of some of this one's comparisons."""
+        return Term("condition", (self._truth_of(part),), part)
 
     @cached_property
     def undecided(self) -> Term:

@@ -48,6 +48,20 @@ def test_a_knock_out_on_a_code_is_not_set_against_ranking_the_code(shell):
     assert shell.json(f"{line} --trust points")["knock_outs"][0]["saving"] == 90 - 5 * 10
 
 
+@pytest.mark.parametrize("code", ["9999,1,50\n9999,0,50\n", "9999,1,1\n9999,0,99\n"], ids=["risky", "safe"])
+def test_a_later_cutoff_does_not_stand_in_for_the_knock_out_of_a_code(shell, code):
+    shell.write("c.csv", POINTS + "720,0,100\n" + code)
+    found = shell.json(f"{LINE} --force 'flag if points == 9999' --force 'pass if points > 710'")
+    assert [each["condition"] for each in found["knock_outs"]] == ["points > 710"]
+    assert any("decides 100 judged cases without a score" in caveat["message"] for caveat in found["caveats"])
+
+
+def test_unscored_cases_are_counted_even_if_a_later_knock_out_would_take_some(shell):
+    shell.write("c.csv", POINTS + "-1,1,30\n-1,0,70\n")
+    found = shell.json(f"{LINE} --force 'flag if points == -1' --force 'flag if n == 30'")
+    assert any("decides 100 judged cases without a score" in caveat["message"] for caveat in found["caveats"])
+
+
 @pytest.mark.parametrize(
     "rows",
     ["9999,1,1\n9999,0,99\n", "0,1,90\n0,0,10\n", "9999,1,2\n9999,0,1\n", "900,1,50\n900,0,50\n"],

@@ -1,9 +1,10 @@
 """The fitted and judged policies of one evaluation, which every step of the findings reads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property, partial
 
+from stakes.analysis.checks.score_ranges import SeenScores, seen_scores
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.ranking import Recommendation, recommend
 from stakes.analysis.costing.repricing import PREVALENCE
@@ -19,6 +20,7 @@ from stakes.analysis.evaluation.judging.verdicts import Verdicts, uncertainty_of
 from stakes.analysis.evaluation.preparation import require_groups
 from stakes.analysis.evaluation.recommendation import Eligibility, Shortlist, eligibility, shortlist, with_standing
 from stakes.analysis.evaluation.request import Request
+from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.fitting.methods.thresholds import Stated
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.variance import Uncertainty
@@ -29,6 +31,7 @@ from stakes.core.constraints import Team
 from stakes.core.errors import StakesError
 from stakes.core.results import PolicyResult
 from stakes.core.results.names import names_in_text
+from stakes.core.rules import Score
 
 
 class JudgedEvaluation:
@@ -158,6 +161,20 @@ class JudgedEvaluation:
         The savings are against each baseline and today's policy, and have intervals too.
         """
         return self.verdicts.with_intervals(position, self.standing[position])
+
+    def seen_by(self, candidate: Candidate) -> SeenScores:
+        """Return the range of each score that a policy was made on, and its knock-outs that are cutoffs on them.
+
+        A saved policy keeps those that it recorded. For any other they come from these cases.
+        """
+        if saved := candidate.saved:
+            return SeenScores(dict(saved.score_ranges), {rule for rule in saved.decider.knock_outs if rule.needs_score})
+        return self._seen_scores(candidate.scores)
+
+    @cached_property
+    def _seen_scores(self) -> Callable[[tuple[Score, ...]], SeenScores]:
+        """A cached function from scores to their ranges in these cases, and the knock-outs that are cutoffs on them."""
+        return cache(partial(seen_scores, self.scoring.problem))
 
 
 def team_to_size(problem: Problem) -> Team | None:

@@ -6,7 +6,6 @@ To add a part, write a function `(evaluation, findings) -> findings` beside its 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from enum import IntEnum
-from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from stakes.analysis.evaluation import caveats
@@ -14,14 +13,11 @@ from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.models.summary import add_models
 from stakes.analysis.evaluation.policies.instructions import add_instructions
 from stakes.analysis.evaluation.policies.promises import policy_spec
-from stakes.analysis.evaluation.policies.score_ranges import SeenScores, seen_scores
 from stakes.analysis.evaluation.policies.summary import add_policies, empty_findings
 from stakes.analysis.evaluation.policies.what_if import add_what_if
-from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.sensitivity.regret import robustness
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat, Difference, Findings, PolicyResult
-from stakes.core.rules import Score
 
 
 class Priority(IntEnum):
@@ -135,21 +131,7 @@ class Evaluation(JudgedEvaluation):
         policy = self.with_intervals(position)
         candidate = self.scoring.candidates[position]
         auc = self.aucs.of_policy(candidate)
-        return policy_spec(self.scoring, policy, auc, actual, probabilities, self._seen_by(candidate))
-
-    def _seen_by(self, candidate: Candidate) -> SeenScores:
-        """Return the range of each score that a policy was made on, and its knock-outs that are cutoffs on them.
-
-        A saved policy keeps those that it recorded. For any other they come from these cases.
-        """
-        if saved := candidate.saved:
-            return SeenScores(dict(saved.score_ranges), {rule for rule in saved.decider.knock_outs if rule.needs_score})
-        return self._seen_scores(candidate.scores)
-
-    @cached_property
-    def _seen_scores(self) -> Callable[[tuple[Score, ...]], SeenScores]:
-        """A cached function from scores to their ranges in these cases, and the knock-outs that are cutoffs on them."""
-        return cache(partial(seen_scores, self.scoring.problem))
+        return policy_spec(self.scoring, policy, auc, actual, probabilities, self.seen_by(candidate))
 
     def require_workable_ranges(self) -> None:
         """Raise, as `findings` would, if the parameters' ranges cannot be explored.

@@ -10,7 +10,7 @@ from sqlglot import exp
 from stakes.backends.sql import formulas
 from stakes.backends.sql.dialect import Dialect
 from stakes.backends.sql.groups import Group
-from stakes.backends.sql.nodes import Branch, Node, all_of, bracketed, call, case, integer, is_present
+from stakes.backends.sql.nodes import Branch, Node, all_of, any_of, bracketed, call, case, integer, is_present
 from stakes.core import terms, tolerances
 from stakes.core.arguments import Arg
 from stakes.core.constraints import Limit
@@ -86,10 +86,18 @@ class Decision:
         knock-out is undecided, or if the row needs a score and has a bad one.
         """
         branches: list[Branch] = []
+        scores = [score.column for score in self.spec.scores]
         for rule, (action, tests) in zip(self.decider.knock_outs, self._knock_outs, strict=True):
             decided = value(action)
-            if self._score_checks and rule.needs_score:
-                decided = case([(all_of(check.copy() for check in self._score_checks), decided)])
+            # Among probabilities, a knock-out that catches codes excuses every score that the checks would refuse.
+            if self._score_checks and rule.ranks_by(scores) and (rule.needs_score or not self.spec.probabilities):
+                part = rule.unranked_part(scores)
+                may_decide = [
+                    *([formulas.condition_writer(part, self.dialect).holds()] if part else []),
+                    *(formulas.condition(test, self.dialect) for test in rule.may_be_code(scores)),
+                    all_of(check.copy() for check in self._score_checks),
+                ]
+                decided = case([(any_of(may_decide), decided)])
             branches += tests.branches(decided, exp.Null())
         if self._score_checks:
             branches.append(

@@ -92,7 +92,7 @@ class ScoreScale:
         placeholder for a missing score, such as -999.
         """
         score, name = terms.column(self.column), quoted(self.column)
-        remedy = f"make the rule again with a knock-out ({Arg.FORCE}) that decides such cases. {_IF_REAL}"
+        remedy = f"make the rule again with a knock-out ({Arg.FORCE}) that names the code with ==. {_IF_REAL}"
         if top := self.other_scale_top:
             example = "a probability" if top == 1 else "a probability, a percentage or log odds"
             yield Check(
@@ -117,17 +117,8 @@ def scales_of(spec: PolicySpec) -> list[ScoreScale]:
 
 
 def needs_no_score(spec: PolicySpec) -> Term | None:
-    """Return the per-case test that the first knock-out which a case meets is one that needs no valid score.
-
-    A knock-out is a condition that forces an action. Return None if the policy has no such one.
-    """
-    rules = spec.decider.knock_outs.rules
-    excuses = [not rule.needs_score for rule in rules]
-    if not any(excuses):
-        return None
-    if all(excuses):
-        return terms.fold("or", [rule.holds for rule in rules])
-    return terms.first_that_holds([rule.holds for rule in rules], [*map(int, excuses), 0]) > 0
+    """Return the per-case test that a knock-out decides the case without a real score, or None if none can."""
+    return spec.decider.knock_outs.excuse([score.column for score in spec.scores])
 
 
 class ScoreCounts(NamedTuple):
@@ -188,7 +179,7 @@ class BatchScale:
         if sign := self._sign_of_a_code(counts):
             raise StakesError(
                 f"{source}: {name} {sign}, but {made_on}. That looks like a code for no score. Leave those cases out, "
-                f"or make the rule again with a knock-out ({Arg.FORCE}) that decides them. {_IF_REAL}"
+                f"or make the rule again with a knock-out ({Arg.FORCE}) that names the code with ==. {_IF_REAL}"
             )
 
     def _sign_of_another_scale(self, counts: ScoreCounts, cases_by_action: Sequence[float]) -> str | None:

@@ -42,12 +42,11 @@ def knock_outs_section(findings: Findings) -> Section | None:
     ]
     table = without_empty_columns(TextTable([*headers, "Likely range", "Worth it?"], rows))
     policy = findings[findings.knock_outs[0].policy]
-    without_it = (
-        "its cases are treated like the rest" if policy.is_baseline else f"{words.called(policy)} decides its cases"
-    )
+    rule = "they are treated like the rest" if policy.is_baseline else f"{words.called(policy)} decides them"
     note = (
         "Cases are the judged ones that it decides. "
-        f"Each {voice.saving} is against dropping just that knock-out, so that {without_it}."
+        f"Each {voice.saving} is against dropping just that knock-out: its cases go to any later one "
+        f"that they meet, and otherwise {rule}."
     )
     if findings.unobserved:
         note += f" Unseen are the further cases that it decides, which have no outcome and so no {voice.saving}."

@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from stakes.analysis.checks.score_codes import find_codes, has_code
+from stakes.analysis.checks.score_ranges import SeenScores
 from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.batches import batch_use
 from stakes.analysis.evaluation.judging.scoring import Scoring
@@ -20,11 +21,13 @@ from stakes.core.applied import knock_outs_past_limit
 from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.knock_outs import NONE, KnockOut, KnockOuts
+from stakes.core.labels import column_key
 from stakes.core.numbers import denoised
 from stakes.core.results import Caveat, Findings, KnockOutResult
 from stakes.core.rules import Score
 from stakes.core.terms import Term
 from stakes.core.words import counted
+from stakes.io.cases.score_scale import ScoreScale
 
 
 def add_knock_outs(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
@@ -38,25 +41,18 @@ def add_knock_outs(evaluation: JudgedEvaluation, findings: Findings) -> Findings
     having = (position for position in scoring.choices if scoring.candidates[position].final.knock_outs == knock_outs)
     chosen = scoring.preferred(having, evaluation.described, evaluation.shortlist.policies)
     assert chosen is not None  # The baselines have the knock-outs.
-    results, unscored = _knock_out_results(scoring, chosen)
+    results, unscored = _knock_out_results(evaluation, chosen)
     return replace(findings, knock_outs=tuple(results), caveats=(*_knock_out_caveats(evaluation.problem), *unscored))
 
 
-def _knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResult], list[Caveat]]:
+def _knock_out_results(evaluation: JudgedEvaluation, chosen: int) -> tuple[list[KnockOutResult], list[Caveat]]:
     """Return what each knock-out (a condition that forces an action) saves under the policy at `chosen`, and caveats.
 
     The policy must have them all. A knock-out that alone decides some cases without a score cannot be dropped for
     comparison, so it gets a caveat in place of a result.
     """
-    problem, scores = scoring.problem, scoring.candidates[chosen].scores
-    knock_outs, judged = problem.knock_outs, problem.splits.judged
-    unscored = np.zeros(len(knock_outs))
-    if scores:
-        lacks_scores = _has_gap_or_code(problem, scores)
-        left = [terms.all_of(lacks_scores, _without(knock_outs, rule).leaves_case) for rule in knock_outs]
-        sums = [terms.where(each, problem.per_case.powers[0], 0.0) for each in left if each is not None]
-        unscored = problem.table.tally(Query((), sums, (), problem.among(judged)))[0].sums[:, 0]
-    needed = {rule: float(cases) for rule, cases in zip(knock_outs, unscored, strict=True) if cases}
+    scoring, candidate = evaluation.scoring, evaluation.scoring.candidates[chosen]
+    needed = _needed_for_unscored_cases(scoring.problem, candidate.scores, evaluation.seen_by(candidate))
     caveats = [
         Caveat(
             "knock-out-unscored",
@@ -68,10 +64,28 @@ def _knock_out_results(scoring: Scoring, chosen: int) -> tuple[list[KnockOutResu
     return list(_savings(scoring, chosen, needed)), caveats
 
 
-def _has_gap_or_code(problem: Problem, scores: Sequence[Score]) -> Term:
+def _needed_for_unscored_cases(problem: Problem, scores: Sequence[Score], seen: SeenScores) -> dict[KnockOut, float]:
+    """Return the knock-outs without which some judged case could not be decided, because it lacks a real score.
+
+    Each comes with the number of judged cases without a score that it decides.
+    """
+    if not scores:
+        return {}
+    columns = [score.column for score in scores]
+    knock_outs, lacks_scores = problem.knock_outs.with_cutoffs(seen.cutoffs), _has_gap_or_code(problem, scores, seen)
+    unscored = terms.where(lacks_scores, problem.per_case.powers[0], 0.0)
+    excuses = (_without(knock_outs, rule).excuse(columns) for rule in knock_outs)
+    stranded = [unscored if excuse is None else terms.where(excuse, 0.0, unscored) for excuse in excuses]
+    key = Key(knock_outs.first, len(knock_outs) + 1)
+    [tally] = problem.table.tally(Query([key], [*stranded, unscored], (), problem.among(problem.splits.judged)))
+    cases = tally.dense(len(knock_outs) + 1)
+    return {rule: float(cases[at, -1]) for at, rule in enumerate(knock_outs) if cases[at, at]}
+
+
+def _has_gap_or_code(problem: Problem, scores: Sequence[Score], seen: SeenScores) -> Term:
     """Return a term for whether a case lacks a score, or has a placeholder code such as 9999 in its place.
 
-    A code is a value that would be refused as a score if no knock-out decided its case.
+    A code is a value that `evaluate`, or the saved policy, would refuse as a score if no knock-out decided its case.
     """
     gap = problem.lacks_scores(scores)
     are_tallied = all(score.column in problem.totals.lows for score in scores)
@@ -80,7 +94,10 @@ def _has_gap_or_code(problem: Problem, scores: Sequence[Score]) -> Term:
     has_scores = terms.all_of(problem.where, terms.where(gap, 0, 1) > 0)
     scored = replace(problem, models=[Model("", tuple(scores))], knock_outs=NONE, where=has_scores)
     codes = [has_code(score, found) for score in scores if (found := find_codes(scored, score))]
-    return terms.fold("or", [gap, *codes])
+    ranges = {column: ends for column, ends in seen.ranges.items() if column_key(column) not in problem.trusted}
+    scales = (ScoreScale(column, *ends, are_probabilities=False) for column, ends in ranges.items())
+    refused = [terms.where(check.holds, 0, 1) > 0 for scale in scales for check in scale.checks()]
+    return terms.fold("or", [gap, *codes, *refused])
 
 
 def _without(knock_outs: KnockOuts, dropped: KnockOut) -> KnockOuts:

@@ -5,12 +5,11 @@ from dataclasses import replace
 from datetime import date
 from fractions import Fraction
 
+from stakes.analysis.checks.score_ranges import SeenScores
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.evaluation.policies.retuning import refitting_method
-from stakes.analysis.evaluation.policies.score_ranges import SeenScores
 from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.problem.problem import Problem
-from stakes.core.knock_outs import KnockOuts
 from stakes.core.policy import PolicySpec, Promise
 from stakes.core.results import PolicyResult
 
@@ -32,8 +31,7 @@ def policy_spec(
     fixed_costs = {model: cost for model, cost in scoring.fixed_costs.items() if model == candidate.model}
     decider = problem.for_new_cases(candidate.final)
     if decider.knock_outs:
-        marked = (replace(rule, needs_score=rule in seen.cutoffs) for rule in decider.knock_outs)
-        decider = replace(decider, knock_outs=KnockOuts.of(marked))
+        decider = replace(decider, knock_outs=decider.knock_outs.with_cutoffs(seen.cutoffs))
     spec = PolicySpec(
         name=candidate.name,
         model=candidate.model,

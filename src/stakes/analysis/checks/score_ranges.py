@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Key, Query
-from stakes.core import conditions, terms
-from stakes.core.conditions import Comparison, Condition
+from stakes.core import terms
 from stakes.core.knock_outs import KnockOut
 from stakes.core.rules import Score
 from stakes.io.cases.score_scale import ScoreScale
@@ -40,40 +39,28 @@ def seen_scores(problem: Problem, scores: Iterable[Score]) -> SeenScores:
     return seen
 
 
-def _taken_by_cutoffs(problem: Problem, scale: ScoreScale) -> dict[KnockOut, tuple[float, float]]:
-    """Return the knock-outs that cut off real scores, each with the least and the greatest score that it took.
+def _taken_by_cutoffs(problem: Problem, scale: ScoreScale) -> dict[KnockOut, tuple[float, ...]]:
+    """Return the knock-outs that cut off real scores, each with the least and the greatest score that it took, if any.
 
-    `points > 780` and `points > 900` look alike, so the cases tell them apart. A cutoff took some score near those left
-    to the rule, and none that the policy would refuse. Any other knock-out may be there to catch a code.
+    `points > 780` and `points > 900` look alike, so the cases tell them apart. A knock-out is there to catch a code if
+    it took a score that the policy would refuse, or only scores far from those left to the rule. Any other that ranks
+    by the score is a cutoff. A case counts only if it was taken for its rank.
     """
-    knock_outs, score = problem.knock_outs, terms.column(scale.column)
-    candidates = [_ranks_by(rule.truth.condition, scale.column) for rule in knock_outs]
-    if not any(candidates):
+    knock_outs, score, columns = problem.knock_outs, terms.column(scale.column), [scale.column]
+    cutoffs: dict[KnockOut, tuple[float, ...]] = {rule: () for rule in knock_outs if rule.ranks_by(columns)}
+    if not cutoffs:
         return {}
     refused = [terms.where(check.holds, 0.0, 1.0) for check in scale.checks()]
     if scale.are_probabilities:
         refused.append(terms.where((score < 0.0) | (score > 1.0), 1.0, 0.0))
     sums = [terms.where(scale.passes_range(_NEAR_IN_WIDTHS), 0.0, 1.0), *refused]
-    query = Query([Key(knock_outs.first, len(knock_outs) + 1)], sums, [score], problem.everyone.where)
-    [tally] = problem.table.tally(query)
-    return {
-        knock_outs.rules[position]: (float(tally.lows[0, entry]), float(tally.highs[0, entry]))
-        for entry, position in enumerate(tally.keys[0].tolist())
-        if position < len(candidates)
-        and candidates[position]
-        and tally.sums[0, entry]
-        and not tally.sums[1:, entry].any()
-    }
-
-
-def _ranks_by(condition: Condition, column: str) -> bool:
-    """Return whether the condition can hold only through a comparison such as `<` or `>=` on this column.
-
-    If so, it never holds for a case that lacks the column. A test with `==` or `!=` does not count.
-    """
-    if isinstance(condition, Comparison):
-        return column in condition.columns and condition.operator not in ("==", "!=")
-    if condition.operator == "and":
-        return any(_ranks_by(each, column) for each in condition.operands)
-    parts = condition.operands if condition.operator == "or" else conditions.comparisons(condition)
-    return all(_ranks_by(each, column) for each in parts)
+    regardless = knock_outs.with_cutoffs(cutoffs).excuse(columns)
+    among = terms.all_of(problem.everyone.where, None if regardless is None else terms.where(regardless, 0, 1) > 0)
+    [tally] = problem.table.tally(Query([Key(knock_outs.first, len(knock_outs) + 1)], sums, [score], among))
+    for entry, position in enumerate(tally.keys[0].tolist()):
+        if position < len(knock_outs) and (rule := knock_outs.rules[position]) in cutoffs:
+            if tally.sums[0, entry] and not tally.sums[1:, entry].any():
+                cutoffs[rule] = float(tally.lows[0, entry]), float(tally.highs[0, entry])
+            else:
+                del cutoffs[rule]
+    return cutoffs
