@@ -14,6 +14,7 @@ from constraint_problems import (
     calibrated_chances,
     least_expected_cost,
 )
+from numpy.lib.stride_tricks import sliding_window_view
 from suites import slow_except
 
 import stakes
@@ -140,3 +141,28 @@ def test_folds_that_share_a_days_places_cost_what_the_saved_rule_does(seed):
     is_flagged = np.array(result.policy_named("s constrained").decide(cases)["decision"]) == "flag"
     by_hand = np.where(is_flagged, 150, 0.5 * amount * cases["y"]).sum()
     assert result["s constrained"].total_cost == pytest.approx(by_hand, rel=0.03)
+
+
+@pytest.mark.parametrize("seed", slow_except(range(10), [5, 9]))
+def test_no_price_on_a_floor_under_a_daily_capacity_keeps_it_for_much_less(seed):
+    """The floor is near the furthest that can be reached, so all days taken as one can seem not to reach it."""
+    random = np.random.default_rng(seed)
+    score, amount = random.beta(1, 4, 3000), random.lognormal(8.4, 0.7, 3000).round()
+    is_bad = random.random(3000) < score
+
+    def cost_and_sensitivity(gains):
+        is_served = np.argsort(np.argsort(-gains.reshape(-1, 50), axis=1), axis=1).ravel() < 8
+        return np.where(is_served, 150, 0.5 * amount * is_bad).sum(), is_bad[is_served].sum() / is_bad.sum()
+
+    floor = round(cost_and_sensitivity(score)[1] - 0.005, 3)
+    cases = {"y": is_bad, "s": score, "amount": amount, "day": np.arange(3000) // 50}
+    costs = stakes.Costs.binary(tp=150, fp=150, fn="0.5 * amount")
+    asked = {"min_sensitivity": floor, "capacity": 8, "per": "day", "in_sample": True}
+    result = stakes.evaluate(cases, costs, actual="y", score="s", **asked)
+    by_hand = np.array(
+        [cost_and_sensitivity(score * (0.5 * amount + price)) for price in 100 * 2 ** (np.arange(170) / 10)]
+    )
+    # A case or two can lift the rate over the floor in a narrow span of prices. The search is not meant to find such
+    # luck, so a price counts only if the floor is kept from there to 1.4 times as much.
+    is_steady = sliding_window_view(by_hand[:, 1] >= floor, 6).all(axis=1)
+    assert result["s constrained"].total_cost <= 1.04 * by_hand[:-5, 0][is_steady].min()

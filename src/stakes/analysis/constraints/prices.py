@@ -36,8 +36,10 @@ MOST_CHECKS, _ENOUGH_CHECKS = 9, 4
 _SLIGHT_WASTE, _REAL_WASTE = 3e-4, 1e-3
 # A price that is nudged aims inside the bound by this share of the correction, as the slope is not exact.
 _AIM_INSIDE = 0.25
-# Where a target is out of reach, rules are tried at these shares of the way from no price to the furthest rate.
-_STEPS_TO_THE_FURTHEST = (0, 0.2, 0.4, 0.55, 0.7, 0.85)
+# Where a target seems out of reach, prices are tried on the rows between these multiples of a typical price. Below the
+# first a price changes little, and above the second the costs no longer count. Each step takes a pass over the rows.
+_LEAST_PRICE, _MOST_PRICE = 0.25, 1024
+_STEPS_IN_A_SMALL_TABLE, _STEPS_IN_A_LARGE_TABLE = 24, 6
 _HALVINGS = 12
 # A price that is bisected on the rows is found to within this share of itself.
 _PRICE_PRECISION = 0.005
@@ -160,12 +162,17 @@ class Solver:
         best = min(tried, key=lambda each: (each.found.shortfall, each.waste)).found
         # If no batch is ever full, the search has already found the least prices.
         is_approximate = (outcome.prices * search.in_batch).any() or not np.allclose(best.gap, 0)
-        if self.bundles.is_exact and is_approximate and not best.shortfall:
-            best = self._bisected(search, best, [each.found for each in tried if each.found.shortfall])
-        is_final_rule = self.checks == MOST_CHECKS and self.rows == self.problem.splits.tuning
-        if is_final_rule and self.constraints.in_batch and not best.are_kept:
-            best = self._kept_at_lower_prices(search, best)
-        return self._ignoring_near_miss(best, is_out_of_reach)
+        failed = [each.found for each in tried if each.found.shortfall]
+        is_vast = (best.as_array > _MOST_PRICE * search.typical_prices).any()
+        is_missed = self.checks == MOST_CHECKS and not best.are_kept  # A quick solver is forgiven a near miss.
+        if is_scanned := bool(is_approximate and self.constraints.in_batch and (is_vast or is_missed)):
+            scanned = self._at_lower_prices(search, best)
+            kept = (each for each in [*scanned, best] if each.are_kept)
+            best = min(kept, key=lambda each: (each.shortfall, each.as_array.sum()), default=best)
+            failed += [each for each in scanned if each.shortfall]
+        if (self.bundles.is_exact or is_scanned) and is_approximate and not best.shortfall:
+            best = self._bisected(search, best, failed)
+        return self._ignoring_near_miss(best, is_out_of_reach or is_scanned)
 
     def _bisected(self, search: "Search", kept: Prices, missed: Sequence[Prices]) -> Prices:
         """Lower the shadow prices in `kept` by bisection, towards those that `missed`, while the bounds still hold.
@@ -237,53 +244,71 @@ class Solver:
         search = self._search(replace(self.constraints, assure=None))
         room, position = search.room, search.room.constraints.index(target)
         others = np.array([each != target for each in room.constraints]) & ~search.in_batch
-        tried = [totals for _, totals in self._rules_towards(target, failed.gap, room)]
+        tried = [totals for _, totals in self._rules_towards(target, failed.gap, search)]
         # The first is known to keep the others, to within what the bundles can tell.
         kept = [*tried[:1], *(totals for totals in tried[1:] if room.are_kept(totals)[others].all())]
         rates = [rate for totals in kept if not math.isnan(rate := float(room.rates(totals)[position]))]
         return (min if target.is_upper_bound else max)(rates, default=None)
 
-    def _rules_towards(self, target: Target, gap: Array, room: Room) -> Iterator[tuple[Array, Array]]:
+    def _rules_towards(self, target: Target, gap: Array, search: "Search") -> Iterator[tuple[Array, Array]]:
         """Yield the shadow prices and the constraints' totals of the rule that comes nearest to a missed target.
 
-        It is found by bisecting the target's bound on bundles of like cases, whose totals are corrected by `gap`. The
-        bundles take all batches as one, and in real batches the highest price need not reach furthest. So under a limit
-        in a batch, some rules with lower prices follow. Nothing is yielded if the other constraints cannot be kept.
+        The bundles take all batches as one, and in real batches the highest price need not reach furthest. So under a
+        limit in a batch, rules with lower prices follow. Nothing is yielded if the other constraints cannot be kept.
         """
-        position, is_batched, gap = room.constraints.index(target), bool(self.constraints.in_batch), gap.copy()
-        if is_batched:
-            gap[position] = 0  # It may have been measured at a price so high that it says little of other rules.
+        room = search.room
+        if self.constraints.in_batch and tuple(self.constraints.on_average) == (target,):
+            prices = _MOST_PRICE * search.typical_prices * ~search.in_batch  # There is only one price to raise.
+        elif furthest := self._furthest(target, gap, room):
+            prices = furthest.prices
+            if self.is_exact:
+                yield prices, furthest.totals
+                return
+        else:
+            return
+        for each in [prices, *(self._lower_prices(search, prices) if self.constraints.in_batch else [])]:
+            yield each, self._totals_on_rows(room, self._priced(room, each))
+
+    def _furthest(self, target: Target, gap: Array, room: Room) -> "Outcome | None":
+        """Return the rule that takes a target furthest while it keeps the other constraints, or None if none does.
+
+        It is found by bisecting the target's bound on bundles of like cases, whose totals are corrected by `gap`.
+        """
+        is_batched, gap = bool(self.constraints.in_batch), gap.copy()
+        if is_batched:  # The gap may have been measured at a price so high that it says little of other rules.
+            gap[room.constraints.index(target)] = 0
         within_reach = float(target.is_upper_bound)
         out_of_reach = 1 - within_reach if is_batched else float(target.bound)
-        if (loosest := self._with_bound(target, within_reach, gap)) is None:
-            return
-        furthest = loosest
+        if (furthest := self._with_bound(target, within_reach, gap)) is None:
+            return None
         for _ in range(1, _HALVINGS):
             bound = (out_of_reach + within_reach) / 2
             if found := self._with_bound(target, bound, gap):
                 within_reach, furthest = bound, found
             else:
                 out_of_reach = bound
-        start = np.nan_to_num(room.rates(loosest.totals)[position], nan=within_reach)
-        bounds = [start + step * (within_reach - start) for step in _STEPS_TO_THE_FURTHEST] if is_batched else []
-        for each in filter(None, [furthest, *(self._with_bound(target, bound, gap) for bound in bounds)]):
-            totals = each.totals if self.is_exact else self._totals_on_rows(room, self._priced(room, each.prices))
-            yield each.prices, totals
+        return furthest
 
-    def _kept_at_lower_prices(self, search: "Search", missed: Prices) -> Prices:
-        """Try other shadow prices for each target that the solution `missed`, and return the best within all bounds.
+    def _lower_prices(self, search: "Search", prices: Array) -> Iterator[Array]:
+        """Yield these shadow prices scaled down together, in equal ratios that span the prices which can matter."""
+        highest = (prices / search.typical_prices).max()
+        steps = _STEPS_IN_A_SMALL_TABLE if self.bundles.is_exact else _STEPS_IN_A_LARGE_TABLE
+        for level in np.geomspace(_LEAST_PRICE, _MOST_PRICE, steps, endpoint=False):
+            if level < highest:
+                yield np.array([float(f"{price * level / highest:.4g}") for price in prices])
 
-        They come from `_rules_towards`. The least shortfall wins, and then the least cost. If none keeps the bounds,
-        return `missed`.
+    def _at_lower_prices(self, search: "Search", found: Prices) -> list[Prices]:
+        """Return other solutions to try on the rows, where the one `found` misses a target or has a vast price.
+
+        Either comes about when the linear programme, which takes all batches as one, finds a target out of reach.
         """
-        room = search.room
-        targets = [x for x in self.constraints.targets if not room.are_kept(missed.totals)[room.constraints.index(x)]]
-        tried = (
-            self._prices(search, search.at(prices), totals, missed.gap)
-            for target in targets
-            for prices, totals in self._rules_towards(target, missed.gap, room)
-        )
-        return min((x for x in tried if x.are_kept), key=lambda x: (x.shortfall, x.expected_cost), default=missed)
+        room, is_kept = search.room, search.room.are_kept(found.totals)
+        missed = [each for each in self.constraints.targets if not is_kept[room.constraints.index(each)]]
+        tried = [rule for target in missed for rule in self._rules_towards(target, found.gap, search)]
+        if not missed:
+            lower = self._lower_prices(search, found.as_array)
+            tried = [(each, self._totals_on_rows(room, self._priced(room, each))) for each in lower]
+        return [self._prices(search, search.at(prices), totals, found.gap) for prices, totals in tried]
 
     def _with_bound(self, target: Target, bound: float, gap: Array) -> "Outcome | None":
         """Return the cheapest rule's prices and totals if the target had this bound, or None if that is out of reach.

@@ -206,9 +206,14 @@ class Search:
         return self._shortened(min(tried, key=lambda each: each.rank).prices)
 
     @property
+    def typical_prices(self) -> Array:
+        """For each constraint, the price at which a typical case's usage is worth a typical difference in cost."""
+        return np.asarray(max(self.stake, tolerances.TINY) / (self.room.units * self.room.scales))
+
+    @property
     def _penalties(self) -> Array:
         """The very high price at which the linear programme may pass each bound, if that cannot be kept."""
-        return np.asarray(_PENALTY * max(self.stake, tolerances.TINY) / (self.room.units * self.room.scales))
+        return _PENALTY * self.typical_prices
 
     def solve_relaxation(self, searched: Array, start: Outcome) -> Outcome:
         """Solve the linear programme for the `searched` constraints, where like cases may be divided between actions.
