@@ -150,14 +150,16 @@ class LoadedCases:
         as days. To tell, it may read the source again.
         """
         sources = problem.cases.sources
-        has_gaps = any(source.dropped for source in sources)
-        if not selection.where and all(is_negligible(x.dropped, x.rows or 0) for x in sources):
+        # All that were left out may be of the judged part, as when the last outcomes have yet to come.
+        judged_share = float(problem.totals.counts(problem.splits.judged).sum() / problem.totals.cases.sum())
+        dropped, kept_rows = sum(x.dropped for x in sources), sum(x.rows or 0 for x in sources)
+        if not selection.where and is_negligible(dropped, kept_rows * judged_share):
             return False
         if all(limit.is_share for limit in problem.constraints.limits):
             return False
         if plan.per is None:
             return not problem.volume
-        if selection.where and not has_gaps and picks_whole_groups(selection.where, plan.per):
+        if selection.where and not dropped and picks_whole_groups(selection.where, plan.per):
             return False
         load = self._load_request(
             plan, layout_of_groups(plan), replace(selection, where=None, predicted=None, is_partial=True)
@@ -170,7 +172,7 @@ class LoadedCases:
             return True
         rows.release_readers()
         kept = self._kept["everyone"].cases() if problem.unseen else problem.cases
-        return not groups_are_whole(kept, rows.cases(), plan)
+        return not groups_are_whole(kept, rows.cases(), plan, judged_share)
 
     def _unobserved(self, plan: Plan, selection: Selection) -> Unobserved:
         """Read all the cases, and find those that have no outcome because of the action that today's policy gave them.

@@ -63,7 +63,7 @@ def test_a_thinned_day_is_no_scale_for_money():
 
 
 def warns(cases, **options):
-    caveats = evaluate(cases, COSTS, capacity=100, **ASKED, **options).caveats
+    caveats = evaluate(cases, COSTS, capacity=100, **ASKED | options).caveats
     return "capacity-for-kept-rows" in [caveat.code for caveat in caveats]
 
 
@@ -105,3 +105,11 @@ def test_nor_do_a_few_rows_beside_whole_days(rows, is_split):
     cases = {"id": list(ids), "y": [x % 3 == 0 for x in ids], "s": [x % 7 for x in ids], "n": [1] * 1000}
     cases["day"] = ["2026-01-01"] * 500 + ["2026-01-02"] * 500
     assert warns(cases, per="day", where=f"id >= {rows} and id < 500") == is_split
+
+
+def test_a_few_gaps_are_many_beside_a_small_judged_part():
+    rows = range(1000)
+    cases = {"y": [None if x >= 995 else x % 3 == 0 for x in rows], "s": [x % 7 for x in rows], "n": [1] * 1000}
+    cases["part"] = ["train"] * 900 + ["test"] * 100
+    assert not warns(cases, drop_missing=True)
+    assert warns(cases, drop_missing=True, split="part", in_sample=False)

@@ -274,7 +274,7 @@ def _capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], splits
         yield Caveat(
             "capacity-for-kept-rows",
             "The rows that were kept have all the places to themselves. If the rows left out compete for them too, "
-            "the saving is overstated: give the capacity as a share.",
+            "the saving is overstated: lower the limit to the kept rows' part of it, or give a capacity as a share.",
         )
     tied = [each.name for each in policies if each.model and any(use.shared_slots for use in each.capacity)]
     if tied:

@@ -32,18 +32,18 @@ def layout_of_groups(plan: Plan) -> Layout:
     )
 
 
-def groups_are_whole(kept: Cases, everyone: Cases, plan: Plan) -> bool:
+def groups_are_whole(kept: Cases, everyone: Cases, plan: Plan, judged_share: float) -> bool:
     """Return whether the groups of `per`, such as days, have nearly as many cases in `kept` as in `everyone`.
 
     Groups that `kept` lacks entirely do not matter. A row that was dropped from the unfiltered `everyone` counts as
-    left out, since it could be of any group.
+    left out, since it could be of any group. Those left out are set against the `judged_share` of the kept cases.
     """
     sizes, whole = _group_sizes(kept, plan), _group_sizes(everyone, plan)
     cases = sum(sizes.values())
     unplaced = sum(source.dropped for source in everyone.sources)
     if unplaced and plan.options.sampling.frequency:  # Such a row may stand for any number of cases.
         return False
-    return is_negligible(sum(whole.get(group, 0) for group in sizes) - cases + unplaced, cases)
+    return is_negligible(sum(whole.get(group, 0) for group in sizes) - cases + unplaced, cases * judged_share)
 
 
 def is_negligible(left_out: float, kept: float) -> bool:
