@@ -109,6 +109,7 @@ def _why_no_model(words: Words) -> list[str]:
         where = " on the judged cases" if any(policy.is_set_to_keep for policy in rivals) else ""
         return [f"No rule that was set on {series(models, 'or')} meets the {targets_noun(findings)}{where}."]
     verdict = f"{models[0]} is not worth using" if len(models) == 1 else "no model is worth using"
+    verdict += " beyond the knock-outs" if how and how.knock_outs else ""
     if any(each.binds is not False for each in findings.constraints) and (floors is None or floors.enforced):
         is_limited = any(isinstance(each.constraint, Limit) for each in findings.constraints)
         return [f"Within the {'constraints' if is_limited else targets_noun(findings)}, {verdict}."]
@@ -118,7 +119,11 @@ def _why_no_model(words: Words) -> list[str]:
 def _rule_sentences(words: Words, how: Instructions) -> Iterator[str]:
     """Yield the sentences that state the rule itself, apart from its knock-outs and limits."""
     chosen, best = words.chosen, words.voice.either("cost least", "earn most")
-    if how.by_amount:
+    as_it_works_out = words.findings.rule_without_score
+    if how.by_amount and as_it_works_out not in (None, how.by_amount):
+        # Before its limit, such a rule may ask for the limited action for every case.
+        yield f"{capital(average_batch(words))}, {as_it_works_out}."
+    elif how.by_amount:
         yield f"{capital(how.by_amount)}."
     elif len(how.cuts) > 1:
         yield f"{capital(lookup_sentence(words, how))}."

@@ -145,7 +145,8 @@ def _chance_of_holding(words: Words, result: ConstraintResult) -> str | None:
     """Return a sentence on how likely a constraint is to hold in the long run or, for a limit on each batch, how often
     it is exceeded.
 
-    It is None for such a limit that is never exceeded or has one batch, and for a target that is not enforced.
+    It is None for such a limit that is never exceeded or has one batch, and for a target that is not enforced, or that
+    is kept because no case gets its action.
     """
     floors = words.findings.floors
     if result.in_batch:
@@ -155,7 +156,7 @@ def _chance_of_holding(words: Words, result: ConstraintResult) -> str | None:
         return f"It is exceeded {when}" if result.constraint.price_cap is None else f"Overtime is paid {when}"
     if isinstance(result.constraint, Limit):
         return _chance_sentence(words, result, "keeping to it on average in the long run")
-    if floors is None or not floors.enforced:
+    if floors is None or not floors.enforced or (result.kept and result.used is None):
         return None
     if len(floors.targets) > 1:
         return _chance_sentence(words, result, "meeting it")

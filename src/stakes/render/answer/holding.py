@@ -21,7 +21,7 @@ def holds_lines(words: Words) -> list[str]:
         return []
     if all(leeway.low is not None and leeway.low == leeway.high for leeway in leeways):
         if not any(leeway.below or leeway.above for leeway in leeways):
-            return [f"no range can be given: even at the {noun}s as stated, a rule set afresh did better here"]
+            return [f"no range can be given: setting the rule again, at about the same {noun}s, gave a better one"]
         return [f"only at the {noun}s as stated: any change can tip it"]
     lines, reference = _range_lines(words), words.reference
     if reference and not reference.eligible and words.scale.lead(words.chosen, reference) > 0:
