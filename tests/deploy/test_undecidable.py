@@ -159,7 +159,9 @@ def test_decide_warns_of_far_scores_as_apply_does():
 
 def test_a_knock_out_that_is_a_cutoff_on_the_score_needs_a_real_score(database):
     policy = made_on(400, 850)
-    rules = KnockOuts.of([KnockOut(0, "s > 20000"), KnockOut(1, "s < 500", True), KnockOut(0, "s > 780", True)])
+    rules = KnockOuts.of(
+        [KnockOut(0, "s > 20000", True, (99999, 99999)), KnockOut(1, "s < 500", True), KnockOut(0, "s > 780", True)]
+    )
     policy = replace(policy, decider=policy.decider.with_knock_outs(rules))
     scores, expected = [99999.0, 450, 800, 600, 0.3, 9999], ["pass", "flag", "pass", "pass", None, None]
     assert database.decide(policy, {"s": scores}) == expected
@@ -170,23 +172,22 @@ def test_a_knock_out_that_is_a_cutoff_on_the_score_needs_a_real_score(database):
 
 
 @pytest.mark.parametrize(
-    ("condition", "needs_score", "expected"),
+    ("condition", "codes", "expected"),
     [
-        ("s < 500 or late == 1", True, ["flag", None, "flag", None, None]),
-        ("not (s >= 500 and late == 0)", True, ["flag", None, "flag", None, None]),
-        ("s == -1 or s < 500", True, ["flag", None, None, "flag", None]),
-        ("s > 780 or late == 1", True, ["pass", None, "flag", None, None]),
-        ("s < 500", False, ["flag", None, None, "flag", None]),
-        ("s < 500 or late == 1", False, ["flag", None, "flag", "flag", None]),
+        ("s < 500 or late == 1", None, ["flag", None, "flag", None, None, None]),
+        ("not (s >= 500 and late == 0)", None, ["flag", None, "flag", None, None, None]),
+        ("s == -1 or s < 500", None, ["flag", None, None, "flag", None, None]),
+        ("s > 780 or late == 1", None, ["pass", None, "flag", None, None, None]),
+        ("s < 500", (-1, -1), ["flag", None, None, "flag", None, None]),
+        ("s < 500", (-9, 99), ["flag", None, None, "flag", None, "flag"]),
+        ("s < 500 or late == 1", (-1, -1), ["flag", None, "flag", "flag", None, None]),
     ],
 )
-def test_no_knock_out_decides_a_case_by_the_rank_of_a_probability(database, condition, needs_score, expected):
-    """One that catches codes still decides those, and a part that does not rank by the score needs none."""
-    policy = made_on(400, 850)
-    policy = replace(
-        policy, decider=policy.decider.with_knock_outs(KnockOuts.of([KnockOut(1, condition, needs_score)]))
-    )
-    cases = {"s": [450.0, 0.3, 0.3, -1, 9999], "late": [0, 0, 1, 0, 0]}
+def test_no_knock_out_decides_a_case_by_the_rank_of_a_false_score(database, condition, codes, expected):
+    """It still decides its own codes, and a part that does not rank by the score needs none."""
+    policy, rules = made_on(400, 850), KnockOuts.of([KnockOut(1, condition, True, codes)])
+    policy = replace(policy, decider=policy.decider.with_knock_outs(rules))
+    cases = {"s": [450.0, 0.3, 0.3, -1, 9999, 35], "late": [0, 0, 1, 0, 0, 0]}
     assert database.decide(policy, cases) == expected
     for score, late, action in zip(*cases.values(), expected, strict=True):
         if action:
@@ -203,29 +204,46 @@ def test_a_blank_score_that_a_knock_out_tests_is_called_missing(shell):
 
 
 @pytest.mark.parametrize(
-    ("force", "codes", "is_cutoff"),
+    ("force", "codes"),
     [
-        ("flag if s > 780", [], True),
-        ("flag if s >= 799.6", [], True),
-        ("flag if s != '' and s - 1 > 780", [], True),
-        (["pass if s == 9999", "flag if s > 780"], [9999], True),
-        ("flag if s > 780 or s == 9999", [9999], True),
-        ("flag if s > 850", [], True),
-        ("flag if s > 800", [9999], False),
-        ("flag if s > 900", [999], False),
+        ("flag if s > 780", []),
+        ("flag if s >= 799.6", []),
+        ("flag if s != '' and s - 1 > 780", []),
+        (["pass if s == 9999", "flag if s > 780"], [9999]),
+        ("flag if s > 780 or s == 9999", [9999]),
+        ("flag if s > 850", []),
+        ("flag if s > 780", [9999]),
+        ("flag if s > 800", [9999]),
+        ("flag if s > 900", [999]),
+        ("flag if s < 450", [-1]),
     ],
 )
-def test_the_cases_tell_a_cutoff_from_a_knock_out_that_catches_a_code(force, codes, is_cutoff):
+def test_the_cases_tell_the_real_scores_that_a_knock_out_takes_from_its_codes(force, codes):
     scores = np.append(400 + 4 * SCORES[: 999 - 20 * len(codes)], [799.6, *codes * 20])
     made_on_scores(scores, force=force).save("p.json")
     policy = stakes.load_policy("p.json")
     assert policy.score_ranges == {"s": (400, 799.6)}
     assert len(policy.decide({"s": scores})["decision"]) == 1000
-    if is_cutoff:
-        with pytest.raises(StakesError, match="usual code"):
-            policy.decide_one({"s": 99999})
-    else:
-        assert policy.decide_one({"s": 99999}) == "flag"
+    for other in (99999, 0.3, 35):
+        with pytest.raises(StakesError, match=r"ran from 400 to 799\.6"):
+            policy.decide_one({"s": other})
+
+
+def test_low_scores_on_a_scale_from_1_are_real():
+    policy = made_on_scores(1 + 10 * SCORES, force="pass if s < 400")
+    assert policy.score_ranges == {"s": (1, 1000)}
+    assert [rule.codes for rule in policy.decider.knock_outs] == [None]
+
+
+def test_a_real_score_keeps_its_expected_cost_beside_a_named_code():
+    scores, outcomes = (
+        np.append(400 + 4 * SCORES[:980], [-1] * 20),
+        (np.arange(1000) >= 600) ^ (np.arange(1000) % 9 == 0),
+    )
+    asked = {"actual": "y", "score": "s", "force": "pass if s == -1 or s < 450", "in_sample": True}
+    result = stakes.evaluate({"s": scores, "y": outcomes}, stakes.Costs.binary(fp=1, fn=2), **asked)
+    costs = result.policy_named("s calibrated").decide({"s": [420.0, -1.0]})["expected_cost"]
+    assert np.isnan(np.array(costs, float)).tolist() == [False, True]
 
 
 def test_a_saved_policy_is_not_judged_on_a_batch_that_apply_refuses():

@@ -1,7 +1,7 @@
 """A knock-out rule is a condition that decides a case before any score does."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from stakes.core.terms import Term
 from stakes.core.truth import FALSE, TRUE, Reading, Truth
 
 _IF = re.compile(r"\s+if\b\s*", re.IGNORECASE)
+Codes = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,10 @@ class KnockOut:
 
     action: int
     condition: str
-    # A cutoff on the score decides only cases with a real score. A saved policy learns this from its cases.
+    # Whether it takes a case for its rank only if the score is real, or is from the least to the greatest of `codes`,
+    # the codes for no score that it took among past cases. A saved policy records both.
     needs_score: bool = field(default=False, compare=False)
+    codes: Codes | None = field(default=None, compare=False)
 
     @classmethod
     def parse(cls, text: object, actions: Sequence[str]) -> "KnockOut":
@@ -62,19 +65,23 @@ class KnockOut:
         """Return whether the condition has a test such as `<` or `>=` on any of these columns of scores."""
         return self.unranked_part(scores) != self.truth.condition
 
-    def may_be_code(self, scores: Collection[str]) -> list[Term]:
-        """Return the per-case tests that a score is one that this knock-out may take as a code. A cutoff has none.
-
-        A knock-out that ranks by the score to catch codes, such as `points < 100`, would also catch a whole batch of
-        probabilities. No code lies between 0 and 1, so those are left out.
-        """
-        ranked = [terms.column(name) for name in scores if self.ranks_by([name]) and not self.needs_score]
-        return [(score <= 0.0) | (score >= 1.0) for score in ranked]
+    def has_own_code(self, scores: Collection[str]) -> list[Term]:
+        """Return a per-case test, for each score that this knock-out ranks by, that it is one of the `codes`."""
+        if self.codes is None:
+            return []
+        (low, high), tests = self.codes, []
+        for score in (terms.column(name) for name in scores if self.ranks_by([name])):
+            test = score.equals(low) if low == high else (score >= low) & (score <= high)
+            # Codes such as 0 and 9 have probabilities between them, which are no codes.
+            tests.append(test & ((score <= 0.0) | (score >= 1.0)) if low <= 0 and high >= 1 else test)
+        return tests
 
     def excuse(self, scores: Collection[str]) -> Term | None:
         """Return the per-case test that a case which this knock-out decides needs no real score, or None if all do."""
+        if not self.needs_score:
+            return self.holds
         part = self.unranked_part(scores)
-        excuses = [*([self.truth.of_part(part).equals(TRUE)] if part else []), *self.may_be_code(scores)]
+        excuses = [*([self.truth.of_part(part).equals(TRUE)] if part else []), *self.has_own_code(scores)]
         return terms.fold("or", excuses) if excuses else None
 
     def words(self, actions: Sequence[str]) -> str:
@@ -129,16 +136,16 @@ class KnockOuts:
         excuses = [rule.excuse(scores) for rule in self.rules]
         if all(each is None for each in excuses):
             return None
-        if not any(rule.ranks_by(scores) for rule in self.rules):
+        if not any(rule.needs_score for rule in self.rules):
             return terms.fold("or", [rule.holds for rule in self.rules])
         excused = terms.number(0)
         for rule, excuse in zip(reversed(self.rules), reversed(excuses), strict=True):
             excused = terms.where(rule.holds, 0 if excuse is None else terms.where(excuse, 1, 0), excused)
         return excused > 0
 
-    def with_cutoffs(self, cutoffs: Collection[KnockOut]) -> "KnockOuts":
-        """Return these knock-outs with just those in `cutoffs` marked as needing a real score."""
-        return KnockOuts(tuple(replace(rule, needs_score=rule in cutoffs) for rule in self.rules))
+    def with_cutoffs(self, cutoffs: Mapping[KnockOut, Codes | None]) -> "KnockOuts":
+        """Return these knock-outs with just those in `cutoffs` marked as needing a real score or one of their codes."""
+        return KnockOuts(tuple(replace(x, needs_score=x in cutoffs, codes=cutoffs.get(x)) for x in self.rules))
 
     def action_or(self, otherwise: Term) -> Term:
         """Return the per-case formula for the action: that of the first knock-out that holds, or else `otherwise`."""

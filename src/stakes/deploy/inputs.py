@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from stakes.core import conditions, limits, terms
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
+from stakes.core.truth import TRUE
 from stakes.io.cases.checks import score_checks
 from stakes.io.cases.layout import GROUP, lacks_score
 from stakes.io.reading.options import Column, as_recorded, read_by_rules
@@ -41,7 +42,7 @@ def _signs_of_no_score(spec: PolicySpec) -> Iterator[Term]:
     """Yield per-case tests, any of which shows that a case has no real score.
 
     They find a score that is missing, invalid or far outside the range that the policy was made on, and a code such as
-    -999 that a knock-out rule tests the score for.
+    -999 that a knock-out names or took among past cases.
     """
     yield from map(lacks_score, spec.excused_scores)
     yield from (terms.where(check.holds, 0.0, 1.0) > 0.0 for check in score_checks(spec))
@@ -50,6 +51,7 @@ def _signs_of_no_score(spec: PolicySpec) -> Iterator[Term]:
         if name in points and name in spec.excused_scores:
             yield (terms.column(name) < low - (high - low)) | (terms.column(name) > high + (high - low))
     for rule in spec.decider.knock_outs:
-        named = (each.columns[0] for each in conditions.comparisons(rule.truth.condition) if each.operator == "==")
-        if points.intersection(named):
-            yield rule.holds
+        for each in conditions.comparisons(rule.truth.condition):
+            if each.operator == "==" and each.columns[0] in points:
+                yield rule.holds & rule.truth.of_part(each).equals(TRUE)
+        yield from rule.has_own_code(points)

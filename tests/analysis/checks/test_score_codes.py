@@ -56,6 +56,12 @@ def test_a_later_cutoff_does_not_stand_in_for_the_knock_out_of_a_code(shell, cod
     assert any("decides 100 judged cases without a score" in caveat["message"] for caveat in found["caveats"])
 
 
+def test_a_cutoff_that_also_catches_a_code_gives_both_counts(shell):
+    shell.write("c.csv", POINTS + "590,1,20\n-1,1,30\n-1,0,70\n")
+    found = shell.json(f"{LINE} --force 'flag if points < 595'")
+    assert any("220 judged cases, 100 of them without a score" in caveat["message"] for caveat in found["caveats"])
+
+
 def test_unscored_cases_are_counted_even_if_a_later_knock_out_would_take_some(shell):
     shell.write("c.csv", POINTS + "-1,1,30\n-1,0,70\n")
     found = shell.json(f"{LINE} --force 'flag if points == -1' --force 'flag if n == 30'")

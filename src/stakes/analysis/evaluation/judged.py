@@ -168,7 +168,8 @@ class JudgedEvaluation:
         A saved policy keeps those that it recorded. For any other they come from these cases.
         """
         if saved := candidate.saved:
-            return SeenScores(dict(saved.score_ranges), {rule for rule in saved.decider.knock_outs if rule.needs_score})
+            cutoffs = {rule: rule.codes for rule in saved.decider.knock_outs if rule.needs_score}
+            return SeenScores(dict(saved.score_ranges), cutoffs)
         return self._seen_scores(candidate.scores)
 
     @cached_property

@@ -89,12 +89,11 @@ class Decision:
         scores = [score.column for score in self.spec.scores]
         for rule, (action, tests) in zip(self.decider.knock_outs, self._knock_outs, strict=True):
             decided = value(action)
-            # Among probabilities, a knock-out that catches codes excuses every score that the checks would refuse.
-            if self._score_checks and rule.ranks_by(scores) and (rule.needs_score or not self.spec.probabilities):
+            if self._score_checks and rule.needs_score:
                 part = rule.unranked_part(scores)
                 may_decide = [
                     *([formulas.condition_writer(part, self.dialect).holds()] if part else []),
-                    *(formulas.condition(test, self.dialect) for test in rule.may_be_code(scores)),
+                    *(formulas.condition(test, self.dialect) for test in rule.has_own_code(scores)),
                     all_of(check.copy() for check in self._score_checks),
                 ]
                 decided = case([(any_of(may_decide), decided)])

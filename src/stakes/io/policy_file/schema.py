@@ -167,6 +167,7 @@ class KnockOut(Part):
     action: Name
     condition: str
     needs_score: bool = False
+    codes: Annotated[list[Moderate], Field(min_length=2, max_length=2)] | None = None
 
 
 Factor = Annotated[float, Field(ge=1 / limits.MAGNITUDE, le=limits.MAGNITUDE)]
@@ -318,7 +319,7 @@ class PolicyFile(Part):
         parts = {
             f"{self.rule.type} rule": (2, isinstance(self.rule, Priced | ThresholdsBySegment)),
             "knock_outs": (2, self.knock_outs),
-            "needs_score": (3, any(each.needs_score for each in self.knock_outs)),
+            "needs_score": (3, any(each.needs_score or each.codes for each in self.knock_outs)),
             "budget": (2, any(limit.budget is not None for limit in stated)),
             "segments": (2, self.made_as == "segmented" or (pricing and pricing.segment_odds)),
             "unobserved_share": (2, self.promise.unobserved_share),

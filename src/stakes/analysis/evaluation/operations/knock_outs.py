@@ -22,7 +22,7 @@ from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.knock_outs import NONE, KnockOut, KnockOuts
 from stakes.core.labels import column_key
-from stakes.core.numbers import denoised
+from stakes.core.numbers import denoised, figure
 from stakes.core.results import Caveat, Findings, KnockOutResult
 from stakes.core.rules import Score
 from stakes.core.terms import Term
@@ -56,30 +56,37 @@ def _knock_out_results(evaluation: JudgedEvaluation, chosen: int) -> tuple[list[
     caveats = [
         Caveat(
             "knock-out-unscored",
-            f"The knock-out {quoted(rule.condition)} decides {counted(cases, 'judged case')} without a score, so no "
-            "saving is given for it. Every cost includes its cases. The measures of the score, such as AUC, do not.",
+            f"The knock-out {quoted(rule.condition)} decides {cases}, so no saving is given for it. "
+            "Every cost includes its cases. The measures of the score, such as AUC, do not.",
         )
         for rule, cases in needed.items()
     ]
     return list(_savings(scoring, chosen, needed)), caveats
 
 
-def _needed_for_unscored_cases(problem: Problem, scores: Sequence[Score], seen: SeenScores) -> dict[KnockOut, float]:
+def _needed_for_unscored_cases(problem: Problem, scores: Sequence[Score], seen: SeenScores) -> dict[KnockOut, str]:
     """Return the knock-outs without which some judged case could not be decided, because it lacks a real score.
 
-    Each comes with the number of judged cases without a score that it decides.
+    Each comes with words for the judged cases that it decides, and for how many of them have no score.
     """
     if not scores:
         return {}
     columns = [score.column for score in scores]
     knock_outs, lacks_scores = problem.knock_outs.with_cutoffs(seen.cutoffs), _has_gap_or_code(problem, scores, seen)
-    unscored = terms.where(lacks_scores, problem.per_case.powers[0], 0.0)
+    one = problem.per_case.powers[0]
+    unscored = terms.where(lacks_scores, one, 0.0)
     excuses = (_without(knock_outs, rule).excuse(columns) for rule in knock_outs)
     stranded = [unscored if excuse is None else terms.where(excuse, 0.0, unscored) for excuse in excuses]
     key = Key(knock_outs.first, len(knock_outs) + 1)
-    [tally] = problem.table.tally(Query([key], [*stranded, unscored], (), problem.among(problem.splits.judged)))
+    [tally] = problem.table.tally(Query([key], [*stranded, unscored, one], (), problem.among(problem.splits.judged)))
     cases = tally.dense(len(knock_outs) + 1)
-    return {rule: float(cases[at, -1]) for at, rule in enumerate(knock_outs) if cases[at, at]}
+    return {rule: _cases_in_words(*cases[at, -2:].tolist()) for at, rule in enumerate(knock_outs) if cases[at, at]}
+
+
+def _cases_in_words(unscored: float, decided: float) -> str:
+    """Return words such as "40 judged cases, 12 of them without a score" for the cases that a knock-out decides."""
+    part = "" if unscored == decided else f", {figure(unscored)} of them"
+    return f"{counted(decided, 'judged case')}{part} without a score"
 
 
 def _has_gap_or_code(problem: Problem, scores: Sequence[Score], seen: SeenScores) -> Term:
@@ -97,7 +104,8 @@ def _has_gap_or_code(problem: Problem, scores: Sequence[Score], seen: SeenScores
     ranges = {column: ends for column, ends in seen.ranges.items() if column_key(column) not in problem.trusted}
     scales = (ScoreScale(column, *ends, are_probabilities=False) for column, ends in ranges.items())
     refused = [terms.where(check.holds, 0, 1) > 0 for scale in scales for check in scale.checks()]
-    return terms.fold("or", [gap, *codes, *refused])
+    caught = [test for x in problem.knock_outs.with_cutoffs(seen.cutoffs) for test in x.has_own_code(ranges)]
+    return terms.fold("or", [gap, *codes, *refused, *caught])
 
 
 def _without(knock_outs: KnockOuts, dropped: KnockOut) -> KnockOuts:
