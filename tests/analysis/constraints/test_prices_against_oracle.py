@@ -141,6 +141,7 @@ def test_folds_that_share_a_days_places_cost_what_the_saved_rule_does(seed):
     is_flagged = np.array(result.policy_named("s constrained").decide(cases)["decision"]) == "flag"
     by_hand = np.where(is_flagged, 150, 0.5 * amount * cases["y"]).sum()
     assert result["s constrained"].total_cost == pytest.approx(by_hand, rel=0.03)
+    assert result["s constrained"].tuning.shares_prices
 
 
 @pytest.mark.parametrize("seed", slow_except(range(10), [5, 9]))
@@ -166,3 +167,23 @@ def test_no_price_on_a_floor_under_a_daily_capacity_keeps_it_for_much_less(seed)
     # luck, so a price counts only if the floor is kept from there to 1.4 times as much.
     is_steady = sliding_window_view(by_hand[:, 1] >= floor, 6).all(axis=1)
     assert result["s constrained"].total_cost <= 1.04 * by_hand[:-5, 0][is_steady].min()
+
+
+@pytest.mark.parametrize("bound", slow_except([0.01, 0.04], [0.01]))
+def test_the_nearest_bad_rate_under_a_capacity_keeps_the_other_target(bound):
+    random = np.random.default_rng(3)
+    score, amount = random.beta(1, 6, 2000), random.lognormal(8.4, 0.7, 2000).round()
+    cases = {"y": np.where(random.random(2000) < score, "bad", "good"), "s": score, "amount": amount}
+    table = {
+        "approve": {"bad": "0.6 * amount", "good": 0},
+        "review": {"bad": "40 + 0.1 * amount", "good": 40},
+        "decline": {"bad": 0, "good": "40 + 0.1 * amount"},
+    }
+    asked = {"actual": "y", "positive": "bad", "score": "s", "capacity": {"review": 8}, "per": "day"}
+    targets = {"min_share": {"approve": 0.7}, "max_positive_rate": {"approve": bound}}
+    result = stakes.evaluate(cases | {"day": np.arange(2000) // 100}, stakes.Costs.table(table), **asked, **targets)
+    said = " ".join(caveat.message for caveat in result.caveats)
+    of_the_safest = (cases["y"][np.argsort(score)[:1400]] == "bad").mean()
+    assert float(re.search(r"or else a positive rate of ([\d.]+)%", said)[1]) / 100 == pytest.approx(
+        of_the_safest, abs=0.002
+    )

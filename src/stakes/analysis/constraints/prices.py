@@ -37,9 +37,9 @@ _SLIGHT_WASTE, _REAL_WASTE = 3e-4, 1e-3
 # A price that is nudged aims inside the bound by this share of the correction, as the slope is not exact.
 _AIM_INSIDE = 0.25
 # Where a target seems out of reach, prices are tried on the rows between these multiples of a typical price. Below the
-# first a price changes little, and above the second the costs no longer count. Each step takes a pass over the rows.
+# first a price changes little, and above the second the costs no longer count. Each rung takes a pass over the rows.
 _LEAST_PRICE, _MOST_PRICE = 0.25, 1024
-_STEPS_IN_A_SMALL_TABLE, _STEPS_IN_A_LARGE_TABLE = 24, 6
+_MANY_RUNGS, _FEW_RUNGS = 25, 7
 _HALVINGS = 12
 # A price that is bisected on the rows is found to within this share of itself.
 _PRICE_PRECISION = 0.005
@@ -84,7 +84,7 @@ class Solver:
     """This finds the prices at which `rule` keeps the constraints on some rows.
 
     `as_decider` gives a priced rule in the form that will decide. `checks` is how often a rule may be checked against
-    the rows, which takes a pass each time.
+    the rows, which takes a pass each time. `has_ladder` is false for a solver that serves one rung of another's ladder.
     """
 
     problem: Problem
@@ -94,6 +94,7 @@ class Solver:
     rows: Parts
     as_decider: Callable[[LeastCost], Decider]
     checks: int = MOST_CHECKS
+    has_ladder: bool = True
 
     @property
     def is_exact(self) -> bool:
@@ -165,8 +166,10 @@ class Solver:
         failed = [each.found for each in tried if each.found.shortfall]
         is_vast = (best.as_array > _MOST_PRICE * search.typical_prices).any()
         is_missed = self.checks == MOST_CHECKS and not best.are_kept  # A quick solver is forgiven a near miss.
-        if is_scanned := bool(is_approximate and self.constraints.in_batch and (is_vast or is_missed)):
-            scanned = self._at_lower_prices(search, best)
+        if is_scanned := bool(
+            self.has_ladder and self.constraints.in_batch and is_approximate and (is_vast or is_missed)
+        ):
+            scanned = list(self._up_the_ladder(search, best))
             kept = (each for each in [*scanned, best] if each.are_kept)
             best = min(kept, key=lambda each: (each.shortfall, each.as_array.sum()), default=best)
             failed += [each for each in scanned if each.shortfall]
@@ -241,44 +244,25 @@ class Solver:
         `failed` is the solution that missed it. The rate is None if no rule keeps the others, or if no case counts
         towards it. Under a limit in a batch it is the best of several rules, and a better one may exist.
         """
-        search = self._search(replace(self.constraints, assure=None))
+        solver = replace(self, constraints=replace(self.constraints, assure=None))
+        search = solver._search(solver.constraints)
         room, position = search.room, search.room.constraints.index(target)
-        others = np.array([each != target for each in room.constraints]) & ~search.in_batch
-        tried = [totals for _, totals in self._rules_towards(target, failed.gap, search)]
-        # The first is known to keep the others, to within what the bundles can tell.
-        kept = [*tried[:1], *(totals for totals in tried[1:] if room.are_kept(totals)[others].all())]
+        if self.constraints.in_batch:
+            others = np.array([each != target for each in room.constraints]) & ~search.in_batch
+            rungs = (each.totals for each in solver._ladder(search, target, failed.gap))
+            kept = [totals for totals in rungs if room.are_kept(totals)[others].all()]
+        else:
+            kept = [] if (furthest := solver._furthest(target, failed.gap)) is None else [furthest]
         rates = [rate for totals in kept if not math.isnan(rate := float(room.rates(totals)[position]))]
         return (min if target.is_upper_bound else max)(rates, default=None)
 
-    def _rules_towards(self, target: Target, gap: Array, search: "Search") -> Iterator[tuple[Array, Array]]:
-        """Yield the shadow prices and the constraints' totals of the rule that comes nearest to a missed target.
+    def _furthest(self, target: Target, gap: Array) -> Array | None:
+        """Return the constraints' totals under the rule that takes a missed target furthest while it keeps the others.
 
-        The bundles take all batches as one, and in real batches the highest price need not reach furthest. So under a
-        limit in a batch, rules with lower prices follow. Nothing is yielded if the other constraints cannot be kept.
+        It is found by bisecting the target's bound on bundles of like cases, whose totals are corrected by `gap`. It is
+        None if no rule keeps the others.
         """
-        room = search.room
-        if self.constraints.in_batch and tuple(self.constraints.on_average) == (target,):
-            prices = _MOST_PRICE * search.typical_prices * ~search.in_batch  # There is only one price to raise.
-        elif furthest := self._furthest(target, gap, room):
-            prices = furthest.prices
-            if self.is_exact:
-                yield prices, furthest.totals
-                return
-        else:
-            return
-        for each in [prices, *(self._lower_prices(search, prices) if self.constraints.in_batch else [])]:
-            yield each, self._totals_on_rows(room, self._priced(room, each))
-
-    def _furthest(self, target: Target, gap: Array, room: Room) -> "Outcome | None":
-        """Return the rule that takes a target furthest while it keeps the other constraints, or None if none does.
-
-        It is found by bisecting the target's bound on bundles of like cases, whose totals are corrected by `gap`.
-        """
-        is_batched, gap = bool(self.constraints.in_batch), gap.copy()
-        if is_batched:  # The gap may have been measured at a price so high that it says little of other rules.
-            gap[room.constraints.index(target)] = 0
-        within_reach = float(target.is_upper_bound)
-        out_of_reach = 1 - within_reach if is_batched else float(target.bound)
+        within_reach, out_of_reach = float(target.is_upper_bound), float(target.bound)
         if (furthest := self._with_bound(target, within_reach, gap)) is None:
             return None
         for _ in range(1, _HALVINGS):
@@ -287,39 +271,51 @@ class Solver:
                 within_reach, furthest = bound, found
             else:
                 out_of_reach = bound
-        return furthest
+        search, outcome = furthest
+        if self.is_exact:
+            return outcome.totals
+        room = search.moved_by(-gap).room
+        return self._totals_on_rows(room, self._priced(room, _clear_of_ties(search, outcome)))
 
-    def _lower_prices(self, search: "Search", prices: Array) -> Iterator[Array]:
-        """Yield these shadow prices scaled down together, in equal ratios that span the prices which can matter."""
-        highest = (prices / search.typical_prices).max()
-        steps = _STEPS_IN_A_SMALL_TABLE if self.bundles.is_exact else _STEPS_IN_A_LARGE_TABLE
-        for level in np.geomspace(_LEAST_PRICE, _MOST_PRICE, steps, endpoint=False):
-            if level < highest:
-                yield np.array([float(f"{price * level / highest:.4g}") for price in prices])
-
-    def _at_lower_prices(self, search: "Search", found: Prices) -> list[Prices]:
-        """Return other solutions to try on the rows, where the one `found` misses a target or has a vast price.
-
-        Either comes about when the linear programme, which takes all batches as one, finds a target out of reach.
-        """
-        room, is_kept = search.room, search.room.are_kept(found.totals)
-        missed = [each for each in self.constraints.targets if not is_kept[room.constraints.index(each)]]
-        tried = [rule for target in missed for rule in self._rules_towards(target, found.gap, search)]
-        if not missed:
-            lower = self._lower_prices(search, found.as_array)
-            tried = [(each, self._totals_on_rows(room, self._priced(room, each))) for each in lower]
-        return [self._prices(search, search.at(prices), totals, found.gap) for prices, totals in tried]
-
-    def _with_bound(self, target: Target, bound: float, gap: Array) -> "Outcome | None":
-        """Return the cheapest rule's prices and totals if the target had this bound, or None if that is out of reach.
+    def _with_bound(self, target: Target, bound: float, gap: Array) -> "tuple[Search, Outcome] | None":
+        """Return the search and its cheapest rule if the target had this bound, or None if that is out of reach.
 
         The totals are estimated from bundles of like cases, and `gap` is the correction that the real rows add to them.
         """
-        eased = replace(self.constraints, assure=None).replacing(target, replace(target, bound=Fraction(bound)))
-        search = self._search(eased).moved_by(gap)
-        if search.is_out_of_reach(outcome := search.cheapest()):
-            return None
-        return replace(outcome, prices=_clear_of_ties(search, outcome) * ~search.in_batch)
+        search = self._search(self.constraints.replacing(target, replace(target, bound=Fraction(bound)))).moved_by(gap)
+        return None if search.is_out_of_reach(outcome := search.cheapest()) else (search, outcome)
+
+    def _ladder(self, search: "Search", target: Target, gap: Array) -> Iterator[Prices]:
+        """Yield the solution at each of a ladder of rising prices on one target, as checked on the rows.
+
+        At each rung, any other targets get the prices that then keep them. In real batches the highest price need not
+        reach furthest, so the rungs span all the prices that can matter.
+        """
+        room, position = search.room, search.room.constraints.index(target)
+        others = self.constraints.only(each for each in self.constraints if each != target)
+        rungs = _MANY_RUNGS if self.bundles.is_exact and not others.targets else _FEW_RUNGS
+        near = None
+        for level in np.geomspace(_LEAST_PRICE, _MOST_PRICE, rungs):
+            prices = np.zeros(len(room.constraints))
+            prices[position] = float(f"{level * search.typical_prices[position]:.4g}")
+            if others.targets:
+                near = replace(self, constraints=others, rule=self._priced(room, prices), has_ladder=False).solve(near)
+                prices += [float(near.values.get(each, 0)) for each in room.constraints]
+            yield self._prices(search, search.at(prices), self._totals_on_rows(room, self._priced(room, prices)), gap)
+
+    def _up_the_ladder(self, search: "Search", found: Prices) -> Iterator[Prices]:
+        """Yield other solutions, until one keeps the constraints, where `found` misses a target or has a vast price.
+
+        Either comes about when the linear programme, which takes all batches as one, finds a target out of reach.
+        """
+        positions = {each: search.room.constraints.index(each) for each in self.constraints.targets}
+        is_kept, levels = search.room.are_kept(found.totals), found.as_array / search.typical_prices
+        missed = [target for target, position in positions.items() if not is_kept[position]]
+        for target in missed or [max(positions, key=lambda each: levels[positions[each]])]:
+            for rung in self._ladder(search, target, found.gap):
+                yield rung
+                if not rung.shortfall:
+                    return
 
     def by_lot(self) -> Decider | None:
         """Return the cheapest policy that may draw lots among cases that it cannot tell apart.

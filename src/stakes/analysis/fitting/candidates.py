@@ -55,6 +55,11 @@ class Candidate:
         are_cuts = all(fit.bands and fit.decider.rule.banded_score and len(fit.bands.cuts) < 2 for fit in self.by_fold)
         return tuple(fit.decider.rule.threshold for fit in self.by_fold) if are_cuts else ()
 
+    @property
+    def shares_prices(self) -> bool:
+        """Whether some fold's rule takes the final rule's prices on the constraints, and has none of its own."""
+        return bool(self.fit.prices and self.fit.binding) and any(fit.prices is None for fit in self.by_fold)
+
     def is_bound_by(self, constraints: Iterable[Constraint]) -> bool:
         """Return whether any of these constraints changed the final rule."""
         return any(each in self.fit.binding for each in constraints)

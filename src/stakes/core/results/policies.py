@@ -127,11 +127,13 @@ class Tuning:
         cases: The number of tuning cases, or the sum of their weights.
         total_cost: The rule's cost on the tuning cases.
         cost_per_case: `total_cost` divided by `cases`.
+        shares_prices: Whether some fold's rule took the final rule's prices on the constraints, and not its own.
     """
 
     cases: Number
     total_cost: Number
     cost_per_case: Number
+    shares_prices: bool = field(default=False, metadata={"json": False})
 
 
 @dataclass(frozen=True)
