@@ -160,7 +160,7 @@ def test_decide_warns_of_far_scores_as_apply_does():
 def test_a_knock_out_that_is_a_cutoff_on_the_score_needs_a_real_score(database):
     policy = made_on(400, 850)
     rules = KnockOuts.of(
-        [KnockOut(0, "s > 20000", True, (99999, 99999)), KnockOut(1, "s < 500", True), KnockOut(0, "s > 780", True)]
+        [KnockOut(0, "s > 20000", True, ((99999, 99999),)), KnockOut(1, "s < 500", True), KnockOut(0, "s > 780", True)]
     )
     policy = replace(policy, decider=policy.decider.with_knock_outs(rules))
     scores, expected = [99999.0, 450, 800, 600, 0.3, 9999], ["pass", "flag", "pass", "pass", None, None]
@@ -174,13 +174,13 @@ def test_a_knock_out_that_is_a_cutoff_on_the_score_needs_a_real_score(database):
 @pytest.mark.parametrize(
     ("condition", "codes", "expected"),
     [
-        ("s < 500 or late == 1", None, ["flag", None, "flag", None, None, None]),
-        ("not (s >= 500 and late == 0)", None, ["flag", None, "flag", None, None, None]),
-        ("s == -1 or s < 500", None, ["flag", None, None, "flag", None, None]),
-        ("s > 780 or late == 1", None, ["pass", None, "flag", None, None, None]),
-        ("s < 500", (-1, -1), ["flag", None, None, "flag", None, None]),
-        ("s < 500", (-9, 99), ["flag", None, None, "flag", None, "flag"]),
-        ("s < 500 or late == 1", (-1, -1), ["flag", None, "flag", "flag", None, None]),
+        ("s < 500 or late == 1", (), ["flag", None, "flag", None, None, None]),
+        ("not (s >= 500 and late == 0)", (), ["flag", None, "flag", None, None, None]),
+        ("s == -1 or s < 500", (), ["flag", None, None, "flag", None, None]),
+        ("s > 780 or late == 1", (), ["pass", None, "flag", None, None, None]),
+        ("s < 500", ((-1, -1),), ["flag", None, None, "flag", None, None]),
+        ("s < 500", ((-9, 99),), ["flag", None, None, "flag", None, "flag"]),
+        ("s < 500 or late == 1", ((-1, -1),), ["flag", None, "flag", "flag", None, None]),
     ],
 )
 def test_no_knock_out_decides_a_case_by_the_rank_of_a_false_score(database, condition, codes, expected):
@@ -229,10 +229,23 @@ def test_the_cases_tell_the_real_scores_that_a_knock_out_takes_from_its_codes(fo
             policy.decide_one({"s": other})
 
 
+def test_codes_at_both_ends_leave_the_scores_between_them_real():
+    """999 is no usual code, but its outcomes go against its rank."""
+    scores = np.append(700 + SCORES, [-1, 999] * 100)
+    outcomes = np.append((np.arange(1000) >= 600) ^ (np.arange(1000) % 9 == 0), [True, False] * 100)
+    asked = {"actual": "y", "score": "s", "force": "flag if s < 710 or s > 780", "in_sample": True}
+    result = stakes.evaluate({"s": scores, "y": outcomes}, stakes.Costs.binary(fp=1, fn=2), **asked)
+    result.policy_named("s calibrated").save("p.json")
+    policy = stakes.load_policy("p.json")
+    assert policy.score_ranges == {"s": (700, 799.9)}
+    costs = policy.decide({"s": [-1.0, 705.0, 790.0, 999.0]})["expected_cost"]
+    assert np.isnan(np.array(costs, float)).tolist() == [True, False, False, True]
+
+
 def test_low_scores_on_a_scale_from_1_are_real():
     policy = made_on_scores(1 + 10 * SCORES, force="pass if s < 400")
     assert policy.score_ranges == {"s": (1, 1000)}
-    assert [rule.codes for rule in policy.decider.knock_outs] == [None]
+    assert [rule.codes for rule in policy.decider.knock_outs] == [()]
 
 
 def test_a_real_score_keeps_its_expected_cost_beside_a_named_code():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
@@ -14,7 +15,8 @@ from stakes.core.terms import Term
 from stakes.core.truth import FALSE, TRUE, Reading, Truth
 
 _IF = re.compile(r"\s+if\b\s*", re.IGNORECASE)
-Codes = tuple[float, float]
+# Ranges of codes for no score, each as its least and its greatest value.
+Codes = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,10 @@ class KnockOut:
 
     action: int
     condition: str
-    # Whether it takes a case for its rank only if the score is real, or is from the least to the greatest of `codes`,
-    # the codes for no score that it took among past cases. A saved policy records both.
+    # Whether it takes a case for its rank only if the score is real, or is among the `codes` for no score that it
+    # took among past cases. A saved policy records both.
     needs_score: bool = field(default=False, compare=False)
-    codes: Codes | None = field(default=None, compare=False)
+    codes: Codes = field(default=(), compare=False)
 
     @classmethod
     def parse(cls, text: object, actions: Sequence[str]) -> "KnockOut":
@@ -66,11 +68,9 @@ class KnockOut:
         return self.unranked_part(scores) != self.truth.condition
 
     def has_own_code(self, scores: Collection[str]) -> list[Term]:
-        """Return a per-case test, for each score that this knock-out ranks by, that it is one of the `codes`."""
-        if self.codes is None:
-            return []
-        (low, high), tests = self.codes, []
-        for score in (terms.column(name) for name in scores if self.ranks_by([name])):
+        """Return per-case tests, any of which shows that a score that this knock-out ranks by is among its `codes`."""
+        ranked, tests = [terms.column(name) for name in scores if self.ranks_by([name])], []
+        for score, (low, high) in product(ranked, self.codes):
             test = score.equals(low) if low == high else (score >= low) & (score <= high)
             # Codes such as 0 and 9 have probabilities between them, which are no codes.
             tests.append(test & ((score <= 0.0) | (score >= 1.0)) if low <= 0 and high >= 1 else test)
@@ -143,9 +143,9 @@ class KnockOuts:
             excused = terms.where(rule.holds, 0 if excuse is None else terms.where(excuse, 1, 0), excused)
         return excused > 0
 
-    def with_cutoffs(self, cutoffs: Mapping[KnockOut, Codes | None]) -> "KnockOuts":
+    def with_cutoffs(self, cutoffs: Mapping[KnockOut, Codes]) -> "KnockOuts":
         """Return these knock-outs with just those in `cutoffs` marked as needing a real score or one of their codes."""
-        return KnockOuts(tuple(replace(x, needs_score=x in cutoffs, codes=cutoffs.get(x)) for x in self.rules))
+        return KnockOuts(tuple(replace(x, needs_score=x in cutoffs, codes=cutoffs.get(x, ())) for x in self.rules))
 
     def action_or(self, otherwise: Term) -> Term:
         """Return the per-case formula for the action: that of the first knock-out that holds, or else `otherwise`."""

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stakes.analysis.checks.contingency import log_likelihood_ratio
-from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.problem import Model, Problem
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.expression import Name, written
+from stakes.core.knock_outs import NONE
 from stakes.core.numbers import figure, percent, plain
 from stakes.core.rules import Score
 from stakes.core.terms import Term
@@ -81,6 +82,13 @@ def find_codes(problem: Problem, score: Score) -> list[Code]:
         is_score = terms.where(has_code(score, codes), 0, 1) > 0
         codes += find_codes(replace(problem, where=terms.all_of(problem.where, is_score)), score)
     return sorted(codes, key=lambda code: code.value)
+
+
+def has_any_code(problem: Problem, scores: Sequence[Score]) -> list[Term]:
+    """Return per-case tests for the codes that `find_codes` would find in these scores if there were no knock-outs."""
+    has_scores = terms.all_of(problem.where, terms.where(problem.lacks_scores(scores), 0, 1) > 0)
+    scored = replace(problem, models=[Model("", tuple(scores))], knock_outs=NONE, where=has_scores)
+    return [has_code(score, found) for score in scores if (found := find_codes(scored, score))]
 
 
 def has_code(score: Score, codes: Sequence[Code]) -> Term:

@@ -1,14 +1,16 @@
 """Finds what a saved policy records of its scores, so that it can later refuse those on another scale."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from stakes.analysis.checks.score_codes import has_any_code
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Key, Query
 from stakes.core import terms
 from stakes.core.knock_outs import Codes, KnockOut
 from stakes.core.rules import Score
+from stakes.core.terms import Term
 from stakes.io.cases.score_scale import ScoreScale
 
 # Real scores run on from the range of the others, within this share of its width. A code lies apart from it.
@@ -18,21 +20,25 @@ _NEAR_IN_WIDTHS = 0.1
 class SeenScores(NamedTuple):
     """The least and greatest real score of each column, and the knock-outs that rank by such scores.
 
-    Each of those has the least and the greatest code for no score that it took, or None if it took none.
+    Each of those has the ranges of the codes for no score that it took.
     """
 
     ranges: dict[str, tuple[float, float]]
-    cutoffs: dict[KnockOut, Codes | None]
+    cutoffs: dict[KnockOut, Codes]
 
 
 class _Taken(NamedTuple):
-    """The extremes of the scores that one knock-out took for their rank: those that a policy would accept and refuse.
+    """The least and the greatest of some scores that a knock-out took for their rank.
 
-    `is_near` says that some score was near those left to the rule.
+    They are either all `refused`, as no real scores, or none. They are either all above the range of the other scores,
+    or none. `is_near` says that some are accepted and lie near that range.
     """
 
-    accepted: list[float]
-    refused: list[float]
+    rule: KnockOut
+    low: float
+    high: float
+    is_above: bool
+    refused: bool
     is_near: bool
 
 
@@ -51,47 +57,53 @@ def seen_scores(problem: Problem, scores: Iterable[Score]) -> SeenScores:
         )
         if not scale.low <= scale.high:
             continue
-        taken = _taken_for_rank(problem, scale)
+        ranking = [rule for rule in problem.knock_outs if rule.ranks_by([column])]
+        codes = has_any_code(problem, [score]) if ranking and not scale.are_probabilities else []
+        taken = _taken_for_rank(problem, scale, ranking, codes)
         # A knock-out that took only scores far from the others is there to catch codes.
-        near = [rule for rule, own in taken.items() if own.is_near]
-        scale = _widened(scale, [taken[rule] for rule in near])
-        if any(taken[rule].refused for rule in near):
+        cutoffs = {each.rule for each in taken if each.is_near}
+        scale = _widened(scale, taken, cutoffs)
+        if any(each.refused and each.rule in cutoffs for each in taken):
             # On a scale that runs on down to 1, say, what looked like a percentage is a real score.
-            taken = _taken_for_rank(problem, scale)
-            scale = _widened(scale, [taken[rule] for rule in near])
+            taken = _taken_for_rank(problem, scale, ranking, codes)
+            scale = _widened(scale, taken, cutoffs)
         seen.ranges[column] = scale.low, scale.high
-        for rule, own in taken.items():
-            codes = own.refused if rule in near else [*own.refused, *own.accepted]
-            seen.cutoffs[rule] = (min(codes), max(codes)) if codes else None
+        for rule in ranking:
+            own = [each for each in taken if each.rule == rule and (each.refused or rule not in cutoffs)]
+            sides = ([each for each in own if each.is_above == is_above] for is_above in (False, True))
+            seen.cutoffs[rule] = tuple((min(x.low for x in side), max(x.high for x in side)) for side in sides if side)
     return seen
 
 
-def _widened(scale: ScoreScale, taken: Iterable[_Taken]) -> ScoreScale:
-    """Return the scale with its range widened to hold the accepted scores that these knock-outs took."""
-    ends = [scale.low, scale.high, *(end for own in taken for end in own.accepted)]
-    return replace(scale, low=min(ends), high=max(ends))
+def _widened(scale: ScoreScale, taken: Iterable[_Taken], cutoffs: Container[KnockOut]) -> ScoreScale:
+    """Return the scale with its range widened to hold the real scores that the `cutoffs` took."""
+    real = [each for each in taken if each.rule in cutoffs and not each.refused]
+    return replace(scale, low=min([scale.low, *(x.low for x in real)]), high=max([scale.high, *(x.high for x in real)]))
 
 
-def _taken_for_rank(problem: Problem, scale: ScoreScale) -> dict[KnockOut, _Taken]:
-    """Return each knock-out that ranks by this score, with the scores that it took for their rank, on this scale."""
-    knock_outs, score, columns = problem.knock_outs, terms.column(scale.column), [scale.column]
-    taken = {rule: _Taken([], [], is_near=False) for rule in knock_outs if rule.ranks_by(columns)}
-    if not taken:
-        return {}
-    tests = [check.holds for check in scale.checks()]
+def _taken_for_rank(
+    problem: Problem, scale: ScoreScale, ranking: Sequence[KnockOut], codes: Sequence[Term]
+) -> list[_Taken]:
+    """Return the scores that the `ranking` knock-outs took for their rank.
+
+    A score is refused if a policy on this scale would refuse it, or if one of the tests for `codes` holds.
+    """
+    if not ranking:
+        return []
+    knock_outs, score = problem.knock_outs, terms.column(scale.column)
+    signs = [*codes, *(terms.where(check.holds, 0, 1) > 0 for check in scale.checks())]
     if scale.are_probabilities:
-        tests.append((score >= 0.0) & (score <= 1.0))
-    is_refused = terms.where(terms.fold("and", tests), 0, 1) if tests else terms.number(0)
-    regardless = knock_outs.with_cutoffs(dict.fromkeys(taken)).excuse(columns)
+        signs.append((score < 0.0) | (score > 1.0))
+    is_refused = terms.where(terms.fold("or", signs), 1, 0) if signs else terms.number(0)
+    side = terms.where(score > scale.high, 1, 0)
+    keys = [Key(knock_outs.first, len(knock_outs) + 1), Key(side, 2), Key(is_refused, 2)]
+    regardless = knock_outs.with_cutoffs(dict.fromkeys(ranking, ())).excuse([scale.column])
     among = terms.all_of(problem.everyone.where, None if regardless is None else terms.where(regardless, 0, 1) > 0)
-    keys = [Key(knock_outs.first, len(knock_outs) + 1), Key(is_refused, 2)]
     near = terms.where(scale.passes_range(_NEAR_IN_WIDTHS), 0.0, 1.0)
     [tally] = problem.table.tally(Query(keys, [near], [score], among))
-    for entry, (position, were_refused) in enumerate(zip(*(key.tolist() for key in tally.keys), strict=True)):
-        if position < len(knock_outs) and (rule := knock_outs.rules[position]) in taken:
-            ends = [float(tally.lows[0, entry]), float(tally.highs[0, entry])]
-            if were_refused:
-                taken[rule] = taken[rule]._replace(refused=ends)
-            else:
-                taken[rule] = taken[rule]._replace(accepted=ends, is_near=bool(tally.sums[0, entry]))
-    return taken
+    entries = zip(*(each.tolist() for each in (*tally.keys, tally.lows[0], tally.highs[0], tally.sums[0])), strict=True)
+    return [
+        _Taken(knock_outs.rules[position], low, high, bool(is_above), bool(refused), bool(near_cases and not refused))
+        for position, is_above, refused, low, high, near_cases in entries
+        if position < len(knock_outs) and knock_outs.rules[position] in ranking
+    ]

@@ -67,7 +67,7 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
         score_ranges={score.column: (score.range[0], score.range[1]) for score in file.scores if score.range},
     )
     require(all(low <= high for low, high in spec.score_ranges.values()), "the range of a score must rise.")
-    require(all(x.codes[0] <= x.codes[1] for x in file.knock_outs if x.codes), "the codes of a knock-out must rise.")
+    require(all(low <= high for x in file.knock_outs for low, high in x.codes), "the codes of a knock-out must rise.")
     require(spec.fixed_cost_volume is None or spec.fixed_cost_volume > 0, "fixed_cost_volume must be above zero.")
     require(
         set(file.reads) == set(spec.columns),
@@ -213,7 +213,7 @@ def _read_knock_outs(file: schema.PolicyFile, costs: CostTable) -> KnockOuts:
             _action_index(each.action, costs, "knock_outs"),
             expression.with_separating_commas(each.condition, parse_condition),
             each.needs_score,
-            (each.codes[0], each.codes[1]) if each.codes else None,
+            tuple((low, high) for low, high in each.codes),
         )
         for each in file.knock_outs
     )

@@ -36,7 +36,7 @@ def policy_text(spec: PolicySpec) -> str:
                 "action": costs.actions[x.action],
                 "condition": x.condition,
                 **({"needs_score": True} if x.needs_score else {}),
-                **({"codes": list(x.codes)} if x.codes else {}),
+                **({"codes": list(map(list, x.codes))} if x.codes else {}),
             }
             for x in spec.decider.knock_outs
         ],

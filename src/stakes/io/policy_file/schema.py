@@ -47,6 +47,7 @@ Name = Annotated[str, Field(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$")]
 Names = Annotated[list[Name], Field(max_length=max(limits.ACTIONS, limits.CLASSES))]
 Share = Annotated[float, Field(ge=-1e-9, le=1 + 1e-9)]
 Moderate = Annotated[float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
+Span = Annotated[list[Moderate], Field(min_length=2, max_length=2)]
 Cells = dict[Name, dict[Name, str | dict[str, str]]]
 
 
@@ -96,7 +97,7 @@ class ScoreColumn(Part):
     column: Name
     points_to: Name
     when: Literal["high", "low"]
-    range: Annotated[list[Moderate], Field(min_length=2, max_length=2)] | None = None
+    range: Span | None = None
 
 
 class Always(Part):
@@ -167,7 +168,7 @@ class KnockOut(Part):
     action: Name
     condition: str
     needs_score: bool = False
-    codes: Annotated[list[Moderate], Field(min_length=2, max_length=2)] | None = None
+    codes: Annotated[list[Span], Field(max_length=2)] = []
 
 
 Factor = Annotated[float, Field(ge=1 / limits.MAGNITUDE, le=limits.MAGNITUDE)]

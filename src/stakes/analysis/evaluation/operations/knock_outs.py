@@ -6,21 +6,21 @@ from fractions import Fraction
 
 import numpy as np
 
-from stakes.analysis.checks.score_codes import find_codes, has_code
+from stakes.analysis.checks.score_codes import has_any_code
 from stakes.analysis.checks.score_ranges import SeenScores
 from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.batches import batch_use
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.inference.variance import Uncertainty
-from stakes.analysis.problem.problem import Model, Problem
+from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.unseen_cases import on_side
 from stakes.backends.table import Key, Query
 from stakes.core import terms
 from stakes.core.applied import knock_outs_past_limit
 from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
-from stakes.core.knock_outs import NONE, KnockOut, KnockOuts
+from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.labels import column_key
 from stakes.core.numbers import denoised, figure
 from stakes.core.results import Caveat, Findings, KnockOutResult
@@ -98,14 +98,11 @@ def _has_gap_or_code(problem: Problem, scores: Sequence[Score], seen: SeenScores
     are_tallied = all(score.column in problem.totals.lows for score in scores)
     if not problem.sides or not problem.knock_outs or (are_tallied and problem.totals.are_probabilities(scores)):
         return gap
-    has_scores = terms.all_of(problem.where, terms.where(gap, 0, 1) > 0)
-    scored = replace(problem, models=[Model("", tuple(scores))], knock_outs=NONE, where=has_scores)
-    codes = [has_code(score, found) for score in scores if (found := find_codes(scored, score))]
     ranges = {column: ends for column, ends in seen.ranges.items() if column_key(column) not in problem.trusted}
     scales = (ScoreScale(column, *ends, are_probabilities=False) for column, ends in ranges.items())
     refused = [terms.where(check.holds, 0, 1) > 0 for scale in scales for check in scale.checks()]
     caught = [test for x in problem.knock_outs.with_cutoffs(seen.cutoffs) for test in x.has_own_code(ranges)]
-    return terms.fold("or", [gap, *codes, *refused, *caught])
+    return terms.fold("or", [gap, *has_any_code(problem, scores), *refused, *caught])
 
 
 def _without(knock_outs: KnockOuts, dropped: KnockOut) -> KnockOuts:
