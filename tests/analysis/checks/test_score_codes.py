@@ -60,6 +60,10 @@ def test_a_cutoff_that_also_catches_a_code_gives_both_counts(shell):
     shell.write("c.csv", POINTS + "590,1,20\n-1,1,30\n-1,0,70\n")
     found = shell.json(f"{LINE} --force 'flag if points < 595'")
     assert any("220 judged cases, 100 of them without a score" in caveat["message"] for caveat in found["caveats"])
+    # Of its 120 real scores, 60 + 20 are positive.
+    words = shell.run(f"{LINE} --force 'flag if points < 595'").words
+    assert "gives 'flag' to the cases coded -1" in words and "is 30.0%, against 66.7%" in words
+    assert "coded" not in shell.run(f"{LINE} --force 'flag if points < 0'").words
 
 
 def test_unscored_cases_are_counted_even_if_a_later_knock_out_would_take_some(shell):

@@ -22,11 +22,12 @@ from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.labels import column_key
-from stakes.core.numbers import denoised, figure
+from stakes.core.numbers import denoised, figure, percent
 from stakes.core.results import Caveat, Findings, KnockOutResult
+from stakes.core.results.sizes import HIDDEN_AMONG
 from stakes.core.rules import Score
 from stakes.core.terms import Term
-from stakes.core.words import counted
+from stakes.core.words import counted, series
 from stakes.io.cases.score_scale import ScoreScale
 
 
@@ -52,7 +53,8 @@ def _knock_out_results(evaluation: JudgedEvaluation, chosen: int) -> tuple[list[
     comparison, so it gets a caveat in place of a result.
     """
     scoring, candidate = evaluation.scoring, evaluation.scoring.candidates[chosen]
-    needed = _needed_for_unscored_cases(scoring.problem, candidate.scores, evaluation.seen_by(candidate))
+    seen = evaluation.seen_by(candidate)
+    needed = _needed_for_unscored_cases(scoring.problem, candidate.scores, seen)
     caveats = [
         Caveat(
             "knock-out-unscored",
@@ -61,7 +63,33 @@ def _knock_out_results(evaluation: JudgedEvaluation, chosen: int) -> tuple[list[
         )
         for rule, cases in needed.items()
     ]
-    return list(_savings(scoring, chosen, needed)), caveats
+    return list(_savings(scoring, chosen, needed)), [*_cutoffs_that_take_codes(scoring.problem, seen), *caveats]
+
+
+def _cutoffs_that_take_codes(problem: Problem, seen: SeenScores) -> Iterator[Caveat]:
+    """Yield a caveat for each knock-out that takes both real scores and a code for no score, which may be a slip."""
+    knock_outs = problem.knock_outs.with_cutoffs(seen.cutoffs)
+    for position, rule in enumerate(knock_outs):
+        if not (tests := rule.has_own_code(seen.ranges)):
+            continue
+        keys = [Key(terms.where(terms.fold("or", tests), 1, 0), 2), problem.per_case.outcome_key]
+        among = terms.all_of(problem.among(problem.splits.judged), knock_outs.first.equals(position))
+        sums = [problem.per_case.powers[0], problem.population.weight(problem.splits.judged)]
+        [tally] = problem.table.tally(Query(keys, sums, (), among))
+        cases, weights = np.moveaxis(tally.dense(2, len(problem.costs.outcomes)), -1, 0)
+        if not weights.sum(axis=1).all():
+            continue
+        codes = series(f"{low:g}" if low == high else f"{low:g} to {high:g}" for low, high in rule.codes)
+        rates = ""
+        if problem.sides and cases.sum(axis=1).min() >= HIDDEN_AMONG:
+            of_others, of_coded = (percent(rate) for rate in weights[:, problem.positive] / weights.sum(axis=1))
+            rates = f" Their positive rate is {of_coded}, against {of_others} for its other cases."
+        yield Caveat(
+            "knock-out-takes-code",
+            f"The knock-out {quoted(rule.condition)} also gives {quoted(problem.costs.actions[rule.action])} to the "
+            f"cases coded {codes}, which seems to stand for no score.{rates} To decide them apart, name the code with "
+            "== in an earlier knock-out.",
+        )
 
 
 def _needed_for_unscored_cases(problem: Problem, scores: Sequence[Score], seen: SeenScores) -> dict[KnockOut, str]:
