@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
 NEWEST := $(VENV)/newest
 export MYSQL_PREFIX ?= $(abspath $(VENV))/mysql
-PYTEST := pytest -n 2 --dist loadfile
+PYTEST := pytest -n 2 --dist worksteal
 
 .PHONY: demo app test test-all test-connect test-lowest test-newest mysql environments lint docs reference bench clean
 
@@ -24,10 +24,12 @@ test-all: test $(VENV)/.with-test-all
 test-connect: $(VENV)/.with-test-all
 	$(BIN)/pytest --spark-connect $(patsubst %,tests/backends/spark/test_spark_%.py,numbers rows serverless)
 
+# The Spark tests that are left out check the analysis, and reach PySpark through the same code as the others.
 # Old releases warn of what their own dependencies have since deprecated, and PySpark 3.5 leaves sockets open.
 test-lowest: $(LOWEST)/.installed
 	$(LOWEST)/bin/$(PYTEST) --quick --versions -m 'not full or spark or haven' \
-		--ignore tests/backends/spark/test_spark_cluster.py -W ignore::DeprecationWarning -W ignore::ResourceWarning
+		$(patsubst %,--ignore tests/backends/spark/test_spark_%.py,cluster strategies evidence capacity_table) \
+		-W ignore::DeprecationWarning -W ignore::ResourceWarning
 
 test-newest: $(NEWEST)/.installed
 	$(NEWEST)/bin/$(PYTEST) --quick --versions

@@ -21,7 +21,7 @@ settings.register_profile(
     "full", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("quick", settings.get_profile("full"), max_examples=10)
-settings.register_profile("versions", settings.get_profile("full"), max_examples=3)
+settings.register_profile("versions", settings.get_profile("full"), max_examples=4)
 settings.load_profile("full")
 
 
