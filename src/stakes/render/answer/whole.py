@@ -208,8 +208,8 @@ def _how_it_was_tested(words: Words) -> str | None:
         return "The rule was set on earlier ones." if findings.judged_from else "None of them helped to set the rule."
     if findings.basis == "cross-validated" and words.chosen.tuning.shares_prices:
         return (
-            "The score was corrected on some and tried on the others, in turn. The prices of the constraints were set "
-            "on all of them, which can flatter the rule a little."
+            "The rule was set on some and tried on the others, in turn, but the prices of its constraints were set on "
+            "all of them, which can flatter it a little."
         )
     if findings.basis == "cross-validated":
         return "For a fair test, the rule was set on some and tried on the others, in turn."
