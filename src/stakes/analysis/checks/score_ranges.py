@@ -28,10 +28,11 @@ class SeenScores(NamedTuple):
 
 
 class _Taken(NamedTuple):
-    """The least and the greatest of some scores that a knock-out took for their rank.
+    """This is one group of the scores that a knock-out took by a test such as `<`, with the least and the greatest.
 
-    They are either all `refused`, as no real scores, or none. They are either all above the range of the other scores,
-    or none. `is_near` says that some are accepted and lie near that range.
+    A knock-out's scores are grouped by whether they lie above those of the cases that no knock-out decides
+    (`is_above`), and by whether they look like codes or another scale (`refused`). `is_near` says that the group is not
+    refused, and has a score close to those of the other cases.
     """
 
     rule: KnockOut

@@ -84,7 +84,8 @@ class Solver:
     """This finds the prices at which `rule` keeps the constraints on some rows.
 
     `as_decider` gives a priced rule in the form that will decide. `checks` is how often a rule may be checked against
-    the rows, which takes a pass each time. `has_ladder` is false for a solver that serves one rung of another's ladder.
+    the rows, which takes a pass each time. With `has_ladder`, a series of rising prices is tried for a target that
+    seems out of reach. It is false for the solver that prices the other targets at each of those.
     """
 
     problem: Problem

@@ -21,7 +21,6 @@ from stakes.core.applied import knock_outs_past_limit
 from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.knock_outs import KnockOut, KnockOuts
-from stakes.core.labels import column_key
 from stakes.core.numbers import denoised, figure, percent
 from stakes.core.results import Caveat, Findings, KnockOutResult
 from stakes.core.results.sizes import HIDDEN_AMONG
@@ -126,7 +125,7 @@ def _has_gap_or_code(problem: Problem, scores: Sequence[Score], seen: SeenScores
     are_tallied = all(score.column in problem.totals.lows for score in scores)
     if not problem.sides or not problem.knock_outs or (are_tallied and problem.totals.are_probabilities(scores)):
         return gap
-    ranges = {column: ends for column, ends in seen.ranges.items() if column_key(column) not in problem.trusted}
+    ranges = {column: ends for column, ends in seen.ranges.items() if not problem.trusts(column)}
     scales = (ScoreScale(column, *ends, are_probabilities=False) for column, ends in ranges.items())
     refused = [terms.where(check.holds, 0, 1) > 0 for scale in scales for check in scale.checks()]
     caught = [test for x in problem.knock_outs.with_cutoffs(seen.cutoffs) for test in x.has_own_code(ranges)]
