@@ -64,7 +64,7 @@ def test_each_target_has_its_own_cost():
 def test_a_conflict_shows_the_nearest_on_each_side():
     result = graded(2, min_share="pass=70%", max_positive_rate="pass=7%")
     assert (result.floors.enforced, result.floors.chance) == (False, None)
-    assert words(result).startswith("No choice meets the targets.")
+    assert words(result).startswith("No rule was found that meets the targets.")
     assert 'is "pass" for 60% of the cases, or else a positive rate of 11% among those that get "pass"' in words(result)
 
 

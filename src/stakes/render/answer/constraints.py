@@ -216,7 +216,9 @@ def _price_and_cost(words: Words, result: ConstraintResult) -> str | None:
     # A team's cost is its pay, which the "Staff" line gives.
     if result.cost is not None and result.kind != "team":
         cost = words.scale.of(result.cost, words.chosen)
-        gain = f"{words.voice.save} a further {words.roughly(cost)}" if cost > 0 else "not have helped"
+        gain = (
+            f"{words.voice.save} a further {words.roughly(cost)}" if cost > 0 else "not have helped on the judged cases"
+        )
         dropping = "With the same model, dropping" if _baseline_saves_more(words, cost) else "Dropping"
         sentences.append(f"{dropping} the {wording.label.lower()} would {gain}")
     return ". ".join(sentences)

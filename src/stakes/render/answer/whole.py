@@ -139,7 +139,8 @@ def _unmet_targets(words: Words) -> str | None:
         return f"No choice here meets the {wanted}, so the saved rule stands for now."
     if chosen.is_set_to_keep:
         return f"No choice here meets the {wanted} on the judged cases. The rule below did on the cases that set it."
-    return f"No choice meets the {wanted}. Setting that aside, the best is this."
+    # The search for prices does not try every rule, so it cannot show that none exists.
+    return f"No rule was found that meets the {wanted}. Setting that aside, the best is this."
 
 
 def unstated_costs(findings: Findings) -> str:

@@ -29,7 +29,7 @@ def title(findings: Findings) -> str:
             return f"{chosen.name if len(rows) > 1 else 'The saved rule'} misses the {targets_noun(findings)}"
         if chosen.is_set_to_keep:
             return f"The rule misses the {targets_noun(findings)} on the judged cases"
-        return f"No choice meets the {targets_noun(findings)}"
+        return f"No rule was found that meets the {targets_noun(findings)}"
     if late := [row for row in rows if row.held is None]:
         return promise_verdict(late[0], saved_rule_subject(findings, late[0]))
     if len(rows) == 1 and not findings.models:
