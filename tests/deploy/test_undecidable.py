@@ -14,7 +14,7 @@ from sql_policies import expected_cost, threshold, with_capacity
 
 import stakes
 from stakes import StakesError
-from stakes.core.knock_outs import KnockOut, KnockOuts
+from stakes.core.knock_outs import Code, KnockOut, KnockOuts
 
 POINTS = "points,y,n\n500,1,60\n500,0,40\n600,1,30\n600,0,70\n700,1,20\n700,0,380\n800,1,5\n800,0,395\n"
 
@@ -160,7 +160,11 @@ def test_decide_warns_of_far_scores_as_apply_does():
 def test_a_knock_out_that_is_a_cutoff_on_the_score_needs_a_real_score(database):
     policy = made_on(400, 850)
     rules = KnockOuts.of(
-        [KnockOut(0, "s > 20000", True, ((99999, 99999),)), KnockOut(1, "s < 500", True), KnockOut(0, "s > 780", True)]
+        [
+            KnockOut(0, "s > 20000", True, (Code("s", 99999, 99999),)),
+            KnockOut(1, "s < 500", True),
+            KnockOut(0, "s > 780", True),
+        ]
     )
     policy = replace(policy, decider=policy.decider.with_knock_outs(rules))
     scores, expected = [99999.0, 450, 800, 600, 0.3, 9999], ["pass", "flag", "pass", "pass", None, None]
@@ -185,7 +189,10 @@ def test_a_knock_out_that_is_a_cutoff_on_the_score_needs_a_real_score(database):
 )
 def test_no_knock_out_decides_a_case_by_the_rank_of_a_false_score(database, condition, codes, expected):
     """It still decides its own codes, and a part that does not rank by the score needs none."""
-    policy, rules = made_on(400, 850), KnockOuts.of([KnockOut(1, condition, True, codes)])
+    policy, rules = (
+        made_on(400, 850),
+        KnockOuts.of([KnockOut(1, condition, True, tuple(Code("s", *ends) for ends in codes))]),
+    )
     policy = replace(policy, decider=policy.decider.with_knock_outs(rules))
     cases = {"s": [450.0, 0.3, 0.3, -1, 9999, 35], "late": [0, 0, 1, 0, 0, 0]}
     assert database.decide(policy, cases) == expected
@@ -257,6 +264,46 @@ def test_a_real_score_keeps_its_expected_cost_beside_a_named_code():
     result = stakes.evaluate({"s": scores, "y": outcomes}, stakes.Costs.binary(fp=1, fn=2), **asked)
     costs = result.policy_named("s calibrated").decide({"s": [420.0, -1.0]})["expected_cost"]
     assert np.isnan(np.array(costs, float)).tolist() == [False, True]
+
+
+def beside_another_score(force, name):
+    """The points run from 400 to 799.6, but for 20 that are coded -1. The chances are the other model's."""
+    points = np.append(400 + 4 * SCORES[20:], [-1] * 20)
+    points[0] = 400
+    cases = {"s": points, "p": SCORES / 100, "y": (np.arange(1000) >= 600) ^ (np.arange(1000) % 9 == 0)}
+    asked = {"actual": "y", "score": ["s", "p"], "force": force, "in_sample": True}
+    stakes.evaluate(cases, stakes.Costs.binary(fp=1, fn=1), **asked).policy_named(name).save("p.json")
+    return stakes.load_policy("p.json"), cases
+
+
+@pytest.mark.parametrize("name", ["always flag", "p tuned"])
+def test_a_score_that_only_a_knock_out_ranks_by_is_checked_too(database, name):
+    policy, _ = beside_another_score("pass if s < 560", name)
+    assert policy.score_ranges["s"] == (400, 799.6)
+    for wrong in (0.3, 63.0, 9999.0):
+        with pytest.raises(StakesError, match=r"ran from 400 to 799\.6"):
+            policy.decide({"s": [wrong], "p": [0.9]})
+        with pytest.raises(StakesError, match=r"ran from 400 to 799\.6"):
+            policy.decide_one({"s": wrong, "p": 0.9})
+    sound, actions = [-1.0, 500.0, 700.0], ["pass", "pass", "flag"]
+    assert list(policy.decide({"s": sound, "p": [0.9] * 3})["decision"]) == actions
+    assert [policy.decide_one({"s": score, "p": 0.9}) for score in sound] == actions
+    assert database.decide(policy, {"s": [0.3, 63.0, 9999.0, *sound], "p": [0.9] * 6}) == [None] * 3 + actions
+
+
+def test_each_score_of_a_knock_out_is_excused_by_the_other(database):
+    policy, _ = beside_another_score("pass if s < 560 or p < 0.05", "p tuned")
+    cases = {"s": [500.0, 9999.0, 9999.0, 700.0], "p": [None, 0.01, 0.9, 63.0]}
+    assert database.decide(policy, cases) == ["pass", "pass", None, None]
+    assert list(policy.decide({name: values[:2] for name, values in cases.items()})["decision"]) == ["pass", "pass"]
+
+
+def test_a_rule_that_is_tuned_again_keeps_the_range_that_its_knock_out_needs():
+    policy, cases = beside_another_score("pass if s < 560", "p tuned")
+    again = stakes.evaluate(cases, policy=policy, score="p", in_sample=True)
+    for each in again.specs.values():
+        assert each.score_ranges["s"] == (400, 799.6)
+        assert [rule.codes for rule in each.decider.knock_outs] == [(("s", -1, -1),)]
 
 
 def test_a_saved_policy_is_not_judged_on_a_batch_that_apply_refuses():

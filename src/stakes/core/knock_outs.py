@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
+from typing import NamedTuple
 
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
@@ -15,8 +15,17 @@ from stakes.core.terms import Term
 from stakes.core.truth import FALSE, TRUE, Reading, Truth
 
 _IF = re.compile(r"\s+if\b\s*", re.IGNORECASE)
-# Ranges of codes for no score, each as its least and its greatest value.
-Codes = tuple[tuple[float, float], ...]
+
+
+class Code(NamedTuple):
+    """This is a range of values, often just one, that stand for no score in a column of scores."""
+
+    column: str
+    low: float
+    high: float
+
+
+Codes = tuple[Code, ...]
 
 
 @dataclass(frozen=True)
@@ -67,10 +76,15 @@ class KnockOut:
         """Return whether the condition has a test such as `<` or `>=` on any of these columns of scores."""
         return self.unranked_part(scores) != self.truth.condition
 
+    def needs_real(self, scores: Collection[str]) -> bool:
+        """Return whether the knock-out takes a case for its rank in these scores only if they are real."""
+        return self.needs_score and self.ranks_by(scores)
+
     def has_own_code(self, scores: Collection[str]) -> list[Term]:
-        """Return per-case tests, any of which shows that a score that this knock-out ranks by is among its `codes`."""
-        ranked, tests = [terms.column(name) for name in scores if self.ranks_by([name])], []
-        for score, (low, high) in product(ranked, self.codes):
+        """Return per-case tests, any of which shows that one of these scores is among the knock-out's `codes`."""
+        tests = []
+        for column, low, high in (code for code in self.codes if code.column in scores):
+            score = terms.column(column)
             test = score.equals(low) if low == high else (score >= low) & (score <= high)
             # Codes such as 0 and 9 have probabilities between them, which are no codes.
             tests.append(test & ((score <= 0.0) | (score >= 1.0)) if low <= 0 and high >= 1 else test)
@@ -78,7 +92,7 @@ class KnockOut:
 
     def excuse(self, scores: Collection[str]) -> Term | None:
         """Return the per-case test that a case which this knock-out decides needs no real score, or None if all do."""
-        if not self.needs_score:
+        if not self.needs_real(scores):
             return self.holds
         part = self.unranked_part(scores)
         excuses = [*([self.truth.of_part(part).equals(TRUE)] if part else []), *self.has_own_code(scores)]
@@ -136,7 +150,7 @@ class KnockOuts:
         excuses = [rule.excuse(scores) for rule in self.rules]
         if all(each is None for each in excuses):
             return None
-        if not any(rule.needs_score for rule in self.rules):
+        if not any(rule.needs_real(scores) for rule in self.rules):
             return terms.fold("or", [rule.holds for rule in self.rules])
         excused = terms.number(0)
         for rule, excuse in zip(reversed(self.rules), reversed(excuses), strict=True):

@@ -82,7 +82,8 @@ class PolicySpec:
             judged cases. None without a fixed cost, or if the policy's file does not record it.
         column_kinds: For each column that the policy reads, what it held in the cases that the policy was made on:
             "number", "boolean", "text" or "date".
-        score_ranges: For each column of scores, the lowest and the highest score that the policy was made on.
+        score_ranges: For each column of scores, the lowest and the highest score that the policy was made on. Besides
+            the model's own, it has any other evaluated score that a knock-out ranks by.
     """
 
     name: str
@@ -128,7 +129,26 @@ class PolicySpec:
     @property
     def numeric_columns(self) -> tuple[str, ...]:
         """The names of the columns that the policy reads as numbers."""
-        return tuple(dict.fromkeys([*self.decider.columns, *self.batch_limits.columns]))
+        return tuple(dict.fromkeys([*self.decider.columns, *self.batch_limits.columns, *self.knock_out_scores]))
+
+    @cached_property
+    def rule_scores(self) -> tuple[str, ...]:
+        """The columns of the model's scores that the rule reads. A rule that gives all cases one action reads none."""
+        return tuple(score.column for score in self.scores if score.column in self.decider.columns)
+
+    @cached_property
+    def knock_out_scores(self) -> tuple[str, ...]:
+        """The columns of scores with a recorded range that a knock-out ranks by, but that the rule does not read."""
+        others = (name for name in self.score_ranges if name not in self.rule_scores)
+        return tuple(name for name in others if any(rule.ranks_by([name]) for rule in self.decider.knock_outs))
+
+    @property
+    def score_sets(self) -> list[tuple[str, ...]]:
+        """The scores that the policy goes by, in the sets that a case needs or can do without together.
+
+        The rule's scores are one set, and each score that only a knock-out ranks by is another.
+        """
+        return [each for each in (self.rule_scores, *((name,) for name in self.knock_out_scores)) if each]
 
     @property
     def segments(self) -> ByLabel | None:
@@ -168,8 +188,8 @@ class PolicySpec:
         """
         pricing = self.decider.pricing
         needed = {*(pricing.costs.columns if pricing else ()), *(x for each in self.spending for x in names(each))}
-        scores = (score.column for score in self.scores if self.decider.knock_outs)
-        return tuple(name for name in scores if name in self.numeric_columns and name not in needed)
+        scores = (*self.rule_scores, *self.knock_out_scores) if self.decider.knock_outs else ()
+        return tuple(name for name in scores if name not in needed)
 
     def check_tie_break(self, tie_break: str | None) -> None:
         """Raise if a column to break ties is given although the policy has no capacity that cases could tie for.

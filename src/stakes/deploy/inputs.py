@@ -44,9 +44,9 @@ def _signs_of_no_score(spec: PolicySpec) -> Iterator[Term]:
     They find a score that is missing, invalid or far outside the range that the policy was made on, and a code such as
     -999 that a knock-out names or took among past cases.
     """
-    yield from map(lacks_score, spec.excused_scores)
-    yield from (terms.where(check.holds, 0.0, 1.0) > 0.0 for check in score_checks(spec))
-    points = set() if spec.probabilities else {score.column for score in spec.scores}
+    yield from (lacks_score(name) for name in spec.excused_scores if name in spec.rule_scores)
+    yield from (terms.where(check.holds, 0.0, 1.0) > 0.0 for check in score_checks(spec, spec.rule_scores))
+    points = set() if spec.probabilities else set(spec.rule_scores)
     for name, (low, high) in spec.score_ranges.items():
         if name in points and name in spec.excused_scores:
             yield (terms.column(name) < low - (high - low)) | (terms.column(name) > high + (high - low))

@@ -96,11 +96,12 @@ class OneCase:
                     f"{Arg.REALTIME}."
                 )
         self._spec, self._actions = replace(spec, constraints=NO_CONSTRAINTS), spec.costs.actions
-        self._readers: list[tuple[str, Callable[[Any], float]]] = [(name, _number) for name in decider.columns]
+        numbers = [*decider.columns, *(name for name in spec.knock_out_scores if name not in decider.columns)]
+        self._readers: list[tuple[str, Callable[[Any], float]]] = [(name, _number) for name in numbers]
         self._readers += [(x.column, _reader_of(x, spec.recorded.get(x.column))) for x in decider.readings]
         checks = [check.holds for check in policy_checks(self._spec)]
         is_sound = terms.fold("and", checks) if checks else terms.number(1)
-        inputs = [*decider.columns, *(reading.term.value for reading in decider.readings)]
+        inputs = [*numbers, *(reading.term.value for reading in decider.readings)]
         self._program = Program(inputs, [is_sound, decider.term])
 
     def decide(self, case: Mapping[str, Any]) -> str:

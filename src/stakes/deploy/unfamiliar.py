@@ -39,24 +39,25 @@ class Unfamiliar:
     def __init__(self, spec: PolicySpec, reader: Reader) -> None:
         """Start empty counts of the new cases whose score or segment is unlike those that the policy was made on."""
         self._spec, self._reader = spec, reader
-        self._scales, self._needs_no_score = scales_of(spec), needs_no_score(spec)
+        self._scales = scales_of(spec)
+        self._needs_no_score = {scale.column: needs_no_score(spec, scale.column) for scale in self._scales}
         self._is_far = {scale.column: scale.passes_range(FAR_IN_WIDTHS) for scale in self._scales}
         self._batch_scales = BatchScale.all_of(spec)
         self._sums = {name: np.zeros(len(each.tests), np.int64) for name, each in self._batch_scales.items()}
-        self._scored = self._left_to_rule = self._others = 0
-        self._far, self._other_labels = Counter[str](), Counter[str]()
+        self._left_to_rule = self._others = 0
+        self._scored, self._far, self._other_labels = Counter[str](), Counter[str](), Counter[str]()
         self._far_values = {scale.column: Counter[float]() for scale in self._scales}
 
     def observe(self, batch: Batch, block: Evaluator) -> None:
-        """Count a batch's scores that are far out of range or suggest another scale, and its unknown
-        segments.
+        """Count a batch's scores that are far out of range or suggest another scale, and its unknown segments.
 
         `block` evaluates formulas on the same rows.
         """
         everyone = np.ones(batch.rows, bool)
-        is_scored = everyone if self._needs_no_score is None else ~block.array(self._needs_no_score)
-        self._scored += int(is_scored.sum())
         for name, is_far in self._is_far.items():
+            excuse = self._needs_no_score[name]
+            is_scored = everyone if excuse is None else ~block.array(excuse)
+            self._scored[name] += int(is_scored.sum())
             far = block.array(terms.column(name))[is_scored & block.array(is_far)]
             values, counts = np.unique(far, return_counts=True)
             commonest = np.argsort(counts)[-_LABELS_NAMED:]
@@ -64,8 +65,8 @@ class Unfamiliar:
             self._far_values[name].update(
                 dict(zip(values[commonest].tolist(), counts[commonest].tolist(), strict=True))
             )
-        for name, each in self._batch_scales.items():
-            self._sums[name] += [np.count_nonzero(is_scored & block.array(test)) for test in each.tests]
+            if each := self._batch_scales.get(name):
+                self._sums[name] += [np.count_nonzero(is_scored & block.array(test)) for test in each.tests]
         leave = self._spec.decider.knock_outs.leaves_case
         is_left = everyone if leave is None else block.array(leave)
         self._left_to_rule += int(is_left.sum())
@@ -89,7 +90,8 @@ class Unfamiliar:
         action.
         """
         for name, each in self._batch_scales.items():
-            each.require_same(ScoreCounts(self._scored, *self._sums[name].tolist()), cases_by_action, self._reader.name)
+            counts = ScoreCounts(self._scored[name], *self._sums[name].tolist())
+            each.require_same(counts, cases_by_action, self._reader.name)
 
     def caveats(self) -> Iterator[Caveat]:
         """Yield the caveats on scores far from the rule's range, and on segments that it does not know."""
@@ -114,20 +116,20 @@ class Unfamiliar:
 
         If most of them are one value, it says that this may be a code for a missing score.
         """
-        name, far = quoted(scale.column), self._far[scale.column]
+        name, far, scored = quoted(scale.column), self._far[scale.column], self._scored[scale.column]
         outside = f"far outside the {scale.low:g} to {scale.high:g} that the rule was made on"
         [(value, cases)] = self._far_values[scale.column].most_common(1)
         if cases >= FEWEST_WITH_A_CODE and 2 * cases > far:
             return (
-                f"For {share_of_scored(cases, self._scored)}, {name} is {value:.15g}, {outside}. "
+                f"For {share_of_scored(cases, scored)}, {name} is {value:.15g}, {outside}. "
                 "That was taken for a real score. If it is a code for no score, make the rule again with a knock-out "
                 f"({Arg.FORCE}) to decide such cases."
             )
         # The range of a few cases is often passed by chance.
         notable = max(_NOTABLE_SHARE, min(_FEWEST_FAR / self._spec.promise.cases, 0.5))
-        if far < max(notable * self._scored, min(_FEWEST_FAR, self._scored)):
+        if far < max(notable * scored, min(_FEWEST_FAR, scored)):
             return None
         return (
-            f"For {share_of_scored(far, self._scored)}, {name} is {outside}, as {value:g} is. "
+            f"For {share_of_scored(far, scored)}, {name} is {outside}, as {value:g} is. "
             "The scores may be on another scale; check before acting."
         )

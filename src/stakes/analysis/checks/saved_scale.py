@@ -17,11 +17,12 @@ def refuse_other_scales(problem: Problem, saved: Iterable[PolicySpec]) -> None:
     """
     cases = problem.per_case.powers[0]
     for spec in saved:
-        excused, actions = needs_no_score(spec), len(spec.costs.actions)
-        scored = cases if excused is None else terms.where(excused, 0.0, cases)
+        actions = len(spec.costs.actions)
         for column, scale in BatchScale.all_of(spec).items():
             if column_key(column) in problem.trusted:
                 continue
+            excused = needs_no_score(spec, column)
+            scored = cases if excused is None else terms.where(excused, 0.0, cases)
             sums = [cases, scored, *(terms.where(test, scored, 0.0) for test in scale.tests)]
             [tally] = problem.table.tally(Query([Key(spec.decider.term, actions)], sums, (), problem.where))
             by_action = tally.dense(actions)

@@ -8,7 +8,8 @@ from stakes.analysis.checks.score_codes import has_any_code
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Key, Query
 from stakes.core import terms
-from stakes.core.knock_outs import Codes, KnockOut
+from stakes.core.knock_outs import Code, Codes, KnockOut
+from stakes.core.policy import PolicySpec
 from stakes.core.rules import Score
 from stakes.core.terms import Term
 from stakes.io.cases.score_scale import ScoreScale
@@ -25,6 +26,20 @@ class SeenScores(NamedTuple):
 
     ranges: dict[str, tuple[float, float]]
     cutoffs: dict[KnockOut, Codes]
+
+    @classmethod
+    def recorded_in(cls, saved: PolicySpec) -> "SeenScores":
+        """Return what a saved policy recorded of its scores."""
+        return cls(dict(saved.score_ranges), {x: x.codes for x in saved.decider.knock_outs if x.needs_score})
+
+    def with_those_of(self, saved: PolicySpec) -> "SeenScores":
+        """Return these scores, and what a saved policy recorded of any others that its knock-outs rank by."""
+        ranges, cutoffs = dict(self.ranges), dict(self.cutoffs)
+        for column in (name for name in saved.score_ranges if name not in self.ranges):
+            for rule in (x for x in saved.decider.knock_outs if x.needs_real([column])):
+                ranges[column] = saved.score_ranges[column]
+                cutoffs[rule] = (*cutoffs.get(rule, ()), *(code for code in rule.codes if code.column == column))
+        return SeenScores(ranges, cutoffs)
 
 
 class _Taken(NamedTuple):
@@ -46,12 +61,15 @@ class _Taken(NamedTuple):
 def seen_scores(problem: Problem, scores: Iterable[Score]) -> SeenScores:
     """Return the least and greatest real value of each score, and the knock-outs that rank by those scores.
 
-    The ranges cover the cases that no knock-out decides, and the real scores that a knock-out took for their rank.
-    `points > 780` and `points > 900` look alike, so the cases tell a real score from a code such as 9999. A score with
-    no values is left out.
+    Those are the policy's own `scores`, and any other model's that a knock-out ranks by. The ranges cover the cases
+    that no knock-out decides, and the real scores that a knock-out took for their rank. `points > 780` and
+    `points > 900` look alike, so the cases tell a real score from a code such as 9999. A score with no values is left
+    out.
     """
     seen = SeenScores({}, {})
-    for score in scores:
+    others = (x for model in problem.models for x in model.scores)
+    ranked = (x for x in others if any(rule.ranks_by([x.column]) for rule in problem.knock_outs))
+    for score in {x.column: x for x in (*scores, *ranked)}.values():
         column, totals = score.column, problem.totals
         scale = ScoreScale(
             column, float(totals.lows[column].min()), totals.largest(column), totals.are_probabilities([score])
@@ -72,7 +90,8 @@ def seen_scores(problem: Problem, scores: Iterable[Score]) -> SeenScores:
         for rule in ranking:
             own = [each for each in taken if each.rule == rule and (each.refused or rule not in cutoffs)]
             sides = ([each for each in own if each.is_above == is_above] for is_above in (False, True))
-            seen.cutoffs[rule] = tuple((min(x.low for x in side), max(x.high for x in side)) for side in sides if side)
+            spans = (Code(column, min(x.low for x in side), max(x.high for x in side)) for side in sides if side)
+            seen.cutoffs[rule] = (*seen.cutoffs.get(rule, ()), *spans)
     return seen
 
 

@@ -165,12 +165,16 @@ class JudgedEvaluation:
     def seen_by(self, candidate: Candidate) -> SeenScores:
         """Return the range of each score that a policy was made on, and its knock-outs that are cutoffs on them.
 
-        A saved policy keeps those that it recorded. For any other they come from these cases.
+        A saved policy keeps those that it recorded. For any other they come from these cases, or from a saved policy
+        with the same knock-outs if those rank by a score that is not evaluated here.
         """
-        if saved := candidate.saved:
-            cutoffs = {rule: rule.codes for rule in saved.decider.knock_outs if rule.needs_score}
-            return SeenScores(dict(saved.score_ranges), cutoffs)
-        return self._seen_scores(candidate.scores)
+        if candidate.saved:
+            return SeenScores.recorded_in(candidate.saved)
+        seen = self._seen_scores(candidate.scores)
+        for saved in (each.saved for each in self.scoring.candidates):
+            if saved and saved.decider.knock_outs == self.problem.knock_outs:
+                seen = seen.with_those_of(saved)
+        return seen
 
     @cached_property
     def _seen_scores(self) -> Callable[[tuple[Score, ...]], SeenScores]:

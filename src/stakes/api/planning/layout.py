@@ -93,6 +93,6 @@ def _excused_scores(plan: Plan, asked_by: Mapping[str, Sequence[str]]) -> list[s
     scores = [*asked_by[Arg.SCORE], *asked_by[Arg.PROBABILITIES]]
     needed = [x for asker in asked_by.keys() - {Arg.SCORE, Arg.PROBABILITIES, Arg.POLICY} for x in asked_by[asker]]
     for spec in plan.saved.specs:
-        own = [score.column for score in spec.scores]
+        own = [*(score.column for score in spec.scores), *spec.knock_out_scores]
         (scores if spec.decider.knock_outs == plan.knock_outs else needed).extend(own)
     return [name for name in dict.fromkeys(scores) if name not in needed]

@@ -40,17 +40,17 @@ class Decision:
         self._knock_outs = [
             (x.action, formulas.condition_writer(x.truth.condition, dialect)) for x in self.decider.knock_outs
         ]
-        score_checks, amount_checks, excused = (
-            list(checks.score_checks(spec)),
-            list(checks.amount_checks(spec)),
-            spec.excused_scores,
-        )
-        # What every case must pass, and what only those must that are left to the score.
+        amount_checks, excused = list(checks.amount_checks(spec)), spec.excused_scores
+        # What every case must pass, and for each set of scores what only the cases that need those must.
+        self._score_checks: dict[tuple[str, ...], list[Node]] = {}
         if self._knock_outs:
             self._checks = self._tests([name for name in spec.numeric_columns if name not in excused], amount_checks)
-            self._score_checks = self._tests(excused, score_checks)
+            for scores in spec.score_sets:
+                if tests := self._tests([x for x in scores if x in excused], list(checks.score_checks(spec, scores))):
+                    self._score_checks[scores] = tests
         else:
-            self._checks, self._score_checks = self._tests(spec.numeric_columns, [*score_checks, *amount_checks]), []
+            score_checks = checks.score_checks(spec, spec.rule_scores)
+            self._checks = self._tests(spec.numeric_columns, [*score_checks, *amount_checks])
         if tie_break is not None:
             self._checks.append(is_present(dialect.column(tie_break)))
 
@@ -86,22 +86,20 @@ class Decision:
         knock-out is undecided, or if the row needs a score and has a bad one.
         """
         branches: list[Branch] = []
-        scores = [score.column for score in self.spec.scores]
         for rule, (action, tests) in zip(self.decider.knock_outs, self._knock_outs, strict=True):
             decided = value(action)
-            if self._score_checks and rule.needs_score:
+            for scores in filter(rule.needs_real, self._score_checks):
                 part = rule.unranked_part(scores)
                 may_decide = [
                     *([formulas.condition_writer(part, self.dialect).holds()] if part else []),
                     *(formulas.condition(test, self.dialect) for test in rule.has_own_code(scores)),
-                    all_of(check.copy() for check in self._score_checks),
+                    all_of(check.copy() for check in self._score_checks[scores]),
                 ]
                 decided = case([(any_of(may_decide), decided)])
             branches += tests.branches(decided, exp.Null())
         if self._score_checks:
-            branches.append(
-                (self.dialect.is_not_true(all_of(check.copy() for check in self._score_checks)), exp.Null())
-            )
+            are_real = all_of(check.copy() for each in self._score_checks.values() for check in each)
+            branches.append((self.dialect.is_not_true(are_real), exp.Null()))
         return branches
 
     def _label(self, action: Term) -> Node:

@@ -15,7 +15,7 @@ from stakes.core.terms import Term
 from stakes.core.words import series
 from stakes.io.cases.layout import Check
 from stakes.io.cases.predicted import Predicted
-from stakes.io.cases.score_scale import needs_no_score, scales_of
+from stakes.io.cases.score_scale import scales_of
 
 _LARGEST_FREQUENCY = 1e13
 _LARGEST_LABEL = 1e300
@@ -71,7 +71,8 @@ def policy_checks(spec: PolicySpec) -> Iterator[Check]:
     knock_outs = spec.decider.knock_outs
     # These come first, because a case may seem to need a score only for want of a knock-out's answer.
     yield from knock_out_checks(knock_outs)
-    yield from _unless(score_checks(spec), needs_no_score(spec))
+    for scores in spec.score_sets:
+        yield from _unless(score_checks(spec, scores), knock_outs.excuse(scores))
     yield from amount_checks(spec)
     if (segments := spec.segments) and spec.column_kinds.get(segments.column) == "boolean":
         is_read = terms.apply("abs", segments.reading.term) <= _LARGEST_LABEL
@@ -79,17 +80,18 @@ def policy_checks(spec: PolicySpec) -> Iterator[Check]:
         yield from unless_knocked_out([check], knock_outs)
 
 
-def score_checks(spec: PolicySpec) -> Iterator[Check]:
-    """Yield the checks that a case's scores are on the scale that the policy was made on."""
-    scores = [score.column for score in spec.scores if score.column in spec.decider.columns]
-    if spec.probabilities and scores:
-        if _reads_probabilities(spec):
-            yield from probability_checks(scores)
-        else:
-            # A threshold only ranks, so a score may stray a little. Percentages or points would be misread.
-            yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
-    if not _reads_probabilities(spec):
-        yield from (check for scale in scales_of(spec) for check in scale.checks())
+def score_checks(spec: PolicySpec, scores: tuple[str, ...]) -> Iterator[Check]:
+    """Yield the checks that a case's `scores`, one of `spec.score_sets`, are on the scale that made the policy."""
+    scales, are_the_rules = [scale for scale in scales_of(spec) if scale.column in scores], scores == spec.rule_scores
+    if not scores:
+        return
+    if are_the_rules and _reads_probabilities(spec):
+        yield from probability_checks(scores)
+        return
+    if spec.probabilities if are_the_rules else scales[0].are_probabilities:
+        # A threshold only ranks, so a score may stray a little. Percentages or points would be misread.
+        yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
+    yield from (check for scale in scales for check in scale.checks())
 
 
 def _reads_probabilities(spec: PolicySpec) -> bool:

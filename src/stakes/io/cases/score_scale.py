@@ -25,7 +25,7 @@ _WIDE = 50
 # The fewest cases that can show a scale, in a batch and among those that judged the rule.
 _FEWEST_CASES = 30
 FEWEST_WITH_A_CODE = 5
-_IF_REAL = 'If such scores are real, delete the "range" of the score from the policy file.'
+_IF_REAL = "If such scores are real, delete the range of the score from the policy file."
 
 
 @dataclass(frozen=True)
@@ -111,14 +111,24 @@ class ScoreScale:
 
 
 def scales_of(spec: PolicySpec) -> list[ScoreScale]:
-    """Return the range that each score of the policy's rule had when it was made. Formats 1 and 2 record none."""
-    ranges = spec.score_ranges.items()
-    return [ScoreScale(name, *ends, spec.probabilities) for name, ends in ranges if name in spec.decider.columns]
+    """Return the range that each score of the rule or a knock-out had when the policy was made.
+
+    Formats 1 and 2 record none.
+    """
+    return [
+        ScoreScale(name, low, high, spec.probabilities if name in spec.rule_scores else low >= 0 and high <= 1)
+        for name, (low, high) in spec.score_ranges.items()
+        if name in spec.rule_scores or name in spec.knock_out_scores
+    ]
 
 
-def needs_no_score(spec: PolicySpec) -> Term | None:
-    """Return the per-case test that a knock-out decides the case without a real score, or None if none can."""
-    return spec.decider.knock_outs.excuse([score.column for score in spec.scores])
+def needs_no_score(spec: PolicySpec, column: str) -> Term | None:
+    """Return the per-case test that a knock-out decides the case without a real score in this column.
+
+    It is None if none can.
+    """
+    [scores] = (each for each in spec.score_sets if column in each)
+    return spec.decider.knock_outs.excuse(scores)
 
 
 class ScoreCounts(NamedTuple):
@@ -161,11 +171,11 @@ class BatchScale:
     def all_of(cls, spec: PolicySpec) -> dict[str, "BatchScale"]:
         """Return, by column, a checker that a batch's scores are on the scale that the policy was made on.
 
-        There are none if the scores are probabilities, or if the policy was judged on under 30 cases.
+        There is none for scores that are probabilities, or if the policy was judged on under 30 cases.
         """
-        if spec.probabilities or spec.promise.cases < _FEWEST_CASES:
+        if spec.promise.cases < _FEWEST_CASES:
             return {}
-        return {scale.column: cls(spec, scale) for scale in scales_of(spec)}
+        return {scale.column: cls(spec, scale) for scale in scales_of(spec) if not scale.are_probabilities}
 
     def require_same(self, counts: ScoreCounts, cases_by_action: Sequence[float], source: str) -> None:
         """Raise if a batch's scores seem to be on another scale than the policy's, or to hold a placeholder such as

@@ -13,7 +13,7 @@ from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, PASS, CostTable
 from stakes.core.decider import Decider
 from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.knock_outs import KnockOut, KnockOuts
+from stakes.core.knock_outs import Code, KnockOut, KnockOuts
 from stakes.core.labels import find_label, label_key, require_label
 from stakes.core.policy import PolicySpec, Promise
 from stakes.core.truth import ByLabel
@@ -48,6 +48,7 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
     require(decider.limits(constraints).unlimited(len(costs.actions)), "one action must be left without a limit.")
     flag = file.promise.flag_action
     require((flag is None) == (positive is None), "promise.flag_action goes with outcome.positive.")
+    ranges = {score.column: score.range for score in file.scores if score.range} | file.other_score_ranges
     spec = PolicySpec(
         name=file.name,
         model=file.model,
@@ -64,10 +65,11 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
         volume=file.capacity.volume if file.capacity else None,
         fixed_cost_volume=file.fixed_cost_volume,
         column_kinds=file.column_kinds,
-        score_ranges={score.column: (score.range[0], score.range[1]) for score in file.scores if score.range},
+        score_ranges={column: (low, high) for column, (low, high) in ranges.items()},
     )
     require(all(low <= high for low, high in spec.score_ranges.values()), "the range of a score must rise.")
-    require(all(low <= high for x in file.knock_outs for low, high in x.codes), "the codes of a knock-out must rise.")
+    codes = [code for rule in spec.decider.knock_outs for code in rule.codes]
+    require(all(code.low <= code.high for code in codes), "the codes of a knock-out must rise.")
     require(spec.fixed_cost_volume is None or spec.fixed_cost_volume > 0, "fixed_cost_volume must be above zero.")
     require(
         set(file.reads) == set(spec.columns),
@@ -213,7 +215,7 @@ def _read_knock_outs(file: schema.PolicyFile, costs: CostTable) -> KnockOuts:
             _action_index(each.action, costs, "knock_outs"),
             expression.with_separating_commas(each.condition, parse_condition),
             each.needs_score,
-            tuple((low, high) for low, high in each.codes),
+            tuple(Code(column, low, high) for column, spans in each.codes.items() for low, high in spans),
         )
         for each in file.knock_outs
     )

@@ -7,6 +7,7 @@ from dataclasses import replace
 from stakes.core import expression, rules
 from stakes.core.constraints import Budget, Capacity, Limit, Team
 from stakes.core.costs import Component, CostTable
+from stakes.core.knock_outs import Codes
 from stakes.core.policy import PolicySpec
 from stakes.core.version import __version__
 from stakes.io.policy_file import schema
@@ -36,7 +37,7 @@ def policy_text(spec: PolicySpec) -> str:
                 "action": costs.actions[x.action],
                 "condition": x.condition,
                 **({"needs_score": True} if x.needs_score else {}),
-                **({"codes": list(map(list, x.codes))} if x.codes else {}),
+                **({"codes": _codes_by_column(x.codes)} if x.codes else {}),
             }
             for x in spec.decider.knock_outs
         ],
@@ -56,6 +57,11 @@ def policy_text(spec: PolicySpec) -> str:
             for score, outcome in zip(spec.scores, pointed_to, strict=False)
         ],
         "scores_are_probabilities": spec.probabilities,
+        "other_score_ranges": {
+            column: list(ends)
+            for column, ends in spec.score_ranges.items()
+            if all(column != score.column for score in spec.scores)
+        },
         "costs": _costs_section(costs),
         "fixed_cost_volume": spec.fixed_cost_volume,
         "promise": _promise_section(spec),
@@ -175,3 +181,8 @@ def _promise_section(spec: PolicySpec) -> Plain:
         "refitted_cost_per_case": promise.refitted_cost_per_case,
         "unobserved_share": promise.unobserved_share,
     }
+
+
+def _codes_by_column(codes: Codes) -> dict[str, list[list[float]]]:
+    """Return the least and greatest value of each range of codes for no score, under the name of its column."""
+    return {code.column: [[x.low, x.high] for x in codes if x.column == code.column] for code in codes}

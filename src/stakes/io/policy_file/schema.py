@@ -168,7 +168,7 @@ class KnockOut(Part):
     action: Name
     condition: str
     needs_score: bool = False
-    codes: Annotated[list[Span], Field(max_length=2)] = []
+    codes: dict[Name, Annotated[list[Span], Field(max_length=2)]] = {}
 
 
 Factor = Annotated[float, Field(ge=1 / limits.MAGNITUDE, le=limits.MAGNITUDE)]
@@ -305,6 +305,7 @@ class PolicyFile(Part):
     outcome: Outcome
     scores: Annotated[list[ScoreColumn], Field(max_length=limits.CLASSES)]
     scores_are_probabilities: bool
+    other_score_ranges: dict[Name, Span] = {}
     costs: CostSheet
     fixed_cost_volume: Exact | None = None
     promise: Promise
@@ -328,7 +329,7 @@ class PolicyFile(Part):
             "label": (3, any(each.label for each in self.costs.parameters.values())),
             "fixed_cost_volume": (3, self.fixed_cost_volume),
             "column_kinds": (3, self.column_kinds),
-            "range of a score": (3, any(score.range for score in self.scores)),
+            "range of a score": (3, any(score.range for score in self.scores) or self.other_score_ranges),
             "quotas": (3, self.quotas),
             "surcharges": (3, pricing and pricing.surcharges),
             "rule without a score": (3, self.made_as == "no-score" or (pricing and pricing.outcome_shares)),

@@ -78,7 +78,7 @@ def _cutoffs_that_take_codes(problem: Problem, seen: SeenScores) -> Iterator[Cav
         cases, weights = np.moveaxis(tally.dense(2, len(problem.costs.outcomes)), -1, 0)
         if not weights.sum(axis=1).all():
             continue
-        codes = series(f"{low:g}" if low == high else f"{low:g} to {high:g}" for low, high in rule.codes)
+        codes = series(f"{low:g}" if low == high else f"{low:g} to {high:g}" for _, low, high in rule.codes)
         rates = ""
         if problem.sides and cases.sum(axis=1).min() >= HIDDEN_AMONG:
             of_others, of_coded = (percent(rate) for rate in weights[:, problem.positive] / weights.sum(axis=1))
@@ -125,7 +125,8 @@ def _has_gap_or_code(problem: Problem, scores: Sequence[Score], seen: SeenScores
     are_tallied = all(score.column in problem.totals.lows for score in scores)
     if not problem.sides or not problem.knock_outs or (are_tallied and problem.totals.are_probabilities(scores)):
         return gap
-    ranges = {column: ends for column, ends in seen.ranges.items() if not problem.trusts(column)}
+    own = (score.column for score in scores if score.column in seen.ranges)
+    ranges = {column: seen.ranges[column] for column in own if not problem.trusts(column)}
     scales = (ScoreScale(column, *ends, are_probabilities=False) for column, ends in ranges.items())
     refused = [terms.where(check.holds, 0, 1) > 0 for scale in scales for check in scale.checks()]
     caught = [test for x in problem.knock_outs.with_cutoffs(seen.cutoffs) for test in x.has_own_code(ranges)]
