@@ -62,7 +62,8 @@ def test_a_cutoff_that_also_catches_a_code_gives_both_counts(shell):
     assert any("220 judged cases, 100 of them without a score" in caveat["message"] for caveat in found["caveats"])
     # Of its 120 real scores, 60 + 20 are positive.
     words = shell.run(f"{LINE} --force 'flag if points < 595'").words
-    assert "gives 'flag' to the cases coded -1" in words and "is 30.0%, against 66.7%" in words
+    assert "gives 'flag' to 100 judged cases coded -1, whose score seems to be missing." in words
+    assert "Of those, 30.0% have the outcome '1', against 66.7% of its other cases." in words
     assert "coded" not in shell.run(f"{LINE} --force 'flag if points < 0'").words
 
 

@@ -61,6 +61,10 @@ def test_each_target_has_its_own_cost():
     assert "less for others. Dropping the target would save a further 25 cost units on 500 cases" in words(result)
 
 
+def test_two_floors_are_spoken_of_in_the_plural():
+    assert words(graded(min_sensitivity=0.9, min_precision=0.6)).startswith("No rule was found that meets the minimums")
+
+
 def test_a_conflict_shows_the_nearest_on_each_side():
     result = graded(2, min_share="pass=70%", max_positive_rate="pass=7%")
     assert (result.floors.enforced, result.floors.chance) == (False, None)

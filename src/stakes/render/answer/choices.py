@@ -51,8 +51,10 @@ def shown_policies(words: Words) -> list[PolicyResult]:
         for x in fitted
         if x.rule == "constrained" and x.model == chosen.model and _is_cheaper_but_barred(words, x)
     )
-    if findings.floors and not findings.floors.enforced and (dearer := cheapest_that_meets(findings)):
-        wanted.add(dearer.name)
+    # If the choice misses a target, a reader would ask whether anything meets it.
+    is_missed = findings.floors and (not findings.floors.enforced or chosen.missed_floors)
+    if is_missed and (meeting := cheapest_that_meets(findings)):
+        wanted.add(meeting.name)
     if findings.tuned_by:  # The rule for each segment stands beside the common one.
         kinds = ("segmented", common_rule(findings.policies))
         wanted.update(x.name for x in fitted if x.rule in kinds and x.model == next(iter(leading)))

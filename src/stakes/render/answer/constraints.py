@@ -172,7 +172,11 @@ def _chance_sentence(words: Words, result: ConstraintResult, event: str) -> str:
     chance = f"chance of {event} is {_as_chance(result.chance)}"
     is_excused = not result.kept and words.chosen.eligible
     final, used = result.used_by_final_rule, result.used
-    is_apart = final is not None and used is not None and abs(float(final - used)) >= _NOTICEABLE_RATE_GAP
+    is_apart = False
+    if final is not None and used is not None:
+        # Beside a thin margin, even a small gap changes the chance a good deal.
+        margin = max(abs(float(used - result.bound)), _NOTICEABLE_RATE_GAP / 10)
+        is_apart = abs(float(final - used)) >= min(_NOTICEABLE_RATE_GAP, margin)
     if words.chosen.basis == "cross-validated" and words.chosen.tuning and (is_excused or is_apart):
         # The rate is that of the folds' rules, and the chance is that of the final one, so the two can seem at odds.
         trials = "That is for trial rules, each set on part of the cases."

@@ -209,8 +209,8 @@ def _how_it_was_tested(words: Words) -> str | None:
         return "The rule was set on earlier ones." if findings.judged_from else "None of them helped to set the rule."
     if findings.basis == "cross-validated" and words.chosen.tuning.shares_prices:
         return (
-            "The rule was set on some and tried on the others, in turn, but the prices of its constraints were set on "
-            "all of them, which can flatter it a little."
+            "The rule was set on some and tried on the others, in turn. How far it leans to keep its limits and "
+            "targets was set on all of them, so its cost and rates may look a little better than on new cases."
         )
     if findings.basis == "cross-validated":
         return "For a fair test, the rule was set on some and tried on the others, in turn."

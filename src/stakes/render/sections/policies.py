@@ -71,10 +71,9 @@ def has_targets(findings: Findings) -> bool:
 
 
 def targets_noun(findings: Findings) -> str:
-    """Return what the answer calls the stated floors and targets together: "minimum", "target" or "targets"."""
-    if not has_targets(findings):
-        return "minimum"
-    return "targets" if findings.floors and len(findings.floors.targets) > 1 else "target"
+    """Return what the answer calls the stated floors and targets together: "minimum" or "target", or its plural."""
+    noun = "target" if has_targets(findings) else "minimum"
+    return f"{noun}s" if findings.floors and len(findings.floors.targets) > 1 else noun
 
 
 def stated_limits(findings: Findings) -> list[Limit]:

@@ -82,12 +82,14 @@ def _cutoffs_that_take_codes(problem: Problem, seen: SeenScores) -> Iterator[Cav
         rates = ""
         if problem.sides and cases.sum(axis=1).min() >= HIDDEN_AMONG:
             of_others, of_coded = (percent(rate) for rate in weights[:, problem.positive] / weights.sum(axis=1))
-            rates = f" Their positive rate is {of_coded}, against {of_others} for its other cases."
+            outcome = quoted(problem.costs.outcomes[problem.sides.positive])
+            rates = f" Of those, {of_coded} have the outcome {outcome}, against {of_others} of its other cases."
         yield Caveat(
             "knock-out-takes-code",
-            f"The knock-out {quoted(rule.condition)} also gives {quoted(problem.costs.actions[rule.action])} to the "
-            f"cases coded {codes}, which seems to stand for no score.{rates} To decide them apart, name the code with "
-            "== in an earlier knock-out.",
+            # The words "no score" would be taken for the policy of that name, and reworded.
+            f"The knock-out {quoted(rule.condition)} also gives {quoted(problem.costs.actions[rule.action])} to "
+            f"{counted(cases[1].sum(), 'judged case')} coded {codes}, whose score seems to be missing.{rates} To "
+            "decide them apart, name each code with == in an earlier knock-out.",
         )
 
 

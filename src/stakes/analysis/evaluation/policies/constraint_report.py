@@ -317,7 +317,7 @@ def _nearest_reachable(model: ScoredModel) -> str:
     options = [x.rate_in_words(figure(100 * rate, 3) + "%") for x, rate in reached.items() if rate is not None]
     if not options:
         return ""
-    others = " while keeping to the rest" if len(targets) > 1 else ""
+    others = " for one target, while keeping the rest," if len(targets) > 1 else ""
     # Only among thresholds is every rule tried.
     nearest = "that can be had" if model.is_all_cutoffs else "that was found"
     return f" The nearest {nearest}{others} is {', or else '.join(options)}."
