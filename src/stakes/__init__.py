@@ -1,8 +1,8 @@
 """Turn a classifier's scores and the cost of each outcome into the cheapest decision rule.
 
 State the `Costs`. Then `evaluate` takes labelled cases, `compare` takes confusion counts, and `rule` needs nothing
-more. A `Result` gives a `Policy`, which decides new cases. `sweep` is the fast way to one threshold. Charts are in
-`stakes.plot`, and an estimator and a scorer in `stakes.sklearn`.
+more. A `Result` gives a `Policy`, which decides new cases, and `monitor` says whether it still works. `sweep` is the
+fast way to one threshold. Charts are in `stakes.plot`, and an estimator and a scorer in `stakes.sklearn`.
 """
 
 from importlib import import_module
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from stakes.api.curve import Curve, sweep
     from stakes.api.from_cases import evaluate
     from stakes.api.from_counts import compare, rule
+    from stakes.api.monitoring import MonitorResult, monitor
     from stakes.api.policy import Policy, load_policy
     from stakes.api.result import Result
     from stakes.api.score_result import ScoreResult
@@ -25,6 +26,7 @@ __all__ = [
     "Costs",
     "Counts",
     "Curve",
+    "MonitorResult",
     "Policy",
     "Result",
     "ScoreResult",
@@ -33,6 +35,7 @@ __all__ = [
     "compare",
     "evaluate",
     "load_policy",
+    "monitor",
     "rule",
     "sweep",
 ]
@@ -42,12 +45,14 @@ _MODULES = {
     "Costs": "api.costs",
     "Counts": "core.counts",
     "Curve": "api.curve",
+    "MonitorResult": "api.monitoring",
     "Policy": "api.policy",
     "Result": "api.result",
     "ScoreResult": "api.score_result",
     "compare": "api.from_counts",
     "evaluate": "api.from_cases",
     "load_policy": "api.policy",
+    "monitor": "api.monitoring",
     "rule": "api.from_counts",
     "sweep": "api.curve",
 }

@@ -14,10 +14,11 @@ def as_list(given: Item | Iterable[Item] | None) -> list[Item]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def python_call_text(function: str, source: object, arguments: Mapping[str, Any]) -> str:
+def python_call_text(function: str, sources: Mapping[str, object], arguments: Mapping[str, Any]) -> str:
     """Return the Python call to `stakes.<function>` that reproduces a run, for the audit trail.
 
-    `source` is its first argument. Data is named and never shown, and arguments that are None or False are left out.
+    `sources` are its positional arguments, by name. Data is named and never shown, and keyword `arguments` that are
+    None or False are left out.
     """
 
     def shown(name: str, value: object) -> str:
@@ -30,5 +31,5 @@ def python_call_text(function: str, source: object, arguments: Mapping[str, Any]
         return repr(value) if all(isinstance(item, str | int | float) for item in items) else name
 
     given = (f"{name}={shown(name, x)}" for name, x in arguments.items() if x is not None and x is not False)
-    first = shown("", source) if isinstance(source, str | PathLike) else "cases" if function == "evaluate" else "counts"
-    return f"stakes.{function}({', '.join([first, 'costs', *given])})"
+    first = (shown(name, each) if isinstance(each, str | PathLike) else name for name, each in sources.items())
+    return f"stakes.{function}({', '.join([*first, *given])})"

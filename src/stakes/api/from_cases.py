@@ -117,7 +117,8 @@ def evaluate(
         if costs is None and options.can_do_without_costs:
             return loaded.describe(options)
         result = loaded.evaluate(costs, options)
-    result = with_reproduction(result, python_call_text("evaluate", cases, {**keywords, "seed": seed or None}))
+    call = python_call_text("evaluate", {"cases": cases, "costs": costs}, {**keywords, "seed": seed or None})
+    result = with_reproduction(result, call)
     if save is not None:
         result.policy.save(save)
     for path in options.outputs.report:

@@ -110,7 +110,7 @@ def compare(
         findings,
         caveats=(*read.notes, *notes, *findings.caveats),
         sources=tuple(read.sources),
-        reproduce=python_call_text("compare", counts, given),
+        reproduce=python_call_text("compare", {"counts": counts, "costs": costs}, given),
     )
     result = result_of(findings, show=as_list(show))
     for path in reports:

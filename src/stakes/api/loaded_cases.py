@@ -31,6 +31,7 @@ from stakes.backends.progress import Listener, reporting_to
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, quoted
+from stakes.core.labels import column_key
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Findings
 from stakes.io.cases.layout import Layout, Selection
@@ -52,12 +53,16 @@ class LoadedCases:
     Args:
         source: As the `cases` of `evaluate`.
         hashed: Whether to hash the files. Only a report shows the hashes.
+        may_save: Whether a policy may be saved. Only then does it need a profile, which takes a pass.
         on_progress: Told of the work as it goes, in place of the terminal's bar. It may raise to stop a question.
     """
 
-    def __init__(self, source: Rows, *, hashed: bool = True, on_progress: Listener | None = None) -> None:
+    def __init__(
+        self, source: Rows, *, hashed: bool = True, may_save: bool = True, on_progress: Listener | None = None
+    ) -> None:
         """Remember the source of the cases, which is not read until the first evaluation."""
         self._source, self._hashed, self._on_progress = source, hashed, on_progress
+        self._may_save = may_save
         self._kept: dict[str, KeptRows] = {}
         self._labels: tuple[Load, Sequence[str]] | None = None
 
@@ -85,7 +90,8 @@ class LoadedCases:
             problem = self._problem(plan, selection)
             splits_batches = self._splits_batches(plan, selection, problem)
             evaluation = Evaluation(problem, request_of(plan, problem, splits_batches=splits_batches))
-            findings, specs = replace(evaluation.findings(), actual=plan.actual), evaluation.specs(plan.actual)
+            findings = replace(evaluation.findings(), actual=plan.actual)
+            specs = evaluation.specs(plan.actual, evaluation.deployable, with_profiles=self._may_save)
         refusals: dict[str, str] = {}
         if selection.predicted:
             findings = _with_source_columns(findings, selection.predicted)
@@ -137,11 +143,33 @@ class LoadedCases:
         with suggesting_unobserved(plan):
             rows = self._rows_for("cases", self._load_request(plan, layout, selection))
         try:
+            if plan.saved.specs and not unobserved and any(source.dropped for source in rows.cases().sources):
+                self._require_even_outcomes(plan, layout, selection)
             cases = unobserved.with_notes(rows.cases()) if unobserved else rows.cases()
             require_two_outcomes(plan, cases.labels["actual"])
             return problem_of(plan, costs, cases, layout, selection.predicted, unobserved)
         finally:
             rows.release_readers()
+
+    def _require_even_outcomes(self, plan: Plan, layout: Layout, selection: Selection) -> None:
+        """Read the cases again with those that lack an outcome, and raise if a saved policy's action is why they do.
+
+        Standard input cannot be read again, so it is refused unless the user vouches for the outcomes.
+        """
+        from stakes.api.planning.missing_outcomes import require_even_outcomes
+
+        if column_key(plan.actual) in map(column_key, plan.options.checks.trust):
+            return
+        with_gaps = replace(layout, pending=[plan.actual], cross_validate=False, arrays={})
+        load = self._load_request(plan, with_gaps, replace(selection, is_partial=True))
+        if load.piped_inputs:
+            raise StakesError(
+                f"Rows of standard input were dropped, and it cannot be read again to see whether only some actions "
+                "have outcomes. Save it as a file or, if the gaps are at random, give "
+                f"{Arg.TRUST.given(quoted(plan.actual))}."
+            )
+        with Store() as scratch:
+            require_even_outcomes(plan, load.read_into(scratch))
 
     def _splits_batches(self, plan: Plan, selection: Selection, problem: Problem) -> bool:
         """Return whether a filter or a missing value may have left out cases that share a limit with kept ones.

@@ -63,7 +63,7 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
 
     save, report = options["save"], options["report"]
     check_outputs(report, save, [cases, options["test"], options["outcomes"], costs_file, *options["policy"]])
-    with LoadedCases(cases, hashed=bool(report)) as loaded:
+    with LoadedCases(cases, hashed=bool(report), may_save=save is not None) as loaded:
         result = loaded.evaluate(costs, declared_options)
     write_and_print(result, as_json, report, save)
 

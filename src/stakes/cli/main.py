@@ -27,6 +27,7 @@ COMMANDS = {
     "rule": ("counts", "From costs alone: the probability from which to act."),
     "evaluate": ("cases", "From labelled cases: the rule to use, its saving, and how sure."),
     "apply": ("deploy", "Decide new cases with a saved policy."),
+    "monitor": ("monitoring", "Is a saved policy still working?"),
     "sql": ("sql", "A saved policy as one SQL expression."),
 }
 

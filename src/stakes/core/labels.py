@@ -11,7 +11,11 @@ _SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "
 MISSING = frozenset({"", ".", "na", "n/a", "null", "nan", "nat", "<na>", "\\n", *_SPREADSHEET_ERRORS})
 MISSING_NUMBER = MISSING | {"none", "?", "n.a."}
 ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_PERIODS = ("day", "week", "month")
+PERIODS = ("day", "week", "month")
+# Dates are read by this period to keep their days, and still take a month such as 2026-01 for its first day.
+DAY_OR_MONTH = "day or month"
+# The label of a case whose outcome is not known, where that is allowed.
+NO_OUTCOME = ""
 TRUTH_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 # Single letters are true and false only in a column that is known to hold booleans, as in PostgreSQL's exports.
 BOOLEAN_WORDS = {**TRUTH_WORDS, "t": "1", "y": "1", "f": "0", "n": "0"}
@@ -26,7 +30,7 @@ def name_key(name: object) -> str:
 def column_and_period(name: str) -> tuple[str, str | None]:
     """Split a name such as `opened:week` into its column and its period. Without a period, return (name, None)."""
     stem, _, period = name.rpartition(":")
-    return (stem, name_key(period)) if stem and name_key(period) in _PERIODS else (name, None)
+    return (stem, name_key(period)) if stem and name_key(period) in PERIODS else (name, None)
 
 
 def period_or_column(name: str) -> str:

@@ -13,6 +13,7 @@ from stakes.core.decider import Decider
 from stakes.core.errors import StakesError
 from stakes.core.expression import Expression, names
 from stakes.core.labels import column_and_period
+from stakes.core.profile import Profile
 from stakes.core.rules import Score, SegmentBands
 from stakes.core.truth import ByLabel
 
@@ -42,6 +43,8 @@ class Promise:
             measured against it, to tell a worse ranking from worse calibration. None if no such rule was fitted.
         unobserved_share: The share of all the cases whose outcome was never seen. `action_shares` includes those cases,
             and no other figure does.
+        profile: The sums of those cases by band of the score, with which `monitor` compares later ones. None if the
+            policy's file has none.
     """
 
     date: str
@@ -56,6 +59,7 @@ class Promise:
     auc: float | None
     refitted_cost_per_case: float | None
     unobserved_share: float = 0.0
+    profile: Profile | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

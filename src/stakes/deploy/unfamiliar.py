@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from stakes.analysis.monitoring.batch import shift_caveats
+from stakes.analysis.monitoring.reference import Reference
+from stakes.analysis.monitoring.watches import score_shift
 from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.backends.table import Array
 from stakes.core import terms
@@ -46,6 +49,9 @@ class Unfamiliar:
         self._sums = {name: np.zeros(len(each.tests), np.int64) for name, each in self._batch_scales.items()}
         self._left_to_rule = self._others = 0
         self._scored, self._far, self._other_labels = Counter[str](), Counter[str](), Counter[str]()
+        self._reference = Reference(spec, spec.costs)
+        self._band = self._reference.bands.term(spec.decider.knock_outs)
+        self._by_band = np.zeros(self._reference.bands.size)
         self._far_values = {scale.column: Counter[float]() for scale in self._scales}
 
     def observe(self, batch: Batch, block: Evaluator) -> None:
@@ -67,6 +73,11 @@ class Unfamiliar:
             )
             if each := self._batch_scales.get(name):
                 self._sums[name] += [np.count_nonzero(is_scored & block.array(test)) for test in each.tests]
+        if self._reference.bands.column:
+            bands = block.array(self._band).astype(np.intp)
+            if (unpromised := self._reference.is_unpromised) is not None:
+                bands = bands[~block.array(unpromised)]
+            self._by_band += np.bincount(bands, minlength=len(self._by_band))
         leave = self._spec.decider.knock_outs.leaves_case
         is_left = everyone if leave is None else block.array(leave)
         self._left_to_rule += int(is_left.sum())
@@ -94,8 +105,10 @@ class Unfamiliar:
             each.require_same(counts, cases_by_action, self._reader.name)
 
     def caveats(self) -> Iterator[Caveat]:
-        """Yield the caveats on scores far from the rule's range, and on segments that it does not know."""
+        """Yield the caveats on scores far from the rule's range or spread unlike its own, and on unknown segments."""
         yield from self.score_caveats()
+        shift = score_shift(self._reference, self._by_band[None], self._by_band.sum(keepdims=True))
+        yield from shift_caveats(shift, self._reference.bands.column)
         if (segments := self._spec.segments) and self._others > _MANY_UNKNOWN * self._left_to_rule:
             others = [label for label, _ in self._other_labels.most_common(_LABELS_NAMED)]
             yield Caveat(

@@ -31,7 +31,7 @@ from stakes.io.reading.zones import as_local_text
 from stakes.io.rows.opening import open_parts
 from stakes.io.rows.reader import RowReader
 from stakes.io.rows.second_look import count_lookalikes, find_repeats
-from stakes.io.rows.unscored import excuse_scores
+from stakes.io.rows.unscored import allow_gaps, excuse_scores
 
 if TYPE_CHECKING:
     from stakes.io.rows.joining import Joined
@@ -73,6 +73,8 @@ def load_cases(
     for part in parts:
         excuse_scores(part.file, layout)
     files = [*(part.file for part in parts), *([join.outcomes] if join else ())]
+    for file in files:
+        allow_gaps(file, layout)
     fingerprints = [_in_background(file.fingerprint) for file in files if hashed]
     finder = KindFinder(layout, files)
     labels: dict[str, list[str]] = {}

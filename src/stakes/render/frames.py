@@ -9,6 +9,7 @@ from stakes.core.errors import StakesError, listing, quoted
 
 TABLES = ("policies", "differences", "segments", "cutoffs", "decision_curve", "cost_curve", "drift", "gains")
 SCORE_TABLES = ("gains", "cutoffs", "decision_curve", "cost_curve")
+MONITOR_TABLES = ("periods", "segments")
 
 
 def to_frame(data: Mapping[str, Any], table: str, tables: Sequence[str] = TABLES) -> polars.DataFrame:
@@ -25,6 +26,15 @@ def _rows(data: Mapping[str, Any], table: str) -> Iterator[Mapping[str, Any]]:
             saving = next((each["total"] for each in policy["savings"] if each["against"] == data["reference"]), None)
             tuning = policy["tuning"] and policy["tuning"]["cost_per_case"]
             yield {**policy, "saving": saving, "tuning_cost_per_case": tuning, "best": policy["name"] in data["best"]}
+    elif "periods" in data:
+        for row in data[table]:
+            shares = {f"share {action}": share for action, share in row["action_shares"].items()}
+            yield {
+                **{x: row[x] for x in ("period", "by", "segment") if x in row},
+                **row,
+                **shares,
+                **row["constraints"],
+            }
     elif table == "segments":
         yield from ({**segment, **policy} for segment in data[table] for policy in segment["policies"])
     elif table in data:

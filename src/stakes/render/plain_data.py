@@ -10,16 +10,21 @@ from typing import Any
 from stakes.core.cost_document import to_document
 from stakes.core.costs import CostTable
 from stakes.core.results import Findings, RuleFindings, ScoreFindings
+from stakes.core.results.monitoring import MonitorFindings
 
 # The version of the JSON's layout.
 FORMAT = 1
 
 
-def to_plain_data(findings: Findings | RuleFindings | ScoreFindings) -> dict[str, Any]:
+def to_plain_data(findings: Findings | RuleFindings | ScoreFindings | MonitorFindings) -> dict[str, Any]:
     """Return the findings as a dictionary that JSON can hold, with the format's version and the unit of money."""
-    unit = {} if isinstance(findings, ScoreFindings) else {"unit": findings.costs.unit}
-    data = {"format": FORMAT, **unit, **_plain(findings)}
-    if isinstance(findings, Findings | ScoreFindings):
+    data: dict[str, Any] = {"format": FORMAT}
+    if isinstance(findings, MonitorFindings):
+        data |= {"unit": findings.policy.costs.unit, "policy": findings.policy.name}
+    elif not isinstance(findings, ScoreFindings):
+        data["unit"] = findings.costs.unit
+    data |= _plain(findings)
+    if not isinstance(findings, RuleFindings):
         data["dropped_rows"] = sum(source.dropped for source in findings.sources)
     return data
 

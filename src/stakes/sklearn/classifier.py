@@ -209,7 +209,7 @@ class CostDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
                 raise StakesError(
                     f"rule={self.rule!r} does not suit these scores, which give {listing(evaluation.deployable)}."
                 )
-            return policy_of(evaluation.spec(name, _ACTUAL), inputs_of(getattr(costs, "inputs", ())))
+            return policy_of(evaluation.specs(_ACTUAL, [name])[name], inputs_of(getattr(costs, "inputs", ())))
 
     @cached_property
     def result_(self) -> Result:

@@ -106,7 +106,8 @@ def require_observed(moments: Moments, candidates: Sequence[Candidate], position
             raise StakesError(
                 f"{finding} Their outcomes seem never to have been seen, so any rule that let them through would look "
                 f"free. Say so with {Arg.UNOBSERVED.given(problem.costs.actions[action])} and {Arg.CURRENT}, "
-                f"or keep only the cases whose outcome is known, with {Arg.WHERE}; or, if these outcomes are "
+                f"or {'watch it with stakes monitor and --seen, or ' if candidate.saved else ''}"
+                f"keep only the cases whose outcome is known, with {Arg.WHERE}; or, if these outcomes are "
                 f"real, say so with {Arg.TRUST.given(quoted(column[0]))}."
             )
         uncertainty = "If the action hid or changed their outcomes, any rule that lets them through looks too cheap."

@@ -263,14 +263,14 @@ def tally_moments(
     problem: Problem,
     parts: Parts,
     allocations: Sequence[Allocation],
-    segment: Term | None = SEGMENT,
+    segment: Term | Key | None = SEGMENT,
     *,
     for_intervals: bool = True,
 ) -> Moments:
     """Add up these rows in one pass, into the sums from which each policy's cost and its variance follow.
 
-    They are by outcome, batch, segment and each allocation's decision. `segment` is the term for a case's segment, or
-    None for no segments. Unless `for_intervals`, the higher moments are left out.
+    They are by outcome, batch, segment and each allocation's decision. `segment` is the code of a column of segments,
+    or any other key, or None for no segments. Unless `for_intervals`, the higher moments are left out.
     """
     per_case, size = problem.per_case, len(problem.per_case.cost_terms)
     product, nothing = _Products(problem), terms.number(0)
@@ -284,7 +284,7 @@ def tally_moments(
     weight = terms.number(1.0) if problem.weight_column is None else terms.column(problem.weight_column)
     extremes = [weight * term for term in per_case.cost_terms[0 if problem.weight_column else 1 :] if for_intervals]
     decision_keys = {each.key.term: each.key for each in allocations if each.key.term.constant is None}
-    segment_key = Key(nothing, 1) if segment is None else per_case.label_key(segment)
+    segment_key = per_case.label_key(segment) if isinstance(segment, Term) else segment or Key(nothing, 1)
     keys = [per_case.outcome_key, per_case.label_key(GROUP), segment_key, *decision_keys.values()]
     [tally] = problem.table.tally(Query(keys, distinct, extremes, problem.among(parts)))
 

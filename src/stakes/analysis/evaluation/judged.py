@@ -1,6 +1,7 @@
 """The fitted and judged policies of one evaluation, which every step of the findings reads."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, partial
 
@@ -15,6 +16,7 @@ from stakes.analysis.evaluation.contenders import (
     without_repeated_baseline,
 )
 from stakes.analysis.evaluation.judging.aucs import Aucs, measure_aucs
+from stakes.analysis.evaluation.judging.refitting import Refit, are_same_costs
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.evaluation.judging.verdicts import Verdicts, uncertainty_of
 from stakes.analysis.evaluation.preparation import require_groups
@@ -29,7 +31,8 @@ from stakes.core import tolerances
 from stakes.core.arguments import Arg
 from stakes.core.constraints import Team
 from stakes.core.errors import StakesError
-from stakes.core.results import PolicyResult
+from stakes.core.intervals import NORMAL_QUANTILE
+from stakes.core.results import TOLERATED_REGRET, PolicyResult, Retuning
 from stakes.core.results.names import names_in_text
 from stakes.core.rules import Score
 
@@ -76,6 +79,7 @@ class JudgedEvaluation:
         scoring = Scoring(problem, candidates, fixed_costs, problem.volume, is_reported=is_reported)
         self.scoring = without_repeated_baseline(scoring)
         self.current: str | None = None
+        self._refits: dict[int, Refit] = {}
         if request.current is not None:
             today = find_policy(self.scoring, request, request.current, Arg.CURRENT)
             self.current = self.scoring.candidates[today].name
@@ -92,8 +96,50 @@ class JudgedEvaluation:
 
     @cached_property
     def shortlist(self) -> Shortlist:
-        """The eligible policies that the recommendation is chosen from."""
-        return shortlist(self.scoring, self.uncertainty, self.eligibility, self.current, self.by_eye)
+        """The eligible policies that the recommendation is chosen from.
+
+        A saved policy is at work already, so the newly fitted rules leave the list unless a change surely pays.
+        """
+        scoring = self.scoring
+        listed = shortlist(scoring, self.uncertainty, self.eligibility, self.current, self.by_eye)
+        if (saved := self._incumbent) is None or saved not in listed.policies:
+            return listed
+        costs = {at: getattr(scoring.policies[at], scoring.ranked_by) for at in listed.policies}
+        rivals = [at for at in listed.of_models if at in costs and costs[at] <= costs[saved]]
+        if not rivals or self.is_lead_established(min(rivals, key=costs.__getitem__), saved, listed.policies):
+            return listed
+        if (gain := self.gain_from_refitting(saved)) and gain.established:
+            return listed
+        return replace(listed, policies=[at for at in listed.policies if at not in rivals])
+
+    @property
+    def _incumbent(self) -> int | None:
+        """The position of the one saved policy, if it is checked against its promise and no other is named today's."""
+        saved = [(at, each, each.saved) for at, each in enumerate(self.scoring.candidates) if each.saved]
+        if len(saved) != 1:
+            return None
+        [(position, candidate, spec)] = saved
+        is_checked = not (spec.promise.unobserved_share or self.problem.unseen)
+        is_todays = self.current in (None, candidate.name)
+        return position if is_checked and is_todays and are_same_costs(spec.costs, self.problem.costs) else None
+
+    def is_lead_established(self, leader: int, other: int, among: Sequence[int]) -> bool:
+        """Return whether one policy costs significantly less than another, given that it was picked from `among`."""
+        leads = Verdicts(self.scoring, self.uncertainty, leader, among, ()).differences()
+        return any(lead.established for lead in leads if lead.against == self.scoring.candidates[other].name)
+
+    def refit(self, position: int) -> Refit:
+        """Return a new rule on the scores of the saved policy at this position. It is fitted once."""
+        if position not in self._refits:
+            saved = self.scoring.candidates[position].saved
+            assert saved
+            self._refits[position] = Refit(self.problem, saved)
+        return self._refits[position]
+
+    def gain_from_refitting(self, position: int) -> Retuning | None:
+        """Return what that new rule saves against the saved policy at this position, or None if there is none."""
+        least = TOLERATED_REGRET * abs(self.scoring.running_cost(position))
+        return self.refit(position).gain_over(self.scoring.candidates[position].final, NORMAL_QUANTILE, least)
 
     @cached_property
     def standing(self) -> list[PolicyResult]:

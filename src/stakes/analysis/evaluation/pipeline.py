@@ -3,7 +3,7 @@
 To add a part, write a function `(evaluation, findings) -> findings` beside its code, and list it in `_steps`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from stakes.analysis.evaluation.policies.summary import add_policies, empty_find
 from stakes.analysis.evaluation.policies.what_if import add_what_if
 from stakes.analysis.sensitivity.regret import robustness
 from stakes.core.policy import PolicySpec
+from stakes.core.profile import Profile
 from stakes.core.results import Caveat, Difference, Findings, PolicyResult
 
 
@@ -121,17 +122,25 @@ class Evaluation(JudgedEvaluation):
         """The names of the policies that can decide new cases, which past decisions and hindsight cannot."""
         return [x.name for x in self.scoring.candidates if not (x.final.rule.is_already_made or x.traits.is_hindsight)]
 
-    def specs(self, actual: str) -> dict[str, PolicySpec]:
-        """Return each policy that can decide new cases as it is saved, by name. `actual` is the outcome's column."""
-        return {name: self.spec(name, actual) for name in self.deployable}
+    def specs(self, actual: str, names: Sequence[str], *, with_profiles: bool = True) -> dict[str, PolicySpec]:
+        """Return the named policies as they are saved. `actual` is the outcome's column.
 
-    def spec(self, name: str, actual: str) -> PolicySpec:
-        """Return the named policy in the form that is saved. `actual` is the outcome's column."""
-        position, probabilities = self.scoring.position(name), {x.name for x in self.models if x.are_probabilities}
+        Their profiles take a pass, which a caller that will save no policy can spare.
+        """
+        positions, profiles = [self.scoring.position(name) for name in names], {}
+        if with_profiles:
+            from stakes.analysis.evaluation.policies.profiles import profiles_of
+
+            profiles = profiles_of(self, positions)
+        return {name: self._spec(at, actual, profiles.get(at)) for name, at in zip(names, positions, strict=True)}
+
+    def _spec(self, position: int, actual: str, profile: Profile | None) -> PolicySpec:
+        """Return the policy at this position in the form that is saved."""
+        probabilities = {x.name for x in self.models if x.are_probabilities}
         policy = self.with_intervals(position)
         candidate = self.scoring.candidates[position]
         auc = self.aucs.of_policy(candidate)
-        return policy_spec(self.scoring, policy, auc, actual, probabilities, self.seen_by(candidate))
+        return policy_spec(self.scoring, policy, auc, actual, probabilities, self.seen_by(candidate), profile)
 
     def require_workable_ranges(self) -> None:
         """Raise, as `findings` would, if the parameters' ranges cannot be explored.

@@ -1,17 +1,20 @@
 """This module works out which columns a plan needs to load, and what must hold of every row."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 
 from stakes.api.arguments import as_list
 from stakes.api.planning.plan import Plan
-from stakes.core import expression
+from stakes.core import expression, limits
 from stakes.core.arguments import Arg
+from stakes.core.conditions import Logic, parse_condition
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, quoted
 from stakes.core.truth import Reading
 from stakes.io.cases import checks
 from stakes.io.cases.layout import Check, Layout
 from stakes.io.cases.predicted import Predicted
+from stakes.io.reading.options import Column
 
 
 def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layout:
@@ -77,10 +80,26 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         cross_validate=is_cross_validated,
         seed=options.analysis.seed,
         knock_outs=plan.knock_outs,
+        date=_date_of_every_case(options.rows.where) if plan.saved.specs else None,
         excused=excused,
         # A saved policy's spelling of labels is not applied to `tune_by`, whose new segments take the file's own.
         recorded={name: x for spec in plan.saved.specs for name, x in spec.recorded.items() if name != tune_by},
     )
+
+
+def _date_of_every_case(where: str | None) -> Column | None:
+    """Return a column that the filter compares with a date in every row that it keeps, or None if there is none.
+
+    Its days show whether the latest outcomes are still to come.
+    """
+    tests = [] if where is None else [parse_condition(where, Arg.WHERE)]
+    while tests:
+        test = tests.pop()
+        if isinstance(test, Logic):
+            tests += test.operands if test.operator == "and" else ()
+        elif isinstance(test.right, date) and test.operator != "!=":
+            return Column(test.columns[0], "group", Arg.WHERE, limits.DAYS, "day")
+    return None
 
 
 def _excused_scores(plan: Plan, asked_by: Mapping[str, Sequence[str]]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stakes.api.options.evaluation import EvaluateOptions
+from stakes.api.options.evaluation import EvaluateOptions, RowChoice
 from stakes.core.arguments import Arg
 from stakes.core.conditions import parse_condition
 from stakes.core.costs import CostTable
@@ -14,19 +14,24 @@ from stakes.io.reading.options import CellRange, parse_range
 from stakes.io.rows.keys import BY_POSITION
 
 
-def selection_conflicts(options: EvaluateOptions, actual: str, costs: CostTable) -> Iterator[tuple[object, str]]:
-    """Yield (is wrong, message) pairs for misuse of the options that filter, join and split rows, and of
-    `predicted`.
-    """
-    rows, judging, contenders = options.rows, options.judging, options.contenders
+def join_conflicts(rows: RowChoice) -> Iterator[tuple[object, str]]:
+    """Yield (is wrong, message) pairs for misuse of the options that filter the rows and join the outcomes to them."""
     yield not isinstance(rows.where, str | None), f"{Arg.WHERE} takes a condition as text, such as 'year >= 2025'."
-    yield judging.train is not None and judging.split is None, f"{Arg.TRAIN} has no effect without {Arg.SPLIT}."
     yield rows.on is not None and rows.outcomes is None, f"{Arg.ON} has no effect without {Arg.OUTCOMES}."
     yield (
         rows.outcomes is not None and rows.on is None,
         f"Say how {Arg.OUTCOMES} matches the cases: {Arg.ON.given('COL')} for a key that both hold, or "
         f"{Arg.ON.given('position')} for row by row.",
     )
+
+
+def selection_conflicts(options: EvaluateOptions, actual: str, costs: CostTable) -> Iterator[tuple[object, str]]:
+    """Yield (is wrong, message) pairs for misuse of the options that filter, join and split rows, and of
+    `predicted`.
+    """
+    rows, judging, contenders = options.rows, options.judging, options.contenders
+    yield from join_conflicts(rows)
+    yield judging.train is not None and judging.split is None, f"{Arg.TRAIN} has no effect without {Arg.SPLIT}."
     yield (
         rows.on == BY_POSITION and judging.has_test,
         f"{Arg.ON.given('position')} cannot share one file of outcomes between the cases and the test rows. Join on a "

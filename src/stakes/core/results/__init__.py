@@ -38,7 +38,7 @@ from stakes.core.results.policies import (
     Tuning,
 )
 from stakes.core.results.scores import ScoreFindings, ScoreSummary
-from stakes.core.results.segments import Drift, Segment, SegmentPolicy
+from stakes.core.results.segments import Drift, Retuning, Segment, SegmentPolicy
 from stakes.core.results.sensitivity import (
     TOLERATED_REGRET,
     BreakEven,
@@ -89,6 +89,7 @@ __all__ = [
     "Realtime",
     "Reliability",
     "Retuned",
+    "Retuning",
     "Robustness",
     "RuleFindings",
     "Saving",

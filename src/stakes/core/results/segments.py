@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from stakes.core.numbers import Number
 from stakes.core.results.policies import Metrics
+
+Verdict = Literal["holding", "holding-where-seen", "too-early", "missed", "scores-changed"]
+Advice = Literal["keep", "wait", "tune-again", "check-model"]
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,13 @@ class Drift:
             can be fitted.
         has_unknown_constraints: Whether the policy was tuned for constraints that its file does not record. A rule that
             is fitted afresh ignores those.
+        is_retuning_established: Whether `retuning_saves` is sure enough, and large enough, to act on.
         by: The name of the column of segments. None in the entry for all the cases.
+        psi: The population stability index of the scores, against the cases that made the rule. None for a segment, or
+            if the policy has no profile or reads no score.
+        verdict: As in `monitor`: "holding", "too-early", "missed" or "scores-changed". It assumes that all the outcomes
+            have come, unless they seem not to have. None for a segment.
+        advice: As in `monitor`: "keep", "wait", "tune-again" or "check-model". None for a segment.
         small: Whether the segment has so few cases that a report leaves it out.
         pooled: Whether this entry stands for all the small segments together.
     """
@@ -102,6 +112,27 @@ class Drift:
     ranking: float | None
     retuning_saves: float | None
     has_unknown_constraints: bool = field(default=False, metadata={"json": False})
+    is_retuning_established: bool = field(default=False, metadata={"json": False})
     by: str | None = None
+    psi: float | None = None
+    verdict: Verdict | None = None
+    advice: Advice | None = None
     small: bool = field(default=False, metadata={"json": False})
     pooled: bool = field(default=False, metadata={"json": False})
+
+
+@dataclass(frozen=True)
+class Retuning:
+    """This says what a rule that is tuned again on the same scores would save per case, by cross-validation.
+
+    Attributes:
+        saves: The saving against the saved policy's own decisions. It is negative if the new rule costs more.
+        low: The lower end of its 95% interval.
+        high: The upper end of its 95% interval.
+        established: Whether the saving is sure enough, and large enough, to act on.
+    """
+
+    saves: float
+    low: float
+    high: float
+    established: bool

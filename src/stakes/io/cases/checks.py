@@ -72,7 +72,7 @@ def policy_checks(spec: PolicySpec) -> Iterator[Check]:
     # These come first, because a case may seem to need a score only for want of a knock-out's answer.
     yield from knock_out_checks(knock_outs)
     for scores in spec.score_sets:
-        yield from _unless(score_checks(spec, scores), knock_outs.excuse(scores))
+        yield from unless(score_checks(spec, scores), knock_outs.excuse(scores))
     yield from amount_checks(spec)
     if (segments := spec.segments) and spec.column_kinds.get(segments.column) == "boolean":
         is_read = terms.apply("abs", segments.reading.term) <= _LARGEST_LABEL
@@ -146,10 +146,10 @@ def knock_out_checks(knock_outs: KnockOuts) -> Iterator[Check]:
 
 def unless_knocked_out(required: Iterable[Check], knock_outs: KnockOuts) -> Iterator[Check]:
     """Yield each check, waived for the cases that a knock-out decides, whose score may be anything."""
-    return _unless(required, terms.fold("or", [rule.holds for rule in knock_outs]) if knock_outs else None)
+    return unless(required, terms.fold("or", [rule.holds for rule in knock_outs]) if knock_outs else None)
 
 
-def _unless(required: Iterable[Check], excuse: Term | None) -> Iterator[Check]:
+def unless(required: Iterable[Check], excuse: Term | None) -> Iterator[Check]:
     """Yield each check, waived for the cases of which `excuse` is true."""
     for check in required:
         yield check if excuse is None else replace(check, holds=check.holds | excuse, span=None, excluded=None)

@@ -25,7 +25,7 @@ _MOST_ROWS_LOOKED_AT, _MOST_CELLS_LOOKED_AT = 200_000, 4_000_000
 
 # Codes index `Cases.labels[name]`, except that `part` is the fold, or TRAIN or TEST, or 0 when there is no division.
 ACTUAL, PART, GROUP, SEGMENT, CLUSTER = map(terms.code, ("actual", "part", "group", "segment", "cluster"))
-TUNED_BY, SPLIT = terms.code("tuned by"), terms.code("split")
+TUNED_BY, SPLIT, DAY = terms.code("tuned by"), terms.code("split"), terms.code("day")
 
 # What a knocked-out case has in place of a missing score. Every formula can take it, and no model writes it.
 NO_SCORE = 1.2345e-300
@@ -71,6 +71,9 @@ class Layout:
     `readings` are what the conditions and segments of rules read. Without `actual`, every case has the outcome 0.
     The `excused` scores may be missing for a case that one of the `knock_outs` decides, and are then NO_SCORE.
     `recorded` is what saved policies know of their columns.
+
+    `date` is the column of each case's day. The `pending` columns, which are the outcome's and those that come with
+    it, may have gaps. A case then has the label NO_OUTCOME or the number NO_SCORE, even if a file of outcomes lacks it.
     """
 
     actual: str | None
@@ -91,12 +94,18 @@ class Layout:
     knock_outs: KnockOuts = NONE
     excused: Sequence[str] = ()
     recorded: Mapping[str, Recorded] = field(default_factory=dict)
+    date: Column | None = None
+    pending: Sequence[str] = ()
 
     def coded(self) -> dict[str, Column]:
         """Return the columns to read as integer codes for their labels, keyed by role: "actual", "split", "cluster" and
         so on.
         """
-        columns = {} if self.actual is None else {"actual": Column(self.actual, "label", Arg.ACTUAL, limits.CLASSES)}
+        columns = {} if self.date is None else {DAY.value: self.date}
+        if self.actual is not None:
+            is_pending = self.actual in self.pending
+            most = limits.CLASSES + is_pending
+            columns["actual"] = Column(self.actual, "label", Arg.ACTUAL, most, may_be_missing=is_pending)
         for name in self.decisions:
             most = max(limits.ACTIONS, limits.CLASSES)
             columns[decision_code(name).value] = Column(name, "label", Arg.DECISION, most)
@@ -118,7 +127,10 @@ class Layout:
         Those are the numeric columns, such as scores and amounts, and the columns that rules' conditions and segments
         read.
         """
-        numbers = {terms.column(name): Column(name, "number", option) for name, option in self.numbers.items()}
+        numbers = {
+            terms.column(name): Column(name, "number", option, may_be_missing=name in self.pending)
+            for name, option in self.numbers.items()
+        }
         return as_recorded(numbers | read_by_rules(self.readings, "read by a rule", QUOTING_HINT), self.recorded)
 
 
@@ -141,11 +153,13 @@ class Selection:
 def may_be_stacked(layout: Layout, selection: Selection, rows: int, columns: int) -> bool:
     """Whether to search a source for cases that it holds several times, as when repeated predictions are stacked.
 
-    Only a small source with outcomes is searched, and only if all the run's columns are loaded. One with clusters or
-    frequencies is not: clusters already allow for rows that belong together, and a row with a frequency is no single
-    case.
+    Only a small source with all its outcomes is searched, and only if all the run's columns are loaded. One with
+    clusters or frequencies is not: clusters already allow for rows that belong together, and a row with a frequency is
+    no single case.
     """
-    if layout.actual is None or selection.is_partial or layout.cluster is not None or layout.frequency is not None:
+    if layout.actual is None or layout.pending or selection.is_partial:
+        return False
+    if layout.cluster is not None or layout.frequency is not None:
         return False
     return rows <= _MOST_ROWS_LOOKED_AT and rows * columns <= _MOST_CELLS_LOOKED_AT
 

@@ -16,6 +16,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.knock_outs import Code, KnockOut, KnockOuts
 from stakes.core.labels import find_label, label_key, require_label
 from stakes.core.policy import PolicySpec, Promise
+from stakes.core.profile import Profile, ScoreBands
 from stakes.core.truth import ByLabel
 from stakes.io.policy_file import schema
 from stakes.io.policy_file.constraints import constraints_in, quotas_in
@@ -76,6 +77,8 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
         f"reads lists {listing(file.reads) or 'nothing'}, but the rule reads {listing(spec.columns) or 'nothing'}.",
     )
     require({*spec.column_kinds} <= {*spec.table_columns}, "column_kinds names a column that the rule does not read.")
+    watched = spec.promise.profile and spec.promise.profile.bands.column
+    require(watched in (None, *spec.rule_scores), "promise.profile.score is not a score that the rule reads.")
     return spec
 
 
@@ -345,4 +348,31 @@ def _read_promise(section: schema.Promise, costs: CostTable) -> Promise:
         auc=section.auc,
         refitted_cost_per_case=section.refitted_cost_per_case,
         unobserved_share=section.unobserved_share,
+        profile=_read_profile(section.profile, costs) if section.profile else None,
+    )
+
+
+def _read_profile(section: schema.Profile, costs: CostTable) -> Profile:
+    """Return the sums of the cases behind the promise. Raise if they do not fit the bands, actions and outcomes."""
+
+    def in_order(table: Mapping[str, Mapping[str, Any]], key: str) -> tuple[tuple[Any, ...], ...]:
+        """Return a map by action and outcome as a table, in the order of the costs."""
+        where = f"promise.profile.{key}"
+        return tuple(tuple(_in_order(row, costs.outcomes, where)) for row in _in_order(table, costs.actions, where))
+
+    bands = ScoreBands(section.score, tuple(section.cuts))
+    cases = tuple(tuple(map(tuple, row)) for row in in_order(section.cases, "cases"))
+    by_band = [each for row in cases for each in row]
+    require(list(bands.cuts) == sorted(set(bands.cuts)), "promise.profile.cuts must rise.")
+    require(
+        all(len(each) == bands.size for each in by_band) and any(map(any, by_band)),
+        f"promise.profile.cases must have {bands.size} bands for each action and outcome, and some cases.",
+    )
+    return Profile(
+        bands,
+        cases,
+        weight_of_one=tuple(_in_order(section.weight_of_one, costs.outcomes, "promise.profile.weight_of_one")),
+        mean_costs=in_order(section.mean_costs, "mean_costs"),
+        cost_factors=None if section.cost_factors is None else in_order(section.cost_factors, "cost_factors"),
+        expected_cost=section.expected_cost_per_case,
     )

@@ -9,6 +9,7 @@ from stakes.core.constraints import Budget, Capacity, Limit, Team
 from stakes.core.costs import Component, CostTable
 from stakes.core.knock_outs import Codes
 from stakes.core.policy import PolicySpec
+from stakes.core.profile import Profile
 from stakes.core.version import __version__
 from stakes.io.policy_file import schema
 
@@ -180,6 +181,26 @@ def _promise_section(spec: PolicySpec) -> Plain:
         "auc": promise.auc,
         "refitted_cost_per_case": promise.refitted_cost_per_case,
         "unobserved_share": promise.unobserved_share,
+        "profile": promise.profile and _profile_section(promise.profile, costs),
+    }
+
+
+def _profile_section(profile: Profile, costs: CostTable) -> Plain:
+    """Return the promise's `profile`: the sums of its cases, under the names of the actions and outcomes."""
+
+    def named(table: Sequence[Sequence[object]]) -> Plain:
+        """Return a table by action and outcome as a map of maps."""
+        rows = (dict(zip(costs.outcomes, row, strict=True)) for row in table)
+        return dict(zip(costs.actions, rows, strict=True))
+
+    return {
+        "score": profile.bands.column,
+        "cuts": list(profile.bands.cuts),
+        "cases": named([list(map(list, row)) for row in profile.cases]),
+        "weight_of_one": dict(zip(costs.outcomes, profile.weight_of_one, strict=True)),
+        "mean_costs": named(profile.mean_costs),
+        "cost_factors": profile.cost_factors and named(profile.cost_factors),
+        "expected_cost_per_case": profile.expected_cost,
     }
 
 

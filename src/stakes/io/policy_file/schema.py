@@ -17,7 +17,7 @@ from stakes.core.errors import StakesError
 from stakes.core.numbers import exact
 
 FORMAT = 3
-_MOST_POINTS, _MOST_SURCHARGES = 10_000, 10 * limits.ACTIONS
+_MOST_POINTS, _MOST_SURCHARGES, _MOST_BANDS = 10_000, 10 * limits.ACTIONS, 100
 
 
 def require(holds: object, fault: str) -> None:
@@ -256,6 +256,21 @@ class Target(Part):
     bound: Exact
 
 
+Size = Annotated[float, Field(ge=0, le=limits.MAGNITUDE)]
+
+
+class Profile(Part):
+    """The profile holds sums of the cases that judged the rule. Its tables are by action, and then by outcome."""
+
+    score: Name | None = None
+    cuts: Annotated[list[Moderate], Field(max_length=_MOST_BANDS)] = []
+    cases: dict[Name, dict[Name, list[Size]]]
+    weight_of_one: dict[Name, Annotated[float, Field(gt=0)]]
+    mean_costs: dict[Name, dict[Name, float]]
+    cost_factors: dict[Name, dict[Name, float]] | None = None
+    expected_cost_per_case: float
+
+
 class Promise(Part):
     """The promise records what the rule did on the cases that judged it."""
 
@@ -272,6 +287,7 @@ class Promise(Part):
     auc: Share | None = None
     refitted_cost_per_case: float | None = None
     unobserved_share: Share = 0.0
+    profile: Profile | None = None
 
 
 class PolicyFile(Part):
@@ -330,6 +346,7 @@ class PolicyFile(Part):
             "fixed_cost_volume": (3, self.fixed_cost_volume),
             "column_kinds": (3, self.column_kinds),
             "range of a score": (3, any(score.range for score in self.scores) or self.other_score_ranges),
+            "profile": (3, self.promise.profile),
             "quotas": (3, self.quotas),
             "surcharges": (3, pricing and pricing.surcharges),
             "rule without a score": (3, self.made_as == "no-score" or (pricing and pricing.outcome_shares)),

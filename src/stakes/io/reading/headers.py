@@ -14,6 +14,10 @@ SEARCHED_ROWS = 100
 _PREDICTION = re.compile(r"pred|prob|score|hat|est|fit|fcst|forecast|model|decision|_p$")
 
 
+class MissingColumn(StakesError):
+    """This error says that a source has no column of the name that was asked for."""
+
+
 def find_header(rows: Iterable[Sequence[str]], columns: Collection[Column]) -> int:
     """Return the index of the row that names all the columns.
 
@@ -62,7 +66,7 @@ def position_of(
         advice += f" To compare a column with {word}, put it in quotes, as in \"vip == '{word}'\"."
     if column.option == Arg.ON:
         advice += f" {Arg.ON} takes one name, which the key must have in both files. Rename it in one of them."
-    raise StakesError(
+    raise MissingColumn(
         f"{source} has no column {quoted(column.name)} ({column.option_and_hint}). "
         f"Its columns are {listing(names, 40)}.{suggestion(column.name, _names_to_suggest(column, names))}{advice}"
     )

@@ -101,8 +101,9 @@ class Column:
     `option` is what asked for it, `hint` is advice that errors add to that, and `most` limits its distinct values.
 
     With `period`, a column of groups must hold dates, whatever it is called. With `reading`, a rule reads the
-    column in that way, and `may_be_missing` if a condition says what becomes of a gap. `recorded` is what a
-    saved policy knows of it, and `held_dates` says that the policy's own groups were dates.
+    column in that way. It `may_be_missing` if a condition says what becomes of a gap, or if it is known only once the
+    outcome is. `recorded` is what a saved policy knows of it, and `held_dates` says that the policy's own groups were
+    dates.
     """
 
     name: str
@@ -115,6 +116,11 @@ class Column:
     recorded: "Recorded | None" = None
     held_dates: bool = False
     hint: str | None = None
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether a case may lack this value because it comes with the outcome, which has yet to arrive."""
+        return self.may_be_missing and self.reading is None
 
     @property
     def option_and_hint(self) -> str:

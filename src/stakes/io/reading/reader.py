@@ -19,7 +19,7 @@ from stakes.io.reading.notation import ReadAgain, require_settled, shared_mark
 from stakes.io.reading.options import DEFAULTS, Column, Dialect, Encoding, ReadOptions
 from stakes.io.reading.source.origin import Origin
 from stakes.io.reading.table import Chunk
-from stakes.io.reading.values.codes import GroupColumn, IdColumn, LabelColumn
+from stakes.io.reading.values.codes import GroupColumn, IdColumn, LabelColumn, LabelsWithGaps
 from stakes.io.reading.values.conditions import Cells, ConditionColumn
 from stakes.io.reading.values.numbers import NumberColumn
 from stakes.io.reading.values.vectors import with_elements
@@ -154,6 +154,8 @@ class Reader:
             return NumberColumn(position, subject, self.options.decimal, column.name, column.recorded)
         if column.kind == "group":
             return GroupColumn(position, subject, column.most, period, self.options.date_order, column.held_dates)
+        if column.may_be_missing:
+            return LabelsWithGaps(position, subject, column.most)
         return (IdColumn if column.kind == "id" else LabelColumn)(position, subject, column.most)
 
     @property
@@ -265,7 +267,8 @@ class Reader:
 
     def _categories(self) -> set[int]:
         """Return the positions of the columns that are read only as labels, and so may come as Polars categories."""
-        labels = {column.position for column in self.columns.values() if type(column) in (LabelColumn, GroupColumn)}
+        plain = (LabelColumn, LabelsWithGaps, GroupColumn)
+        labels = {column.position for column in self.columns.values() if type(column) in plain}
         others = {*self._number_positions, *(cells.position for cells in self._conditions)}
         return set() if self._keep_all else labels - others
 

@@ -16,10 +16,12 @@ from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.core.truth import TRUE, Truth
+from stakes.io.cases.layout import NO_SCORE
 from stakes.io.cases.predicted import Lookalike
 from stakes.io.reading.batches import Batch
 from stakes.io.reading.headers import holds
 from stakes.io.reading.options import Column
+from stakes.io.reading.values.codes import LabelsWithGaps
 from stakes.io.rows.agreement import require_agreement
 from stakes.io.rows.choosing import consulted_columns, left_out_note, require_decided
 from stakes.io.rows.keys import BY_POSITION, KEY, Side, key_column, repeated_key
@@ -43,11 +45,13 @@ class Join:
         on: str,
         truth: Truth | None,
         drop_missing: bool,
+        may_be_absent: bool,
     ) -> None:
         """Pair the rows of each reader of `cases` with those of `outcomes`, by the key column `on` or by position.
 
         `truth` is the `--where` condition. Raise on a repeated key, on a needed column that differs between the files,
-        and unless `drop_missing` on a missing or unmatched key.
+        and unless `drop_missing` on a missing or unmatched key. If a case's row of outcomes `may_be_absent`, such a
+        case is kept, with gaps.
         """
         by_position = on == BY_POSITION
         if by_position and all(holds(each.headers, key_column(on)) for each in (*cases, outcomes)):
@@ -69,7 +73,7 @@ class Join:
         deciding = list(consulted_columns(truth).values())
         for side in sides:
             require_agreement(side, known, [*deciding, *wanted], deciding)
-        self.parts = [Joined(side, known, truth, drop_missing) for side in sides]
+        self.parts = [Joined(side, known, truth, drop_missing, may_be_absent) for side in sides]
         self.outcomes, self.rows = outcomes, known.rows
         self.dropped = known.count_unmatched(sides, drop_missing)
 
@@ -77,18 +81,21 @@ class Join:
 class Joined:
     """This reads as a `Reader` of the cases would, if they held the other file's columns too."""
 
-    def __init__(self, side: Side, known: Side, truth: Truth | None, drop_missing: bool) -> None:
+    def __init__(self, side: Side, known: Side, truth: Truth | None, drop_missing: bool, may_be_absent: bool) -> None:
         """Pair each row of the cases (`side`) with the row of the outcomes (`known`) that has its key.
 
-        Only the pairs that meet the `--where` condition, `truth`, are kept. Raise if none is left.
+        Only the pairs that meet the `--where` condition, `truth`, are kept. Raise if none is left. With
+        `may_be_absent`, a case that has no such row is paired with one of gaps, which follows the last.
         """
         self._cases, self._outcomes, self.name = side.reader, known.reader, side.name
         self.labels: Mapping[str, list[str]] = {**self._cases.labels, **self._outcomes.labels}
-        self._unpaired = side.count_unmatched([known], drop_missing)
+        self._unpaired = side.keyless_rows if may_be_absent else side.count_unmatched([known], drop_missing)
+        self._row_of_gaps = known.rows
         self.dropped = 0
         # For each row of the cases, the place of its row of outcomes, or -1 if the case is not used.
         self._partners = np.full(side.rows, -1, np.int32)
-        self._partners[side.live.places] = side.live.found_in(known.live)
+        found = side.live.found_in(known.live)
+        self._partners[side.live.places] = np.where(found < 0, self._row_of_gaps, found) if may_be_absent else found
         self.where_notes: list[str] = []
         if truth and side.readings and known.readings:
             paired = np.flatnonzero(self._partners >= 0)
@@ -97,7 +104,7 @@ class Joined:
             self.where_notes = [left_out_note(self.name, int((self._partners < 0).sum()) - self._unpaired, side.rows)]
             for readings in (side.readings, known.readings):
                 self._cases.excuse(**readings.reads_text)
-        if self._partners.max() < 0:
+        if not ((self._partners >= 0) & (self._partners != self._row_of_gaps)).any():
             cause = f"that meets {Arg.WHERE} has" if truth else "has"
             raise StakesError(f"No row of {self.name} {cause} a key ({Arg.ON}) that is in {known.name}.")
 
@@ -147,6 +154,11 @@ class Joined:
         is_wanted[self._partners[self._partners >= 0]] = True
         self._outcomes.choose(only_rows(is_wanted))
         columns, is_complete = self._outcomes.run(partial(_gather_by_place, len(is_wanted)))
+        if self._partners.max() == self._row_of_gaps:
+            is_complete[self._row_of_gaps] = True
+            for key, values in columns.items():
+                column = self._outcomes.columns[key]
+                values[self._row_of_gaps] = column.gap if isinstance(column, LabelsWithGaps) else NO_SCORE
         self._cases.excuse(**self._outcomes.reads_text)
         self._cases.choose(only_rows(is_complete.take(self._partners)))
 

@@ -141,6 +141,11 @@ class Side:
         if twice := self.live.first_repeated():
             raise repeated_key(name, self.keys_at(twice)[0], f", in rows {' and '.join(map(self.row_at, twice))}")
 
+    @property
+    def keyless_rows(self) -> int:
+        """The number of rows that may meet the condition, but have no key."""
+        return len(self._keyless)
+
     def count_unmatched(self, others: Sequence["Side"], drop_missing: bool) -> int:
         """Return how many rows that may meet the condition have no key, or one that none of the `others` has.
 
@@ -152,7 +157,7 @@ class Side:
             where = " or ".join(other.name for other in others)
             first = self.keys_at(places[:KEYS_NAMED].tolist())
             raise unmatched_keys(self.name, where, len(places), first, others[0].reader.only_label(field(ACTUAL)))
-        return len(places) + len(self._keyless)
+        return len(places) + self.keyless_rows
 
     def keys_at(self, places: Sequence[int]) -> list[str]:
         """Return the join keys of the rows with these indices, in the file's order, for a message. It reads the file

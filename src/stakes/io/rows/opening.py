@@ -128,7 +128,9 @@ def _join_outcomes(
         raise StakesError(
             f"{incomplete[0].name} lacks {names}, which {Arg.OUTCOMES} must then give. {error.template}"
         ) from None
-    return Join(incomplete, outcomes, list(wanted.values()), str(selection.on), truth, options.drop_missing)
+    may_be_absent = all(asked[key].is_pending for key in lacking)
+    on = str(selection.on)
+    return Join(incomplete, outcomes, list(wanted.values()), on, truth, options.drop_missing, may_be_absent)
 
 
 def _in_fixed_order(source: Any, asked: Mapping[str, Column]) -> Any:

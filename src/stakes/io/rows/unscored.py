@@ -1,4 +1,4 @@
-"""This module lets a case that a knock-out decides go without a score."""
+"""This module lets a case go without a number: its score if a knock-out decides it, or one that has yet to come."""
 
 from collections.abc import Mapping
 
@@ -25,6 +25,13 @@ def excuse_scores(file: Reader, layout: Layout) -> None:
     for key in (field(terms.column(name)) for name in layout.excused if len(conditions) == len(keys)):
         if isinstance(scores := file.columns.get(key), NumberColumn):
             file.columns[key] = _ExcusedScores(scores, conditions, layout.knock_outs.decides_case)
+
+
+def allow_gaps(file: Reader, layout: Layout) -> None:
+    """Have the reader give NO_SCORE for a missing value in each numeric column that is `pending` in the layout."""
+    for key in (field(terms.column(name)) for name in layout.pending):
+        if isinstance(numbers := file.columns.get(key), NumberColumn):
+            file.columns[key] = _NumbersWithGaps(numbers, {}, terms.number(1))
 
 
 class _ExcusedScores(NumberColumn):
@@ -76,3 +83,11 @@ class _ExcusedScores(NumberColumn):
         if is_present.any():
             values[is_present.to_numpy()] = self._scores.convert(chunk.keeping(is_present), mark)
         return values
+
+
+class _NumbersWithGaps(_ExcusedScores):
+    """This column reads as the one that it wraps, except that every gap becomes NO_SCORE."""
+
+    def excused(self, chunk: Chunk) -> pl.Series:
+        """Return which rows have a missing value. A word is still an error."""
+        return self._scores.missing(chunk)

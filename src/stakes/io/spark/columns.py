@@ -16,13 +16,14 @@ from pyspark.sql import functions as sql
 
 from stakes.core.column_kinds import ColumnKind
 from stakes.core.errors import StakesError, quoted
-from stakes.core.labels import MISSING
+from stakes.core.labels import MISSING, NO_OUTCOME
+from stakes.io.cases.layout import NO_SCORE
 from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.notation import MISSING_GROUP, ReadAgain
 from stakes.io.reading.options import Column
 from stakes.io.reading.table import Chunk
 from stakes.io.reading.values import dates
-from stakes.io.reading.values.codes import GroupColumn, IdColumn, LabelColumn
+from stakes.io.reading.values.codes import GroupColumn, IdColumn, LabelColumn, LabelsWithGaps
 from stakes.io.reading.values.vectors import MLLIB_FIELDS, element_not_named, split_element
 
 DATED = (types.DateType, types.TimestampType, types.TimestampNTZType)
@@ -119,6 +120,8 @@ class Numbers(_SparkColumn):
         else:
             raise StakesError(f"{self.subject} holds {self.type.simpleString()} values. Cast it to a numeric type.")
         self.value = sql.nanvl(value, sql.lit(None))
+        if column.is_pending:
+            self.value = sql.coalesce(self.value, sql.lit(NO_SCORE))
 
 
 class DistinctChunk(Chunk):
@@ -146,6 +149,9 @@ class Labels(_SparkColumn):
         elif type(self.type) in _FLOATS:
             self.value = sql.when(~sql.isnan(self.given), self.value)
         self._reader = (IdColumn if column.kind == "id" else LabelColumn)(0, self.subject, column.most)
+        if column.is_pending:
+            self.value = sql.coalesce(self.value, sql.lit(NO_OUTCOME))
+            self._reader = LabelsWithGaps(0, self.subject, column.most)
         if column.kind == "group":
             self._reader = GroupColumn(0, self.subject, column.most, self.period, date_order, column.held_dates)
             self._reader.holds_dates = self._cut_to_days(frame) or None
@@ -181,9 +187,9 @@ class Labels(_SparkColumn):
         """
         values = pl.Series("0", texts, pl.String)
         if type(self.type) in _FLOATS and not self.period:
-            values = values.cast(_FLOATS[type(self.type)])
+            values = values.replace(NO_OUTCOME, None).cast(_FLOATS[type(self.type)])
         elif isinstance(self.type, types.DecimalType):
-            values = pl.Series("0", [f"{Decimal(text):f}" for text in texts])
+            values = pl.Series("0", [text and f"{Decimal(text):f}" for text in texts])
         chunk = DistinctChunk(values.to_frame(), range(len(texts)), 1.0)
         # The first reading may end by learning that dates have the month first.
         with suppress(ReadAgain):

@@ -253,10 +253,15 @@ class _ChosenRows:
         for side in sides:
             self._require_agreement(side, known)
             actual = self._actual if self._actual in taken else None
-            self.dropped[side.name] = side.count_unmatched([known], drop_missing, actual)
+            live, may_be_absent = side.rows.where("live"), all(column.is_pending for column in taken)
+            if may_be_absent:
+                self.dropped[side.name] = live.where(f"{KEY} IS NULL").count() if drop_missing else 0
+            else:
+                self.dropped[side.name] = side.count_unmatched([known], drop_missing, actual)
             width = len(side.source.columns)
             added = [f"given_{position} AS given_{width + i}" for i, position in enumerate(positions)]
-            pairs = side.rows.where("live").join(known.rows.where("live").selectExpr(KEY, *readings, *added), KEY)
+            partners = known.rows.where("live").selectExpr(KEY, *readings, *added)
+            pairs = live.where(f"{KEY} IS NOT NULL").join(partners, KEY, "left" if may_be_absent else "inner")
             names = [*side.source.columns, *(outcomes.columns[position] for position in positions)]
             self.frames[side.name] = _with_user_names(self._filter(pairs, side), names)
         dropped = known.count_unmatched(sides, drop_missing)

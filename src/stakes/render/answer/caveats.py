@@ -15,6 +15,7 @@ _COULD_CHANGE_THE_DECISION = _VOIDING | {
     "no-signal",
     "ranking-fell",
     "reversed",
+    "scores-changed",
 }
 # These need `show`: they are about rules that are not the one to use, or the answer says the same in its own words.
 _ON_REQUEST = frozenset(

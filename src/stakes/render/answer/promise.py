@@ -10,6 +10,7 @@ from stakes.render.sections.policies import targets_noun
 
 # One part of the gap from the promise is named as the cause if its share of the gap lies between these.
 _LEAST_CAUSE_SHARE, _GREATEST_CAUSE_SHARE = 0.7, 1.5
+CHECK_THE_MODEL = "Have the model looked at, and the data that feed it."
 _UNCHECKED = (
     "It was set for a minimum, a target or a limit, which is not checked here: if that still applies, state it again."
 )
@@ -90,16 +91,32 @@ def saved_rule_advice(words: Words) -> str | None:
     if not rows or any(row.held is None for row in rows):
         return None
     kept = next((row for row in rows if row.policy == words.chosen.name), None)
-    if kept is None:
-        return _replacement_advice(words, rows)
+    advice = _replacement_advice(words, rows) if kept is None else _advice_on_keeping(words, rows, kept)
+    if len(rows) == 1 and rows[0].advice == "check-model":
+        return f"{CHECK_THE_MODEL} {advice}"
+    return advice
+
+
+def outcomes_assumption(words: Words) -> str | None:
+    """Return the sentence that a saved rule's verdict takes all the outcomes to have come, or None without one."""
+    if not any(row.held is not None for row in overall_promises(words.findings)):
+        return None
+    return "The verdict assumes that all their outcomes have come; if the latest have not, use stakes monitor."
+
+
+def _advice_on_keeping(words: Words, rows: Sequence[Drift], kept: Drift) -> str:
+    """Return the advice on a saved rule that no other choice here beats. `rows` are those of all the saved rules."""
     it = "it" if len(rows) == 1 else f'"{kept.policy}"'
     if (floors := words.findings.floors) and not floors.enforced:
         wanted = targets_noun(words.findings)
         miss = f"But {it} misses the {wanted}." if kept.held else f"{capital(it)} also misses the {wanted}."
         how = "" if words.findings.models else " by evaluating these cases with the score's column too"
         return f"{miss} Set a new rule{how}, or ask for less if none can do it."
-    if afresh := _refitting_remark(words, kept):
-        opening = f"Even so, consider updating {it}." if kept.held else f"Update {it}."
+    afresh = _refitting_remark(words, kept)
+    if kept.advice == "check-model" and len(rows) == 1:
+        return " ".join(filter(None, ["Until then, no other choice here is surely better.", afresh]))
+    if afresh:
+        opening = f"Even so, tune {it} again." if kept.held else f"Tune {it} again."
         return f"{opening} {afresh} Until then keep the old one, as no other choice here is better."
     if kept.held and kept.has_unknown_constraints and not words.findings.constraints:
         return f"Keep {it}. {_UNCHECKED}"
@@ -112,7 +129,7 @@ def saved_rule_advice(words: Words) -> str | None:
     worse = words.voice.either("higher cost", "lower profit")
     if kept.retuning_saves is None or kept.has_unknown_constraints:
         return f"Keep {it}, and expect the {worse}."
-    return f"Keep {it}, as updating it would not help, and expect the {worse}."
+    return f"Keep {it}, as tuning it again is not shown to help, and expect the {worse}."
 
 
 def is_outdone(words: Words) -> bool:
@@ -126,6 +143,7 @@ def is_outdone(words: Words) -> bool:
     return any(
         misses_targets
         or row.held is False
+        or row.advice == "check-model"
         or _refitting_remark(words, row)
         or (row.has_unknown_constraints and not words.findings.constraints)
         for row in rows
@@ -136,19 +154,20 @@ def _replacement_advice(words: Words, rows: Sequence[Drift]) -> str:
     """Return advice such as "Replace it: that would save 40 EUR a day", when another policy is recommended over the
     saved rules of these `rows`.
 
-    If the saved rule still costs what it promised, and the other's lead could be luck, the advice is that either will
-    do.
+    If the other's lead could be luck, and no new rule would surely do better, the advice is that either will do.
     """
     row, old = rows[0], words.findings[rows[0].policy]
     afresh = _refitting_remark(words, row)
     if len(rows) > 1:
         return f"Replace them. {afresh}" if afresh else "Replace them."
     lead = next((lead for lead in words.findings.differences if lead.against == old.name), None)
-    if row.held and old.eligible and lead and not lead.established:
+    if row.advice != "tune-again" and old.eligible and lead and not lead.established:
         if lead.same_decisions or not lead.total:
             return f"The best other rule does no better, so either will do. {_OF_THE_OTHER}"
         return f"Another rule did better on these cases, but that could be luck, so either will do. {_OF_THE_OTHER}"
     verdict = "Even so, replace it" if row.held else "Replace it"
+    if row.advice == "check-model":
+        verdict = "Meanwhile, replace it"
     reason = _reason_to_replace(words, old, could_be_luck=lead is not None and not lead.established)
     sentences = [f"{verdict}: {reason}." if reason else f"{verdict}."]
     if afresh:
@@ -192,9 +211,8 @@ def _refitting_remark(words: Words, row: Drift) -> str | None:
     chosen, voice = words.chosen, words.voice
     chosen_cost = float(((chosen.total_cost or 0) - chosen.staff_cost - chosen.fixed_cost) / (chosen.cases or 1))
     refitted_cost = row.cost_per_case - row.retuning_saves
-    # Where the promise held, a gain within the margin of the cost's interval is not worth an alarm.
-    margin = (row.high - row.low) / 2 if row.held else 0
-    if chosen_cost - refitted_cost <= max(TOLERATED_REGRET * abs(row.cost_per_case), margin):
+    is_worth_it = chosen.name == row.policy or chosen_cost - refitted_cost > TOLERATED_REGRET * abs(row.cost_per_case)
+    if not (row.is_retuning_established and is_worth_it):
         return None
     each = voice.with_unit(voice.value(refitted_cost))
     return (

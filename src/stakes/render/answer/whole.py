@@ -20,7 +20,7 @@ from stakes.render.answer.choices import (
 )
 from stakes.render.answer.constraints import constraint_lines
 from stakes.render.answer.holding import holds_lines
-from stakes.render.answer.promise import promise_sentences, saved_rule_advice
+from stakes.render.answer.promise import outcomes_assumption, promise_sentences, saved_rule_advice
 from stakes.render.answer.sureness import sure_line
 from stakes.render.answer.words import Words, share
 from stakes.render.layout.document import Block, Bullets, Fact, Facts, Section, TextTable
@@ -89,7 +89,11 @@ def answer(findings: Findings) -> Answer:
         how_to_read=how_to_read(words),
         facts=_facts(words),
         choices=choices(words),
-        basis=" ".join(filter(None, [_basis(words), _rule_without_model(words), why_not_cheapest(words)])),
+        basis=" ".join(
+            filter(
+                None, [_basis(words), outcomes_assumption(words), _rule_without_model(words), why_not_cheapest(words)]
+            )
+        ),
         notes=caveats.notes(findings),
     )
 
@@ -209,8 +213,8 @@ def _how_it_was_tested(words: Words) -> str | None:
         return "The rule was set on earlier ones." if findings.judged_from else "None of them helped to set the rule."
     if findings.basis == "cross-validated" and words.chosen.tuning.shares_prices:
         return (
-            "The rule was set on some and tried on the others, in turn. How far it leans to keep its limits and "
-            "targets was set on all of them, so its cost and rates may look a little better than on new cases."
+            "The rule was set on some and tried on the others, in turn. How hard it leans to keep its limits and "
+            "targets was set on all, which can flatter it a little."
         )
     if findings.basis == "cross-validated":
         return "For a fair test, the rule was set on some and tried on the others, in turn."

@@ -12,19 +12,17 @@ from stakes.analysis.checks.late_outcomes import Shortage, late_after_split, pro
 from stakes.analysis.checks.time_order import are_periods, in_order_of_time
 from stakes.analysis.costing.moments import Moments
 from stakes.analysis.evaluation.judged import JudgedEvaluation
+from stakes.analysis.evaluation.judging.refitting import Refit, are_same_costs
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.policies.retuning import refittable_model, refitting_method
+from stakes.analysis.evaluation.policies.saved_verdict import SavedVerdict
 from stakes.analysis.evaluation.policies.segments import Breakdown, breakdowns_of
-from stakes.analysis.fitting.candidates import fit_candidate
-from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets, Constrained
+from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.backends.table import Array
 from stakes.core import terms, tolerances
-from stakes.core.costs import CostTable
 from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
-from stakes.core.labels import find_label
 from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat, Drift, Findings
@@ -47,9 +45,11 @@ def add_drift(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
                 f"The promise of {candidate.name} is not checked, since it covers other cases than these outcomes do."
             )
             caveats.append(Caveat("other-cases", message))
-        elif candidate.saved and _same_costs(candidate.saved.costs, scoring.problem.costs):
-            own_rows, late = _drift_rows(scoring, position, candidate.saved, breakdowns)
-            rows, caveats = rows + own_rows, caveats + late
+        elif candidate.saved and are_same_costs(candidate.saved.costs, scoring.problem.costs):
+            verdict = SavedVerdict(evaluation, position, candidate.saved)
+            (whole, *segments), late = _drift_rows(verdict, breakdowns)
+            rows += [verdict.added_to(whole), *segments]
+            caveats += [*late, *verdict.caveats]
         elif candidate.saved:
             message = f"{candidate.name} made its promise under other costs, so that is not checked."
             caveats.append(Caveat("other-costs", message))
@@ -58,15 +58,6 @@ def add_drift(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
         drift=tuple(row for row in rows if not row.pooled),
         pooled_drift=tuple(row for row in rows if row.pooled),
         caveats=tuple(caveats),
-    )
-
-
-def _same_costs(saved: CostTable, costs: CostTable) -> bool:
-    """Return whether two tables give every action and outcome the same cost, in whatever order the outcomes are."""
-    places = [find_label(outcome, saved.outcomes) for outcome in costs.outcomes]
-    return len(saved.outcomes) == len(places) and all(
-        (place := places[y]) is not None and saved.expanded[a][place] == costs.expanded[a][y]
-        for a, y in costs.positions()
     )
 
 
@@ -90,24 +81,24 @@ def _whole_and_segments(
             yield moments, overtime[each.cells], marks
 
 
-def _drift_rows(
-    scoring: Scoring, policy: int, saved: PolicySpec, breakdowns: Sequence[Breakdown]
-) -> tuple[list[Drift], list[Caveat]]:
+def _drift_rows(verdict: SavedVerdict, breakdowns: Sequence[Breakdown]) -> tuple[list[Drift], list[Caveat]]:
     """Return rows that compare a saved policy's cost per case with that when it was saved, and a list of any caveat.
 
     The first row is for all the cases, and the others for each segment. If outcomes seem still to arrive, a caveat says
     so, and the first row and those affected have no verdict.
     """
+    scoring, policy, saved = verdict.evaluation.scoring, verdict.position, verdict.saved
     name, rows, moments_of_row = scoring.candidates[policy].name, [], []
     for moments, overtime, marks in _whole_and_segments(scoring, policy, breakdowns):
-        rows.append(replace(_against_promise(name, moments, overtime, saved), **marks))
+        refit = Refit(moments.problem, saved) if marks else verdict.evaluation.refit(policy)
+        rows.append(replace(_against_promise(name, moments, overtime, saved, refit), **marks))
         moments_of_row.append(moments)
     late = _late_rows(rows, moments_of_row, saved)
     if late:
         shortages = [(rows[at].segment, short) for at, short in late.items()]
         has_periods = bool(_later_periods(rows)[0])
         caveat = _late_caveat(_short_of_promise(name, shortages), has_periods=has_periods)
-    elif finding := _short_of_earlier_days(scoring.problem, saved):
+    elif finding := _short_of_earlier_days(scoring.problem, saved) or verdict.late_finding():
         caveat = _late_caveat(finding, has_periods=True)
     else:
         return rows, []
@@ -197,12 +188,12 @@ def _late_caveat(finding: str, *, has_periods: bool) -> Caveat:
     )
 
 
-def _against_promise(name: str, moments: Moments, overtime: Array, saved: PolicySpec) -> Drift:
+def _against_promise(name: str, moments: Moments, overtime: Array, saved: PolicySpec, refit: Refit) -> Drift:
     """Compare a saved policy's cost per case with that when it was saved, and split the change into three causes.
 
     They are prevalence, ranking (what even a refitted rule has lost, at the old mix of outcomes) and calibration (the
     rest). Costs include overtime, but not fixed costs or a team's pay. `moments` has the sums of just this policy, and
-    `overtime` its cost for each group of cases in them.
+    `overtime` its cost for each group of cases in them. `refit` is a new rule on the same cases.
     """
     problem, promise, shares = moments.problem, saved.promise, promised_shares(moments.problem, saved)
     by_outcome = (moments.sums(0) * problem.coefficients).sum(axis=(0, 2))
@@ -213,8 +204,8 @@ def _against_promise(name: str, moments: Moments, overtime: Array, saved: Policy
         margin / moments.weight for margin in uncertainty.spread(0).margins(uncertainty.widened(NORMAL_QUANTILE))
     )
     gap, standard = cost - promise.cost_per_case, _cost_at_shares(by_outcome, sizes, shares)
-    now = _refitted_cost(problem, saved)
-    then = _refitted_cost(replace(problem, shares=[Fraction(share) for share in shares]), saved)
+    now = refit.cost()
+    then = Refit(replace(problem, shares=[Fraction(share) for share in shares]), saved).cost()
     yardstick = promise.refitted_cost_per_case
     ranking = None if then is None or yardstick is None or standard is None else then - yardstick
 
@@ -255,17 +246,3 @@ def _cost_at_shares(costs: Array, sizes: Array, shares: list[float]) -> float | 
     """
     wanted = np.array(shares) > 0
     return float((costs[wanted] / sizes[wanted]) @ np.array(shares)[wanted]) if sizes[wanted].all() else None
-
-
-def _refitted_cost(problem: Problem, saved: PolicySpec) -> float | None:
-    """Fit a new rule to the saved policy's scores on this problem, and return its cost per case on the judged rows.
-
-    The cost includes overtime, but not fixed costs or a team's pay. The rule keeps the targets only if the saved policy
-    had some. It is None if no rule can be fitted.
-    """
-    # If the saved policy recorded no targets, the refitted cost in its promise ignored them, so this one must too.
-    constraints = problem.constraints if saved.constraints.targets else problem.constraints.just_limits
-    model = refittable_model(replace(problem, constraints=constraints), saved)
-    method = CalibratedWithinTargets() if constraints.targets else refitting_method(saved.decider)
-    candidate = fit_candidate(method, model) if model else None
-    return Scoring(model.problem.everyone, [candidate]).running_cost(0) if model and candidate else None

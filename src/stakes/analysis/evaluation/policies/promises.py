@@ -6,11 +6,12 @@ from datetime import date
 from fractions import Fraction
 
 from stakes.analysis.checks.score_ranges import SeenScores
+from stakes.analysis.evaluation.judging.refitting import refitting_method
 from stakes.analysis.evaluation.judging.scoring import Scoring
-from stakes.analysis.evaluation.policies.retuning import refitting_method
 from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.problem.problem import Problem
 from stakes.core.policy import PolicySpec, Promise
+from stakes.core.profile import Profile
 from stakes.core.results import PolicyResult
 
 
@@ -21,6 +22,7 @@ def policy_spec(
     actual: str,
     probabilities: Container[str],
     seen: SeenScores,
+    profile: Profile | None,
 ) -> PolicySpec:
     """Return a judged policy in the form that is saved: its rule, costs, constraints and how it did when judged.
 
@@ -43,7 +45,7 @@ def policy_spec(
         actual=actual,
         positive=problem.positive,
         flag=problem.sides.order[-1] if problem.sides else None,
-        promise=_promise(scoring, policy, auc),
+        promise=replace(_promise(scoring, policy, auc), profile=profile),
         probabilities=candidate.saved.probabilities if candidate.saved else candidate.model in probabilities,
         volume=_stated_volume(problem) if problem.constraints.on_arrival and not problem.constraints.per else None,
         fixed_cost_volume=_cases_ranked_on(scoring) if any(fixed_costs.values()) else None,

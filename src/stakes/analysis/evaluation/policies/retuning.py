@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from stakes.analysis.evaluation.judging.refitting import refittable_model, refitting_method
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.method import Method
@@ -15,15 +16,13 @@ from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets,
 from stakes.analysis.fitting.methods.least_cost import Calibrated, Segmented
 from stakes.analysis.fitting.methods.thresholds import Tuned
 from stakes.analysis.fitting.scored_model import ScoredModel
-from stakes.analysis.problem.problem import Model, Problem
+from stakes.analysis.problem.problem import Problem
 from stakes.core import terms
 from stakes.core.costs import CostTable
-from stakes.core.decider import Decider
 from stakes.core.describe import describe
 from stakes.core.errors import StakesError
-from stakes.core.policy import PolicySpec
 from stakes.core.results import Retuned
-from stakes.io.cases.layout import FOLDS, GROUP
+from stakes.io.cases.layout import GROUP
 
 # Rules judged in one pass. More would split the cases into very many combinations of decisions.
 _RULES_AT_ONCE = 8
@@ -213,19 +212,3 @@ def retuner(
 
     position, method = min(refittable_rules, key=preference)
     return MethodRetuner(scoring, own.name, by_name[str(candidates[position].model)].for_trials(), method)
-
-
-def refitting_method(decider: Decider) -> Method:
-    """Return the method for refitting a rule like this: `Tuned` if it is thresholds on a score, else `Calibrated`."""
-    return Tuned() if decider.rule.banded_score else Calibrated()
-
-
-def refittable_model(problem: Problem, saved: PolicySpec) -> ScoredModel | None:
-    """Return the scores that a saved policy reads as a model to fit; None without scores, or with too few cases."""
-    if not saved.scores:
-        return None
-    model = Model(saved.model or saved.name, saved.scores)
-    whole = replace(problem, models=[model])
-    problem = whole.rest
-    tuning, judged = (problem.totals.counts(parts) for parts in (problem.splits.tuning, problem.splits.judged))
-    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ScoredModel(whole, model)

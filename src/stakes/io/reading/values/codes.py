@@ -11,7 +11,7 @@ import polars as pl
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, listing
-from stakes.core.labels import MISSING, label_key, name_key
+from stakes.core.labels import MISSING, NO_OUTCOME, label_key, name_key
 from stakes.io.reading.notation import MISSING_GROUP, Convention, ReadAgain
 from stakes.io.reading.table import Chunk, as_text, holds_values, is_among
 from stakes.io.reading.values import dates
@@ -224,6 +224,29 @@ def _mostly_dates(texts: pl.Series) -> bool:
     """Return whether more than half of the texts are dates."""
     counts = texts.alias("text").value_counts().rows()
     return bool(2 * sum(count for text, count in counts if dates.readings(text, None)) > len(texts))
+
+
+class LabelsWithGaps(LabelColumn):
+    """This column codes outcomes that may not have come yet. A missing one gets the label NO_OUTCOME."""
+
+    @property
+    def gap(self) -> int:
+        """The code of a missing outcome."""
+        return self._code(NO_OUTCOME)
+
+    def missing(self, chunk: Chunk) -> pl.Series:
+        """Return False for every row, so that no row is refused or dropped for want of an outcome."""
+        return pl.repeat(False, chunk.cells.height, eager=True)
+
+    def convert(self, chunk: Chunk) -> Codes:
+        """Return the index into `labels` of each row's value, or the `gap` if it has none."""
+        is_present = ~super().missing(chunk)
+        if is_present.all():
+            return super().convert(chunk)
+        codes = np.full(len(is_present), self.gap, np.int32)
+        if is_present.any():
+            codes[is_present.to_numpy()] = self._convert(chunk.keeping(is_present))
+        return codes
 
 
 class IdColumn(LabelColumn):

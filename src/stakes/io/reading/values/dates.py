@@ -5,6 +5,8 @@ import unicodedata
 from datetime import date
 from functools import cache
 
+from stakes.core.labels import DAY_OR_MONTH
+
 # The names are in lower case and without accents. Polish and Russian have the form that follows a day's number.
 _MONTHS = {
     "English": "january february march april may june july august september october november december",
@@ -102,7 +104,8 @@ def _days_by_order(text: str, period: str | None) -> dict[str, date]:
     The text must be in lower case, with no weekday before it. With a `period`, 20240102 counts as a date too.
     """
     # 20240102 and 202401 could be any code, unless a period says that the column holds dates.
-    for pattern in [*_UNAMBIGUOUS, *([_COMPACT] if period else []), *(_WHOLE_MONTH if period == "month" else [])]:
+    whole_months = _WHOLE_MONTH if period in ("month", DAY_OR_MONTH) else []
+    for pattern in [*_UNAMBIGUOUS, *([_COMPACT] if period else []), *whole_months]:
         if match := re.fullmatch(pattern, text):
             day = _day(match["y"], match["m"], match.groupdict().get("d", "1"))
             return {"dmy": day, "mdy": day} if day else {}

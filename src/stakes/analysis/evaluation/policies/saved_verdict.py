@@ -1,0 +1,117 @@
+"""Gives a saved policy in an evaluation its verdict and advice, by the tests and the rules of `monitor`."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from stakes.analysis.checks.time_order import are_periods, in_order_of_time
+from stakes.analysis.evaluation.judged import JudgedEvaluation
+from stakes.analysis.evaluation.judging.aucs import fallen_auc_caveats
+from stakes.analysis.monitoring.batch import psi_of, shift_caveats
+from stakes.analysis.monitoring.cells import Cells, Monitored
+from stakes.analysis.monitoring.outcomes import find_shortage
+from stakes.analysis.monitoring.reference import Reference
+from stakes.analysis.monitoring.signals import outcome_signals, shift_of
+from stakes.analysis.monitoring.verdict import Evidence
+from stakes.analysis.monitoring.watches import LOOKS
+from stakes.backends.table import Key
+from stakes.core import limits, terms
+from stakes.core.errors import quoted
+from stakes.core.labels import ISO_DAY
+from stakes.core.numbers import figure
+from stakes.core.policy import PolicySpec
+from stakes.core.results import Caveat, Drift
+from stakes.core.results.monitoring import AlarmKind
+from stakes.io.cases.layout import DAY, GROUP
+
+
+@dataclass(frozen=True)
+class SavedVerdict:
+    """This judges the saved policy at one position of an evaluation, on all the judged cases together."""
+
+    evaluation: JudgedEvaluation
+    position: int
+    saved: PolicySpec
+
+    @cached_property
+    def _dates(self) -> tuple[Key, list[str]]:
+        """The key of each case's date or period, in order of time, and their labels. Without any, all are in one.
+
+        They come from a date that the rows were chosen by, or else from the column of a capacity's batches.
+        """
+        problem = self.evaluation.problem
+        for code, column in ((DAY, "day"), (GROUP, problem.constraints.per or "")):
+            labels = problem.cases.labels.get(code.value, ())
+            if labels and are_periods(column, labels) and (order := in_order_of_time(labels)):
+                together = -(-len(order) // limits.PERIODS)
+                key = Key(terms.lookup(code, np.argsort(order) // together), len(order[::together]))
+                return key, [labels[each] for each in order[::together]]
+        return Key(terms.number(0), 1), []
+
+    @cached_property
+    def _cells(self) -> Cells:
+        """The sums of the judged cases under the saved policy, by date."""
+        problem, decisions = self.evaluation.problem, self.evaluation.scoring.moments.decisions[self.position]
+        return Monitored(problem, Reference(self.saved, problem.costs), (decisions.allocation,)).cells(self._dates[0])
+
+    def late_finding(self) -> str | None:
+        """Return a sentence if the last dates have far fewer of an outcome than their scores predict, or else None."""
+        problem, (_, labels) = self.evaluation.problem, self._dates
+        if len(labels) < 2 or problem.outcomes_complete or problem.shares:
+            return None
+        looks = LOOKS["day" if ISO_DAY.fullmatch(labels[0]) else "week"]
+        short = find_shortage(self._cells, np.ones(len(labels), bool), looks)
+        # A shortage throughout, or among one action's cases, has a check of its own.
+        if short is None or short.action or not self._cells.total(self._cells.weights)[: short.start].any():
+            return None
+        return (
+            f"From {labels[short.start]} on, {figure(round(short.seen))} of the cases have the outcome "
+            f"{quoted(short.outcome)}, where their scores predict {figure(round(short.due))}."
+        )
+
+    @cached_property
+    def caveats(self) -> list[Caveat]:
+        """The caveat that the scores have shifted, if they have."""
+        return list(shift_caveats(shift_of(self._cells), self._cells.monitored.reference.bands.column))
+
+    def added_to(self, row: Drift) -> Drift:
+        """Return the policy's row for all the cases, with its PSI, verdict and advice."""
+        evaluation, position = self.evaluation, self.position
+        candidate, eligibility = evaluation.scoring.candidates[position], evaluation.eligibility
+        misses_targets = bool(evaluation.problem.constraints.targets) and not eligibility.targets.passes(position)
+        found: dict[AlarmKind, bool] = {
+            "cost": row.held is False,
+            "outcomes": row.held is False and self._is_unpredicted(),
+            "target": misses_targets and row.held is not None,
+            "limit": position in eligibility.over_limit,
+            "scores": bool(self.caveats),
+        }
+        auc, gain = evaluation.aucs.by_model.get(candidate.model or ""), evaluation.gain_from_refitting(position)
+        # A fresh rule ignores any constraints that the saved one was set for, but that its file does not record.
+        is_established = bool(gain and gain.established and not row.has_unknown_constraints)
+        evidence = Evidence(
+            alarms={kind for kind, is_found in found.items() if is_found},
+            is_judged=row.held is not None,
+            has_gain=row.held is not None and (is_established or self._is_beaten()),
+            ranks_worse=row.held is not None and any(fallen_auc_caveats(candidate, auc, float(row.cases))),
+            cannot_keep_targets=misses_targets and evaluation.refit(position).misses_targets,
+        )
+        shift = shift_of(self._cells)
+        row = replace(row, psi=psi_of(shift) if shift else None, is_retuning_established=is_established)
+        return replace(row, verdict=evidence.verdict, advice=evidence.advice)
+
+    def _is_unpredicted(self) -> bool:
+        """Return whether the outcomes of all the cases together are clearly dearer than their scores predicted."""
+        cells, looks = self._cells, LOOKS["month"]
+        signals = (x for x in outcome_signals(cells, np.ones(cells.size, bool), looks) if x.kind == "outcomes")
+        tests = (signal.watch.test(np.array([0]), np.array([cells.size])) for signal in signals)
+        return any(matters and errors > looks.z for [errors], [matters] in tests)
+
+    def _is_beaten(self) -> bool:
+        """Return whether the evaluation recommends another policy for a reason that is established."""
+        evaluation = self.evaluation
+        leader = evaluation.scoring.position(evaluation.recommended_name)
+        if leader == self.position or self.position not in evaluation.eligibility.eligible:
+            return leader != self.position
+        return evaluation.is_lead_established(leader, self.position, evaluation.shortlist.policies)

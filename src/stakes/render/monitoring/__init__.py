@@ -1,0 +1,1 @@
+"""The findings of `monitor` as text, tables, charts and a page."""

@@ -1,0 +1,321 @@
+"""This module words the verdict of `monitor`, the alarms behind it, the advice, and the figures that support them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from stakes.core.constraints import Constraint, Limit, Target
+from stakes.core.numbers import figure, fixed, percent, percent_beside
+from stakes.core.results.monitoring import SHIFTS, Alarm, MonitorFindings
+from stakes.core.words import capital, counted, series
+from stakes.render.answer.promise import CHECK_THE_MODEL
+from stakes.render.layout.document import Fact, Facts, Voice, span
+from stakes.render.wording.naming import cases_of
+
+# These caveats could change the verdict, so they stand above it.
+_WARNINGS = frozenset({"outcomes-late", "some-cases-only"})
+_AT_MOST_PAST_ALARMS = 3
+
+
+def periods_in_words(first: str, last: str) -> str:
+    """Return a run of periods as "in 2026-01", or "from 2026-01 to 2026-03"."""
+    return f"in {first}" if first == last else f"from {first} to {last}"
+
+
+@dataclass(frozen=True)
+class MonitorAnswer:
+    """This is the answer of `monitor` in words, for any format to lay out."""
+
+    findings: MonitorFindings
+
+    @cached_property
+    def voice(self) -> Voice:
+        """The wording and signs for money."""
+        return Voice(self.findings.policy.costs)
+
+    @property
+    def positives(self) -> str:
+        """What the cases of the positive outcome are called, such as "fraud cases"."""
+        policy = self.findings.policy
+        label = policy.costs.outcomes[policy.positive or 0]
+        return cases_of(label, label)
+
+    @property
+    def warnings(self) -> list[str]:
+        """The caveats that could change the verdict."""
+        return [caveat.message for caveat in self.findings.caveats if caveat.code in _WARNINGS]
+
+    @property
+    def notes(self) -> list[str]:
+        """The latest alarms that have ended, and the lesser caveats."""
+        past = sorted(self.findings.past_alarms, key=lambda alarm: alarm.until, reverse=True)[:_AT_MOST_PAST_ALARMS]
+        lesser = [x.message for x in self.findings.caveats if x.code not in {*_WARNINGS, "ranking-fell"}]
+        return [*(f"An earlier alarm has ended. {self.alarm(each)}" for each in past), *lesser]
+
+    @property
+    def headline(self) -> str:
+        """The verdict as a sentence without its full stop."""
+        findings = self.findings
+        if not findings.alarms:
+            return {
+                "holding": "The rule is holding",
+                "holding-where-seen": "The rule is holding where outcomes are seen, but its whole cost is unknown",
+                "too-early": "It is too early to say whether the rule is holding",
+            }[findings.verdict]
+        what = {
+            "scores": "The scores have changed",
+            "share": "The rule's decisions have shifted",
+            "expected-cost": f"The {self.voice.noun} that the scores predict has changed",
+            "positives": "The outcomes have not been as the scores predicted",
+            "target": "The rule has missed a target",
+            "limit": "The rule has gone over a limit",
+        }.get(findings.alarms[0].kind, "The rule has missed its promise")
+        return f"{what} since {findings.since}"
+
+    @property
+    def reasons(self) -> str:
+        """The sentences that give the grounds for the verdict."""
+        findings = self.findings
+        sentences = [self.alarm(alarm) for alarm in findings.alarms]
+        if not any(alarm.kind in ("cost", "outcomes") for alarm in findings.alarms):
+            sentences += self._of_outcomes()
+        sentences += [caveat.message for caveat in findings.caveats if caveat.code == "ranking-fell"]
+        return " ".join(sentences)
+
+    def _each(self, cost: float) -> str:
+        """Return a cost per case as a phrase such as "cost 4.2 EUR a case"."""
+        policy, voice = self.findings.policy, self.voice
+        apart = {"pay": policy.constraints.team, "the fixed cost": any(policy.costs.fixed_costs.values())}
+        before = f" before {series(names)}" if (names := [name for name, paid in apart.items() if paid]) else ""
+        return f"{voice.either('cost', 'earned')} {voice.with_unit(voice.value(cost))} a case{before}"
+
+    @property
+    def _subject(self) -> str:
+        """What the real cost is that of: "it", or the real decisions if some were not the rule's."""
+        return "the real decisions" if self.findings.overall.differing_cases else "it"
+
+    def _of_outcomes(self) -> Iterator[str]:
+        """Yield the sentences on what the outcomes show, where they have set off no alarm on the cost."""
+        findings, overall, voice = self.findings, self.findings.overall, self.voice
+        when, promised = capital(periods_in_words(overall.first, overall.last)), findings.promise.cost_per_case
+        if not findings.is_judged:
+            yield self._why_not_judged()
+            if not findings.alarms and not self.warnings:
+                yield f"The {'scores' if overall.psi is not None else 'decisions'} give no cause for alarm."
+        elif overall.cost_per_case is not None:
+            is_worse = overall.cost_per_case > promised and voice.value(overall.cost_per_case) != voice.value(promised)
+            remark = ", which is too small a gap or too uncertain for an alarm" if is_worse else ""
+            if is_worse and self.warnings:
+                remark = ""
+            yield (
+                f"{when} {self._subject} {self._each(overall.cost_per_case)}, against {voice.value(promised)} "
+                f"promised{remark}."
+            )
+        else:
+            others = [f'"{action}"' for action in findings.policy.costs.actions if action not in findings.seen]
+            if overall.positives is not None and not any(alarm.kind == "positives" for alarm in findings.alarms):
+                seen = series((f'"{action}"' for action in findings.seen), "or")
+                yield f"{when}, the cases that got {seen} had {self._against_prediction()}."
+            yield (
+                f"What became of those that got {series(others, 'or')} is not known, so the {voice.noun} could be "
+                "worse than promised without any sign here."
+            )
+
+    def _why_not_judged(self) -> str:
+        """Return a sentence on why no period was judged by its outcomes."""
+        findings = self.findings
+        if findings.matures is None:
+            return "The cases have no outcomes."
+        if any(period.is_mature for period in findings.periods):
+            return f"No mature {findings.every} can be judged by its outcomes."
+        ended = f"ended {counted(findings.matures, 'day')} or more before" if findings.matures else "had ended by"
+        return f"No {findings.every} {ended} {findings.as_of}, so none has all its outcomes."
+
+    def _against_prediction(self) -> str:
+        """Return a phrase such as "400 fraud cases, where the scores predicted 398"."""
+        overall = self.findings.overall
+        due = overall.expected_positives
+        return f"{_whole(overall.positives)} {self.positives}" + (
+            "" if due is None else f", where the scores predicted {_whole(due)}"
+        )
+
+    def _constraint(self, name: str | None) -> Constraint:
+        """Return the policy's constraint of this name."""
+        return next(each for each in self.findings.policy.constraints if each.name == name)
+
+    def alarm(self, alarm: Alarm) -> str:
+        """Return a sentence that gives an alarm's periods and figures."""
+        when, voice, against = capital(periods_in_words(alarm.since, alarm.until)), self.voice, alarm.against or 0
+        match alarm.kind:
+            case "scores":
+                return (
+                    f"{when} the scores are spread differently from those that made the rule: their stability index "
+                    f"(PSI) is {fixed(alarm.value, 2)}, where 0.1 or more matters."
+                )
+            case "share":
+                return (
+                    f'{when} the rule gave "{alarm.subject}" to {percent(alarm.value)} of the cases, against '
+                    f"{percent(against)} when it was made."
+                )
+            case "expected-cost":
+                return (
+                    f"{when} the predicted {voice.noun} is {voice.with_unit(voice.value(alarm.value))} a case, "
+                    f"against {voice.value(against)} when the rule was made."
+                )
+            case "positives":
+                return (
+                    f'{when} the cases that got "{alarm.subject}" had {_whole(alarm.value)} {self.positives}, where '
+                    f"the scores predicted {_whole(against)}."
+                )
+            case "target":
+                target = self._constraint(alarm.subject)
+                assert isinstance(target, Target)
+                return (
+                    f"{when} it had {target.rate_in_words(percent_beside(alarm.value, target.bound))}, where "
+                    f"{target.wanted} is required. It had {percent(against)} when it was made."
+                )
+            case "limit":
+                return f"{when} {self._subject} used {percent(alarm.value)} of the {alarm.subject}."
+        cause = " The outcomes were worse than the scores predicted." if alarm.kind == "outcomes" else ""
+        return f"{when} {self._subject} {self._each(alarm.value)}, against {voice.value(against)} promised.{cause}"
+
+    @property
+    def advice(self) -> str:
+        """The advice as one or two sentences."""
+        findings, voice, retuning = self.findings, self.voice, self.findings.retuning
+        if findings.advice == "check-model":
+            return CHECK_THE_MODEL
+        if findings.advice == "tune-again":
+            if retuning and retuning.established:
+                opening = "Tune it again" if findings.alarms else "Even so, tune it again"
+                return f"{opening}: that would {voice.save} {self._saving()}."
+            kept = series(dict.fromkeys(f"the {x.kind}" for x in findings.alarms if x.kind in ("target", "limit")))
+            return f"Tune it again on recent cases, so that it keeps {kept}."
+        amounts = series(findings.policy.costs.columns or ["the number of cases"], "or")
+        if findings.advice == "wait":
+            check = f" Meanwhile, see whether {amounts} has really changed." if findings.alarms else ""
+            return f"Wait for outcomes before you change it.{check}"
+        if not findings.alarms:
+            return "Keep it."
+        if findings.is_overridden:
+            return "Keep it, and look at the decisions that went against it: its own would have set off no alarm."
+        if all(alarm.kind in SHIFTS for alarm in findings.alarms):
+            return f"Keep it, and see whether {amounts} has really changed."
+        why = ": no new rule on these scores is shown to do better" if retuning else " until more outcomes are in"
+        return f"Keep it, and expect the {voice.either('higher cost', 'lower profit')}{why}."
+
+    def _saving(self) -> str:
+        """Return what tuning again would save, as "0.4 EUR a case (likely 0.2 to 0.6)"."""
+        retuning = self.findings.retuning
+        assert retuning
+        return f"{self.voice.with_unit(figure(retuning.saves, 3))} a case (likely {span(retuning.low, retuning.high)})"
+
+    @property
+    def facts(self) -> Facts:
+        """The labelled lines with the figures of the periods behind the verdict."""
+        lines = [*self._outcome_facts(), *self._decision_facts(), Fact("Tuning", self._tuning() or "")]
+        return Facts([line for line in lines if line.text])
+
+    def _outcome_facts(self) -> Iterator[Fact]:
+        """Yield the lines on the periods, the cost, the positives and the ranking."""
+        findings, overall, voice, promise = self.findings, self.findings.overall, self.voice, self.findings.promise
+        yield Fact("Cases", f"{figure(overall.cases)} {periods_in_words(overall.first, overall.last)}")
+        if overall.cost_per_case is not None:
+            likely = voice.interval(promise.low, promise.high)
+            audit = f", estimated with an audit of {counted(findings.audited_rows, 'case')}" * bool(
+                findings.audited_rows
+            )
+            yield Fact(
+                voice.either("Cost", "Profit"),
+                f"{voice.with_unit(voice.value(overall.cost_per_case))} a case (likely "
+                f"{voice.interval(overall.low, overall.high)}){audit}. The promise is "
+                f"{voice.value(promise.cost_per_case)}{'' if promise.low is None else f' (likely {likely})'}",
+            )
+        if overall.expected_cost_per_case is not None:
+            psi = "" if overall.psi is None else f". Their stability index (PSI) is {fixed(overall.psi, 3)}"
+            each = voice.with_unit(voice.value(overall.expected_cost_per_case))
+            yield Fact("Scores", f"predict a {voice.noun} of {each} a case{psi}")
+        if findings.is_judged and overall.positives is not None:
+            among = f", among the {_whole(overall.cases_with_outcomes)} with outcomes"
+            is_part = overall.cases_with_outcomes != overall.cases and not findings.audited_rows
+            found, _, due = self._against_prediction().partition(", where")
+            estimated = "an estimated " if findings.audited_rows else ""
+            yield Fact("Outcomes", f"{estimated}{found}{among if is_part else ''}{', where' if due else ''}{due}")
+        if overall.auc is not None:
+            then = "" if promise.auc is None else f" ({fixed(promise.auc, 3)} when the rule was made)"
+            others = f"Gini {fixed(overall.gini or 0, 3)}, KS {fixed(overall.ks or 0, 3)}"
+            yield Fact("Ranking", f"AUC {fixed(overall.auc, 3)}{then}, {others}")
+
+    def _decision_facts(self) -> Iterator[Fact]:
+        """Yield the lines on the actions' shares, the decisions that went against the rule, and each constraint."""
+        findings, overall, voice = self.findings, self.findings.overall, self.voice
+        shares = (
+            f"{action} {percent(overall.action_shares[action])} ({percent(findings.promise.action_shares[action])})"
+            for action in shown_actions(findings)
+        )
+        yield Fact("Work", f"{', '.join(shares)}; in brackets, when the rule was made")
+        if overall.differing_cases:
+            own = overall.policy_cost_per_case
+            cost = (
+                ""
+                if own is None
+                else f". The rule's own would have {voice.either('cost', 'earned')} {voice.value(own)} a case"
+            )
+            share = percent(overall.differing_cases / overall.cases)
+            yield Fact(
+                "Followed", f"{figure(overall.differing_cases)} real decisions ({share}) were not the rule's{cost}"
+            )
+        elif overall.differing_cases is not None:
+            yield Fact("Followed", "every real decision was the rule's")
+        for each in findings.policy.constraints:
+            rate = overall.constraints[each.name]
+            if isinstance(each, Limit):
+                yield Fact("Limit", "" if rate is None else f"used {percent(rate)} of the {each.name}")
+            elif isinstance(each, Target):
+                yield Fact("Target", self._target(each, rate))
+
+    def _target(self, target: Target, rate: float | None) -> str:
+        """Return the line on a target: its rate, its bound and the promise's own rate."""
+        if rate is None:
+            return f"the {target.name} cannot be known {'from these outcomes' if self.findings.is_judged else 'yet'}"
+        then = f"It had {percent(self.findings.promise.targets[target.name])} when the rule was made"
+        if not target.is_kept_at(rate) and not any(alarm.subject == target.name for alarm in self.findings.alarms):
+            then += ", and the gap is too small or too uncertain for an alarm"
+        return f"{target.rate_in_words(percent_beside(rate, target.bound))}, where {target.wanted} is required. {then}"
+
+    def _tuning(self) -> str | None:
+        """Return the line on what tuning again would save, unless the advice says so. None if that is not known."""
+        findings, retuning, voice = self.findings, self.findings.retuning, self.voice
+        if retuning is None or (retuning.established and findings.advice == "tune-again"):
+            return None
+        if retuning.saves > 0:
+            doubt = "" if retuning.established else ", which is too little or too uncertain to act on"
+            return f"a new rule on the same scores would {voice.save} {self._saving()}{doubt}"
+        if findings.advice == "tune-again" and retuning.saves < 0:
+            change = voice.with_unit(figure(-retuning.saves, 3))
+            return f"a new rule that keeps them would {voice.either('cost a further', 'give up')} {change} a case"
+        return "a new rule on the same scores would do no better"
+
+    @property
+    def basis(self) -> str:
+        """The paragraph on which periods are mature, or "" if there are no outcomes."""
+        findings = self.findings
+        if findings.matures is None:
+            return ""
+        waiting = sum(not period.is_mature for period in findings.periods)
+        delay = f"take {counted(findings.matures, 'day')}" if findings.matures else "come at once"
+        last = f"the last {counted(waiting, findings.every)} are" if waiting > 1 else f"the last {findings.every} is"
+        ending = f"so {last} not mature" if waiting else f"so every {findings.every} is mature"
+        return f"Outcomes are as of {findings.as_of}, and are said to {delay}, {ending}."
+
+
+def shown_actions(findings: MonitorFindings) -> list[str]:
+    """Return the actions whose shares are shown: of two, just the one that flags a case."""
+    policy = findings.policy
+    actions = list(policy.costs.actions)
+    return [actions[policy.flag]] if len(actions) == 2 and policy.flag is not None else actions
+
+
+def _whole(count: float | None) -> str:
+    """Return a count that may be an estimate, as a whole number from ten up and to one decimal below."""
+    return figure(round(count or 0, 0 if (count or 0) >= 10 else 1))
