@@ -52,6 +52,7 @@ nav:
       - how-to/reports.md
       - how-to/app.md
       - how-to/deploy.md
+      - how-to/monitor.md
       - how-to/sql.md
       - how-to/python.md
       - how-to/sklearn.md
@@ -62,6 +63,7 @@ nav:
       - how-it-works/constraints.md
       - how-it-works/uncertainty.md
       - how-it-works/checks.md
+      - how-it-works/monitoring.md
       - how-it-works/performance.md
   - Reference:
       - reference/commands.md

@@ -222,6 +222,7 @@ def documents() -> list[Shape]:
         Shape("evaluate without costs", "", {**format, **scores, **end}),
         Shape("rule", "", {**start, **rule}),
         Shape("apply", "", {**start, **_apply_keys(), "policy": policy}),
+        Shape("monitor", "", {**start, "policy": policy, **_keys(_findings_of(stakes.MonitorResult)), **end}),
         Shape("sql", "", sql),
     ]
 
@@ -341,6 +342,7 @@ example.
 _IN_JSON = {
     stakes.Result: "evaluate and compare",
     stakes.ScoreResult: "evaluate without costs",
+    stakes.MonitorResult: "monitor",
     RuleResult: "rule",
     ApplyResult: "apply",
     JudgedPolicy: _findings_of(JudgedPolicy).__name__,
@@ -353,6 +355,8 @@ _INTERNAL = {
         *("scores", "decider", "constraints", "positive", "flag", "probabilities", "volume", "fixed_cost_volume"),
         *("column_kinds", "score_ranges", "inputs"),
     },
+    stakes.MonitorResult: {"inputs"},
+    Promise: {"profile"},
     stakes.Result: {"specs", "refusals", "inputs"},
     stakes.StakesError: {"template", "worded"},
     JudgedPolicy: {"of"},

@@ -81,7 +81,7 @@ class Monitoring:
             alarms=tuple(map(self._alarm, self.standing)),
             past_alarms=tuple(self._alarm(each) for each in self.fired if not each.run.stands),
             overall=self._overall,
-            is_judged=bool(self._is_judged.any()),
+            is_judged=self._is_overall_judged,
             retuning=retuning,
             periods=tuple(MonitoredPeriod(**own, period=label, is_mature=mature) for label, mature, own in periods),
             segments=tuple(self._segments()),
@@ -134,7 +134,7 @@ class Monitoring:
         fired = self._fire(x for x in signals if not (cells.absent_actions and x.kind == "cost"))
         # The same rise in cost is not reported twice.
         of_cost = sorted((x for x in fired if x.signal.kind in ("outcomes", "cost")), key=lambda x: not x.run.stands)
-        return [each for each in fired if each not in of_cost[1:]]
+        return [each for each in fired if not any(each is repeat for repeat in of_cost[1:])]
 
     def _fire(self, signals: Iterable[Signal]) -> list[Fired]:
         """Return those of the signals that have set off an alarm, now or earlier."""
@@ -159,9 +159,14 @@ class Monitoring:
 
     @cached_property
     def _is_overall(self) -> Array:
-        """Whether each period is among those behind the verdict: the judged ones since the trouble began, if any."""
+        """Whether each period is behind the verdict: those since any trouble began, and of them the judged, if any."""
         since = self.calendar.between(self.standing[0].run.start if self.standing else 0, len(self.calendar.labels))
-        return next(each for each in (self._is_judged & since, self._is_judged, since) if each.any())
+        return next(each for each in (self._is_judged & since, since) if each.any())
+
+    @property
+    def _is_overall_judged(self) -> bool:
+        """Whether the periods behind the verdict are judged by their outcomes."""
+        return bool((self._is_overall & self._is_judged).any())
 
     @cached_property
     def ranking(self) -> Ranking | None:
@@ -181,7 +186,7 @@ class Monitoring:
         """The figures of the periods behind the verdict, taken together."""
         is_chosen, labels = self._is_overall, np.array(self.calendar.labels)[self._is_overall].tolist()
         ranking = self.ranking and self.ranking.merged(is_chosen)
-        [measures] = measures_by_slice(self.cells.merged(is_chosen), ranking, np.array([self._is_judged.any()]))
+        [measures] = measures_by_slice(self.cells.merged(is_chosen), ranking, np.array([self._is_overall_judged]))
         return Stretch(**measures, first=labels[0], last=labels[-1])
 
     def _segments(self) -> Iterator[MonitoredSegment]:
@@ -189,7 +194,7 @@ class Monitoring:
         is_chosen = terms.lookup(self.calendar.key.term, self._is_overall.astype(np.intp)) > 0
         for position, column in enumerate(self.by):
             labels = self.monitored.problem.cases.labels[(code := segment_code(position)).value]
-            key, is_judged = Key(terms.where(is_chosen, code, len(labels)), len(labels) + 1), self._is_judged.any()
+            key, is_judged = Key(terms.where(is_chosen, code, len(labels)), len(labels) + 1), self._is_overall_judged
             ranking = Ranking.of(self.monitored, key) if is_judged else None
             found = measures_by_slice(
                 self.monitored.cells(key), ranking, np.full(len(labels), is_judged), are_segments=True

@@ -256,6 +256,20 @@ def outcome_signals(cells: Cells, is_judged: Array, looks: Looks) -> Iterator[Si
             yield Signal("positives", problem.costs.actions[action], fall := _falling(watch), _counts(fall, -1))
 
 
+def _shortage_watch(cells: Cells, actions: list[int], outcome: int, is_judged: Array, least: float) -> Rise:
+    """Return the watch for this share, or more, of an outcome to be lacking among the cases of these actions.
+
+    It must be lacking against the promise's own share too, or scores that have crept up would pass for late outcomes.
+    """
+    reference = cells.monitored.reference
+    watch = replace(_falling(_count_watch(cells, actions, outcome, is_judged)), least=least)
+    if reference.cases is None or cells.lacks_other_actions:
+        return watch
+    share = reference.cases[actions, outcome].sum() / reference.cases.sum()
+    due, seen = cells.total(cells.promised * cells.weights) * (watch.sizes > 0) * share, watch.sizes - watch.excess
+    return replace(watch, provided=replace(watch, sizes=due, excess=due - seen))
+
+
 def shortage_signals(cells: Cells, is_judged: Array) -> Iterator[tuple[int, Signal]]:
     """Yield, with its outcome, each signal that outcomes are far fewer than the scores predict, as if yet to come.
 
@@ -270,9 +284,9 @@ def shortage_signals(cells: Cells, is_judged: Array) -> Iterator[tuple[int, Sign
     commonest = int(reference.outcome_shares.argmax())
     for outcome in [sides.positive] if sides else [y for y in range(len(problem.costs.outcomes)) if y != commonest]:
         if not (seen and sides):
-            watch = replace(_falling(_count_watch(cells, everything, outcome, is_judged)), least=_LACKING)
+            watch = _shortage_watch(cells, everything, outcome, is_judged, _LACKING)
             yield outcome, Signal("positives", None, watch, _counts(watch, -1))
         if sides and reference.predicts:
             least = _LACKING if sides.order[0] in seen else _LACKING_IF_MILDEST
-            watch = replace(_falling(_count_watch(cells, [sides.order[0]], outcome, is_judged)), least=least)
+            watch = _shortage_watch(cells, [sides.order[0]], outcome, is_judged, least)
             yield outcome, Signal("positives", problem.costs.actions[sides.order[0]], watch, _counts(watch, -1))

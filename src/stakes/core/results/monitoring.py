@@ -160,8 +160,8 @@ class MonitorFindings:
         since: The period in which the trouble behind "missed" or "scores-changed" most likely began. None otherwise.
         alarms: Each `Alarm` that still stands. Those behind the verdict come first.
         past_alarms: Each `Alarm` that has ended.
-        overall: The figures behind the verdict. They are for the mature periods from `since` on, or else all the mature
-            periods, or else all the periods.
+        overall: The figures behind the verdict. They are for the periods from `since` on, or else all the periods. If
+            any of those are judged by their outcomes, they are for just those.
         is_judged: Whether the periods of `overall` were judged by their outcomes.
         retuning: What tuning the rule again would save in the periods of `overall`. None unless they have all their
             outcomes, and enough of them for a rule that keeps the policy's targets.

@@ -76,7 +76,11 @@ class MonitorAnswer:
     def reasons(self) -> str:
         """The sentences that give the grounds for the verdict."""
         findings = self.findings
-        sentences = [self.alarm(alarm) for alarm in findings.alarms]
+        sentences, runs = [], [(alarm.since, alarm.until) for alarm in findings.alarms]
+        for position, alarm in enumerate(findings.alarms):
+            is_same = position > 0 and runs[position] == runs[position - 1]
+            same = f"In the same {findings.every}{'' if alarm.since == alarm.until else 's'}"
+            sentences.append(self.alarm(alarm, same if is_same else None))
         if not any(alarm.kind in ("cost", "outcomes") for alarm in findings.alarms):
             sentences += self._of_outcomes()
         sentences += [caveat.message for caveat in findings.caveats if caveat.code == "ranking-fell"]
@@ -126,8 +130,10 @@ class MonitorAnswer:
         findings = self.findings
         if findings.matures is None:
             return "The cases have no outcomes."
-        if any(period.is_mature for period in findings.periods):
-            return f"No mature {findings.every} can be judged by its outcomes."
+        if any(x.is_mature and x.period >= findings.overall.first for x in findings.periods):
+            return f"No mature {findings.every}{' since then' if findings.since else ''} can be judged by its outcomes."
+        if findings.since:
+            return f"No {findings.every} since then has all its outcomes yet."
         ended = f"ended {counted(findings.matures, 'day')} or more before" if findings.matures else "had ended by"
         return f"No {findings.every} {ended} {findings.as_of}, so none has all its outcomes."
 
@@ -143,9 +149,13 @@ class MonitorAnswer:
         """Return the policy's constraint of this name."""
         return next(each for each in self.findings.policy.constraints if each.name == name)
 
-    def alarm(self, alarm: Alarm) -> str:
-        """Return a sentence that gives an alarm's periods and figures."""
-        when, voice, against = capital(periods_in_words(alarm.since, alarm.until)), self.voice, alarm.against or 0
+    def alarm(self, alarm: Alarm, when: str | None = None) -> str:
+        """Return a sentence that gives an alarm's figures. It opens with `when`, or else with the alarm's periods."""
+        when, voice, against = (
+            when or capital(periods_in_words(alarm.since, alarm.until)),
+            self.voice,
+            alarm.against or 0,
+        )
         match alarm.kind:
             case "scores":
                 return (
@@ -249,11 +259,9 @@ class MonitorAnswer:
     def _decision_facts(self) -> Iterator[Fact]:
         """Yield the lines on the actions' shares, the decisions that went against the rule, and each constraint."""
         findings, overall, voice = self.findings, self.findings.overall, self.voice
-        shares = (
-            f"{action} {percent(overall.action_shares[action])} ({percent(findings.promise.action_shares[action])})"
-            for action in shown_actions(findings)
-        )
-        yield Fact("Work", f"{', '.join(shares)}; in brackets, when the rule was made")
+        now = series(f"{action} {percent(overall.action_shares[action])}" for action in shown_actions(findings))
+        then = series(percent(findings.promise.action_shares[action]) for action in shown_actions(findings))
+        yield Fact("Work", f"{now} of the cases, against {then} when the rule was made")
         if overall.differing_cases:
             own = overall.policy_cost_per_case
             cost = (
@@ -305,7 +313,7 @@ class MonitorAnswer:
         waiting = sum(not period.is_mature for period in findings.periods)
         delay = f"take {counted(findings.matures, 'day')}" if findings.matures else "come at once"
         last = f"the last {counted(waiting, findings.every)} are" if waiting > 1 else f"the last {findings.every} is"
-        ending = f"so {last} not mature" if waiting else f"so every {findings.every} is mature"
+        ending = f"so {last} not mature (marked *)" if waiting else f"so every {findings.every} is mature"
         return f"Outcomes are as of {findings.as_of}, and are said to {delay}, {ending}."
 
 

@@ -1,5 +1,6 @@
 """This module lays out the figures of `monitor` by period and by segment, and puts the printed answer together."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from stakes.core.constraints import Limit
@@ -20,6 +21,13 @@ def _decimals(value: float | None, places: int) -> str:
     return "-" if value is None else fixed(value, places)
 
 
+def _money(answer: MonitorAnswer, cost: float | None) -> str:
+    """Return a cost per case with as many decimals as give the promise three digits, so that a column lines up."""
+    size = abs(answer.findings.promise.cost_per_case) or 1
+    places = min(max(2 - math.floor(math.log10(size)), 0), 12)
+    return _decimals(None if cost is None else float(answer.voice.signed(cost)), places)
+
+
 def _is_waiting(row: Measures) -> bool:
     """Return whether the row is of a period whose outcomes have not all come."""
     return isinstance(row, MonitoredPeriod) and not row.is_mature
@@ -30,7 +38,7 @@ def before_outcomes(answer: MonitorAnswer) -> Columns:
     columns: Columns = {"Cases": lambda row: figure(row.cases), "PSI": lambda row: _decimals(row.psi, 3)}
     for action in shown_actions(answer.findings):
         columns[f"{capital(action)} share"] = lambda row, own=action: percent(row.action_shares[own])  # type: ignore[misc]
-    columns[f"Predicted {answer.voice.noun}"] = lambda row: answer.voice.value(row.expected_cost_per_case)
+    columns[f"Predicted {answer.voice.noun}"] = lambda row: _money(answer, row.expected_cost_per_case)
     return columns
 
 
@@ -43,7 +51,7 @@ def with_outcomes(answer: MonitorAnswer) -> Columns:
         return "-" if _is_waiting(row) else _decimals(value, 0)
 
     return {
-        f"Real {answer.voice.noun}": lambda row: answer.voice.value(row.cost_per_case),
+        f"Real {answer.voice.noun}": lambda row: _money(answer, row.cost_per_case),
         capital(answer.positives): lambda row: count(row, row.positives),
         "Predicted number": lambda row: count(row, row.expected_positives),
     }
@@ -89,9 +97,12 @@ def outline(findings: MonitorFindings) -> list[Section]:
     remarks = [f"{capital(answer.voice.noun)}s are per case."]
     if len(periods) < len(findings.periods):
         remarks.append(f"These are the last {len(periods)} of {counted(len(findings.periods), findings.every)}.")
-    is_starred = findings.matures is not None and not periods[-1].is_mature
-    remarks.append(answer.basis.removesuffix(".") + " (*)." if is_starred else answer.basis)
-    rest: list[Block] = [answer.facts, table_of(findings, capital(findings.every), periods, columns), " ".join(remarks)]
+    remarks.append(answer.basis)
+    rest: list[Block] = [
+        answer.facts,
+        table_of(findings, capital(findings.every), periods, columns),
+        " ".join(filter(None, remarks)),
+    ]
     rest += [Bullets(answer.notes)] if answer.notes else []
     sections = [
         Section("", [f"Warning: {text}" for text in answer.warnings]),
