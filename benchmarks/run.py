@@ -2,7 +2,8 @@
 
 python benchmarks/run.py [GROUP ...]
 
-The groups are commands, everyday, constraints, large, app, sweeps, grouping, intervals, estimator and one_case.
+The groups are commands, everyday, constraints, large, monitor, app, sweeps, grouping, intervals, estimator and
+one_case.
 """
 
 import subprocess
@@ -19,6 +20,7 @@ GROUPS = (
     "everyday",
     "constraints",
     "large",
+    "monitor",
     "app",
     "sweeps",
     "grouping",

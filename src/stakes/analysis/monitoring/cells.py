@@ -274,15 +274,14 @@ class Cells:
             prices = np.where(self.lacks_amount[:, None], prices, by_amounts)
         return self._with_overtime(prices)
 
-    def money(self, prices: Array, factor: Array) -> tuple[Array, Array, Array]:
-        """Return each slice's weight, its total at these `prices` and that total's variance, under a `factor`."""
-        sizes, totals = (
-            self.total(factor * self.weights),
-            self.total(factor * (prices * self.moments.first).sum(axis=1)),
-        )
-        deviations = self.deviations(prices, totals / np.where(sizes > 0, sizes, np.inf)) * factor[:, None]
-        variances = self.total(np.einsum("cj,cjk,ck->c", deviations, self.moments.second, deviations))
-        return sizes, totals, np.maximum(variances, 0)
+    def money(self, prices: Array, factor: Array) -> tuple[Array, Array]:
+        """Return each slice's weight, and its total at these `prices`, under a `factor` on the cells."""
+        return self.total(factor * self.weights), self.total(factor * (prices * self.moments.first).sum(axis=1))
+
+    def variances(self, deviations: Array, factor: Array) -> Array:
+        """Return the variance of each slice's total, from its cells' prices less a mean, under a `factor`."""
+        scaled = deviations * factor[:, None]
+        return np.asarray(self.total(np.einsum("cj,cjk,ck->c", scaled, self.moments.second, scaled)).clip(min=0))
 
     def deviations(self, prices: Array, means: Array) -> Array:
         """Return the `prices` of each cell less the mean cost of its slice."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from stakes.analysis.costing.moments import summed_by_kind
 from stakes.analysis.inference.variance import cube, typical_weights, unseen_steps
 from stakes.analysis.monitoring.cells import Cells
 from stakes.analysis.monitoring.ranking import Ranking
@@ -79,7 +80,7 @@ def _ratio(top: Array, bottom: Array) -> Array:
 
 def _mean(cells: Cells, prices: Array, factor: Array) -> Array:
     """Return each slice's cost per case at these prices, with NaN where `factor` leaves it no cases."""
-    sizes, totals, _ = cells.money(prices, factor)
+    sizes, totals = cells.money(prices, factor)
     return _ratio(totals, sizes)
 
 
@@ -89,15 +90,19 @@ def _real_costs(cells: Cells) -> dict[str, Array]:
     The interval is made as in `evaluate`, allowing for skew and for a costly case that the slice happens to lack.
     """
     moments, costed = cells.moments, cells.costed
-    sizes, totals, variances = cells.money(cells.prices, costed)
+    sizes, totals = cells.money(cells.prices, costed)
     means, margins = _ratio(totals, sizes), np.full((2, cells.size), np.nan)
     deviations = cells.deviations(cells.prices, np.nan_to_num(means))
+    variances = cells.variances(deviations, costed)
     thirds = cells.total(cube(deviations * costed[:, None], moments.third)).clip(-(variances**1.5), variances**1.5)
     if (is_used := (costed > 0) & ~cells.lacks_amount).any():
-        decisions = moments.decisions[cells.policy]
-        prices = decisions.prices[decisions.patterns[is_used]]
+        decisions, (examples, kinds) = moments.decisions[cells.policy], moments.kinds([cells.policy])
+        prices = decisions.prices[decisions.patterns[examples]]
         prices[:, :, 0] -= totals.sum() / sizes.sum()
-        steps = unseen_steps(prices, moments.cases[is_used], moments.third[is_used], typical_weights(moments))
+        cases, third = moments.cases * is_used, moments.third * is_used[:, None, None]
+        steps = unseen_steps(
+            prices, summed_by_kind(cases, kinds), summed_by_kind(third, kinds), typical_weights(moments)
+        )
         for at in np.flatnonzero(sizes):
             margins[:, at] = np.array(Spread(variances[at], thirds[at], *steps).margins()) / sizes[at]
     has_own = cells.own is not cells and not cells.monitored.seen

@@ -103,6 +103,14 @@ class Reference:
         return 0.0 if promise.high is None else (promise.high - promise.cost_per_case) / NORMAL_QUANTILE
 
     @property
+    def predicted_variance(self) -> float:
+        """The variance of one case's predicted cost, as far as its band and action show it. Zero without a profile."""
+        if self.cases is None or self.rates is None or self.mean_costs is None:
+            return 0.0
+        costs, weights = np.einsum("ayb,ay->ab", self.rates, self.mean_costs), self.cases.sum(axis=1)
+        return float(np.average((costs - np.average(costs, weights=weights)) ** 2, weights=weights))
+
+    @property
     def cost_scale(self) -> float:
         """The size of the cost per case, of which a change that matters is a share.
 

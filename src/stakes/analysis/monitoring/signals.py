@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from stakes.analysis.monitoring.cells import Cells
-from stakes.analysis.monitoring.reference import Reference, marks, needs_outcomes
+from stakes.analysis.monitoring.reference import marks, needs_outcomes
 from stakes.analysis.monitoring.watches import Looks, Rise, Run, Season, Shift, Watch, score_shift
 from stakes.backends.table import Array
 from stakes.core import tolerances
@@ -55,11 +55,18 @@ def _falling(watch: Rise) -> Rise:
     return replace(watch, excess=-watch.excess)
 
 
-def _of_cost(watch: Rise, reference: Reference, looks: Looks) -> Rise:
-    """Return a watch on a cost per case, with the rises that matter for a cost."""
-    scale = reference.cost_scale
+def _money_watch(cells: Cells, prices: Array, factor: Array, level: float, variance: float, looks: Looks) -> Rise:
+    """Return the watch for a rise above `level` in the cost per case at these `prices`, as yet without an `error`.
+
+    `variance` is that of one of the reference's cases. It steadies a period whose few cases happen to be alike.
+    """
+    sizes, totals = cells.money(prices, factor)
+    means = np.full(cells.size, totals.sum() / max(sizes.sum(), tolerances.TINY))
+    own = cells.variances(cells.deviations(prices, means), factor)
+    variances = np.maximum(own, (own + variance * cells.total(factor**2 * cells.squares)) / 2)
+    scale = cells.monitored.reference.cost_scale
     season = Season(_MOST_OF_A_SEASON * scale, MATERIAL * scale, looks.lead_in)
-    return replace(watch, least=_LEAST_AFTER_A_JUMP * scale, season=season)
+    return Rise(sizes, totals - level * sizes, variances, 0.0, _LEAST_AFTER_A_JUMP * scale, season=season)
 
 
 def shift_of(cells: Cells) -> Shift | None:
@@ -98,11 +105,12 @@ def _predicted_cost_watch(cells: Cells, factor: Array, looks: Looks) -> Rise | N
     reference = cells.monitored.reference
     if (profile := reference.spec.promise.profile) is None or cells.expected_prices is None:
         return None
-    sizes, totals, variances = cells.money(cells.expected_prices, factor)
+    watch = _money_watch(
+        cells, cells.expected_prices, factor, profile.expected_cost, reference.predicted_variance, looks
+    )
     # The reference's own cases were a sample of the scores and amounts too.
-    of_one_case = variances.sum() / max(float(factor**2 @ cells.squares), tolerances.TINY)
-    error = float(np.sqrt(of_one_case / reference.independent_cases))
-    return _of_cost(Rise(sizes, totals - profile.expected_cost * sizes, variances, error, 0.0), reference, looks)
+    of_one_case = watch.variances.sum() / max(float(factor**2 @ cells.squares), tolerances.TINY)
+    return replace(watch, error=float(np.sqrt(of_one_case / reference.independent_cases)))
 
 
 def counted_towards(cells: Cells, target: Target) -> tuple[Array, Array, Array]:
@@ -175,9 +183,9 @@ def constraint_signals(cells: Cells, is_judged: Array) -> Iterator[Signal]:
 def _cost_watch(cells: Cells, is_judged: Array, looks: Looks) -> Rise:
     """Return the watch on the real cost per case against the promise, in the periods that `is_judged` marks."""
     reference = cells.monitored.reference
-    sizes, totals, variances = cells.money(cells.prices, cells.costed * is_judged[cells.slices])
-    excess = totals - reference.spec.promise.cost_per_case * sizes
-    return _of_cost(Rise(sizes, excess, variances, reference.cost_error, 0.0), reference, looks)
+    factor, variance = cells.costed * is_judged[cells.slices], reference.cost_error**2 * reference.independent_cases
+    watch = _money_watch(cells, cells.prices, factor, reference.spec.promise.cost_per_case, variance, looks)
+    return replace(watch, error=reference.cost_error)
 
 
 def _surprise(cells: Cells, values: Array, factor: Array, sizes: Array | None = None) -> Rise:

@@ -1,0 +1,185 @@
+"""When `monitor` sets off an alarm, since when, and what it then advises. `evaluate` and `apply` share its tests."""
+
+import monitor_alarms
+import polars as pl
+import pytest
+from monitored_cases import USUAL, blank_where, kinds, look, policy, weeks, without_outcomes, words
+
+import stakes
+from stakes import Costs, StakesError
+
+MORE_MISSES, STUCK, NONE_CAME = (400, 100, 200, 300), (0, 0, 450, 550), (0, 500, 0, 500)
+
+
+def test_a_miss_says_since_when_and_what_tuning_again_saves():
+    """The low scores are now 40% positive. To flag them costs 300, where passing them costs 1,000."""
+    found = look(weeks(*[USUAL] * 5, *[MORE_MISSES] * 3))
+    assert (found.verdict, found.since, found.is_alarm, kinds(found.alarms)) == (
+        "missed",
+        "2026-W07",
+        True,
+        ["outcomes"],
+    )
+    assert (found.overall.first, found.overall.cases, found.alarms[0].value) == ("2026-W07", 3000, pytest.approx(1.1))
+    assert (found.retuning.saves, found.retuning.established) == (pytest.approx(0.7), True)
+    # The AUC has fallen from (1 + 400 / 450 - 100 / 550) / 2 to (1 + 400 / 600 - 100 / 400) / 2.
+    assert found.advice == "check-model" and "their AUC is 0.71, down from 0.85" in words(found)
+
+
+def test_scores_that_rank_as_well_but_mean_more_call_for_tuning():
+    """Every odds of a positive is three times what it was, so the ranking is as good."""
+    found = look(weeks(*[(1200, 100, 150, 450)] * 2))
+    assert (found.verdict, found.advice) == ("missed", "tune-again")
+    assert found.retuning.saves == pytest.approx((5 * 150 - 450) / 1900)
+    assert "Tune it again: that would save 0.158 cost units a case" in words(found)
+
+
+def test_late_outcomes_do_not_hide_a_miss():
+    found = look(weeks(MORE_MISSES, *[(400, 100, 0, 500)] * 3), matures="21d", as_of="2026-02-01")
+    assert (found.verdict, found.overall.cost_per_case) == ("missed", 1.1)
+
+
+def test_a_gap_that_is_within_the_promises_own_error_is_no_alarm_however_long_it_lasts():
+    """The promise's 50 misses could well have been 60."""
+    found = look(weeks(*[(40_000, 10_000, 6_000, 44_000)] * 20))
+    assert (found.verdict, found.overall.cost_per_case) == ("holding", 0.4)
+
+
+def test_a_few_cases_that_happen_to_be_alike_set_off_no_alarm():
+    assert look(weeks(USUAL, (0, 0, 0, 5), (1, 0, 0, 0), (0, 0, 1, 0))).verdict == "holding"
+
+
+@pytest.mark.parametrize(
+    ("scale", "high", "verdict"), [(1000, 560, "too-early"), (0.02, 800, "too-early"), (1, 700, "scores-changed")]
+)
+def test_a_shift_must_be_both_material_and_beyond_chance(scale, high, verdict):
+    """The PSI is 0.014, 0.42 and 0.17."""
+    assert without_outcomes(weeks((round(high * scale), 0, 0, round((1000 - high) * scale)))).verdict == verdict
+
+
+def test_a_dead_model_shows_before_any_outcome():
+    found = look(weeks(USUAL, USUAL, STUCK), matures="14d", as_of="2026-01-26")
+    assert (found.verdict, found.advice, found.since) == ("scores-changed", "check-model", "2026-W04")
+    assert not found.is_judged and "No week since then has all its outcomes yet" in words(found)
+
+
+def test_an_alarm_ends_when_the_measure_recovers():
+    found = without_outcomes(weeks(USUAL, STUCK, USUAL, USUAL))
+    assert (found.verdict, found.alarms) == ("too-early", ())
+    assert {(alarm.since, alarm.until) for alarm in found.past_alarms} == {("2026-W03", "2026-W03")}
+    assert "An earlier alarm has ended. In 2026-W03 the scores" in words(found)
+
+
+def test_trouble_that_has_ended_hides_no_later_trouble():
+    found = without_outcomes(weeks(STUCK, *[USUAL] * 8, (700, 0, 0, 300)))
+    assert (found.verdict, found.since) == ("scores-changed", "2026-W11")
+
+
+def by_amount(*amounts):
+    """A policy whose miss costs the amount, which was 5, and many cases with these amounts by week."""
+    saved = policy(Costs.binary(fp=1, fn="amount"), weeks([100 * n for n in USUAL], amount=5.0))
+    return weeks(
+        *[[100 * n for n in USUAL]] * len(amounts), amount=pl.Series([x for x in amounts for _ in USUAL])
+    ), saved
+
+
+def test_a_cost_that_creeps_up_is_a_season_but_one_that_jumps_is_not():
+    """An amount of 6.4 raises the cost by a fifth, from 0.1 + 0.25 to 0.1 + 0.32."""
+    assert look(*by_amount(*(5 + 1.4 * week / 30 for week in range(31)))).verdict == "holding"
+    found = look(*by_amount(*[5.0] * 10, *[6.4] * 50))
+    assert (found.verdict, found.since, kinds(found.alarms)) == ("missed", "2026-W12", ["cost", "expected-cost"])
+    assert found.advice == "keep" and "Keep it, and expect the higher cost" in words(found)
+
+
+def test_larger_amounts_show_before_outcomes_and_call_for_no_change_yet():
+    found = without_outcomes(*by_amount(5.0, 8.0))
+    assert (found.verdict, found.advice, found.alarms[0].value) == ("scores-changed", "wait", pytest.approx(0.5))
+
+
+@pytest.mark.parametrize(
+    ("seen", "cases", "verdict"),
+    [
+        ("flag", (250, 250, 50, 450), "missed"),
+        ("flag", MORE_MISSES, "holding-where-seen"),
+        ("pass", MORE_MISSES, "missed"),
+        ("pass", (400, 100, 38, 462), "holding-where-seen"),
+    ],
+)
+def test_seen_cases_are_judged_against_their_scores(seen, cases, verdict):
+    assert look(weeks(*[cases] * 4), seen=seen).verdict == verdict
+
+
+@pytest.mark.parametrize(("missed", "is_alarm"), [(58, False), (120, True)])
+def test_a_target_is_missed_only_if_clearly_worse_than_the_promises_own_rate(missed, is_alarm):
+    """The promise caught 400 of 450, which is 88.9%. With 58 missed it is 87.3%, and with 120 it is 76.9%."""
+    found = look(weeks(*[(400, 100, missed, 500 - missed)] * 8), policy(min_sensitivity=0.88))
+    assert found.overall.constraints["sensitivity"] == pytest.approx(400 / (400 + missed))
+    assert ("target" in kinds(found.alarms)) == is_alarm
+
+
+def test_a_limit_on_arrival_is_missed_when_the_cases_double():
+    saved = policy(capacity=500, per="day", realtime=True)
+    found = without_outcomes(weeks(USUAL, [2 * n for n in USUAL]), saved)
+    assert (found.verdict, found.advice, found.alarms[0].value) == ("missed", "tune-again", 2)
+
+
+def test_a_delay_that_is_too_short_withholds_the_verdict():
+    cases = weeks(USUAL, USUAL, NONE_CAME)
+    found = look(cases)
+    assert (found.verdict, found.advice, found.overall.last) == ("too-early", "wait", "2026-W03")
+    assert "From 2026-W04 on, 0 of the mature cases have the outcome '1', where the scores predict 450" in words(found)
+    assert look(cases, trust="y").overall.last == "2026-W04"
+
+
+def test_unknown_outcomes_that_were_filled_in_with_zeros_are_no_success():
+    found = look(weeks(*[(400, 100, 0, 500)] * 3))
+    assert found.verdict == "too-early" and "that got 'pass'" in words(found) and "--seen" in words(found)
+
+
+def test_scores_that_have_crept_up_do_not_pass_for_late_outcomes():
+    found = look(weeks(*[(440, 510, 10, 40)] * 3))
+    assert found.verdict == "missed" and "outcomes-late" not in [caveat.code for caveat in found.caveats]
+
+
+def test_evaluate_gives_the_same_verdict_and_advice_with_and_without_the_score():
+    for counts in (USUAL, (400, 100, 70, 430), (1200, 100, 150, 450), MORE_MISSES):
+        cases = weeks(counts, counts)
+        [alone], [beside] = (
+            stakes.evaluate(cases, policy=policy(), frequency="n", **x).drift for x in ({}, {"score": "s"})
+        )
+        monitored = look(cases)
+        assert (alone.verdict, alone.advice) == (beside.verdict, beside.advice) == (monitored.verdict, monitored.advice)
+
+
+def test_evaluate_refuses_outcomes_that_are_missing_by_action_but_not_at_random():
+    asked = {"policy": policy(), "frequency": "n", "drop_missing": True}
+    with pytest.raises(StakesError, match="stakes monitor with --seen 'flag'"):
+        stakes.evaluate(blank_where(weeks(USUAL), pl.col("s") < 0.5), **asked)
+    result = stakes.evaluate(blank_where(weeks(USUAL, USUAL), pl.col("day").dt.day() > 5), **asked)
+    assert result.drift[0].verdict == "holding" and "assumes that all their outcomes have come" in words(result)
+
+
+@pytest.mark.parametrize(
+    ("making", "asked"), [({"capacity": 600, "per": "day"}, {}), ({}, {"where": "n >= 0 and day >= '2026-01-01'"})]
+)
+def test_evaluate_looks_for_late_outcomes_by_any_date_that_it_knows(making, asked):
+    """The misses of the first weeks make up for the last, so all the cases together look sound."""
+    cases = weeks(*[(400, 100, 70, 430)] * 5, NONE_CAME)
+    [row] = (result := stakes.evaluate(cases, policy=policy(**making), frequency="n", **asked)).drift
+    assert (row.held, row.verdict, row.advice) == (None, "too-early", "wait")
+    assert "From 2026-02-09 on, 0 of the cases" in words(result)
+
+
+def test_apply_warns_of_a_model_that_is_stuck(tmp_path):
+    def codes(scores):
+        return [caveat.code for caveat in policy().apply(pl.DataFrame({"s": scores}), tmp_path / "out.csv").caveats]
+
+    assert "scores-changed" in codes([0.1] * 200)
+    assert "scores-changed" not in codes([0.1] * 110 + [0.8] * 90) + codes([0.1] * 3)
+
+
+@pytest.mark.slow
+def test_the_benchmark_finds_a_fault_and_leaves_a_healthy_year_alone():
+    setting = monitor_alarms.Setting()
+    assert not monitor_alarms.alarmed_periods(0, setting, 52)
+    assert monitor_alarms.caught(setting, "more false alarms", 1)[1] == 1
