@@ -3,9 +3,8 @@
     python benchmarks/monitor_alarms.py [RUNS [healthy | faults]]
 
 Each run makes a policy on 13 weeks of 3,500 claims, 3.8% of them fraud, with skewed amounts. It then looks at every
-period of the next year, using only the periods so far. Every alarm counts, and so do a warning of late outcomes and a
-fall in AUC. The season moves the log odds of fraud by 0.1 and the amounts by 5% each way, from a random point in the
-year.
+period of the next year, using only the periods so far. Every alarm counts, and so does a warning of late outcomes. The
+season moves the log odds of fraud by 0.1 and the amounts by 5% each way, from a random point in the year.
 """
 
 import math
@@ -19,7 +18,8 @@ import numpy as np
 from numpy.random import Generator
 
 from stakes import Costs, Policy, evaluate
-from stakes.analysis.monitoring.signals import constraint_signals, outcome_signals, shift_signals, shortage_signals
+from stakes.analysis.monitoring.outcomes import shortage_watches
+from stakes.analysis.monitoring.signals import constraint_signals, outcome_signals, shift_signals
 from stakes.analysis.monitoring.watches import LOOKS, Watch
 from stakes.api.options.monitoring import MonitorOptions
 from stakes.api.planning.monitoring import MonitorPlan
@@ -51,7 +51,7 @@ HEALTHY = {
     "Outcomes of the flagged only": ALERTS_ONLY,
     "With an audit of a tenth of the rest": AUDITED,
     "A daily capacity and a minimum sensitivity": Setting(
-        making={"capacity": 60, "per": "day", "min_sensitivity": 0.6}
+        making={"capacity": 60, "per": "day", "min_sensitivity": 0.45}
     ),
     "A promise from two weeks": Setting(weeks_of_promise=2),
     "Looked at every day": Setting(looking={"every": "day"}),
@@ -113,12 +113,16 @@ def watches(random: Generator, policy: Policy, cases: dict[str, np.ndarray], set
     keywords = {"date": "day", "every": "week", "matures": "0d", "as_of": "2030-01-01", **setting.looking}
     with Store() as store:
         look = MonitorPlan(policy, MonitorOptions.from_keywords(keywords)).monitoring(cases, store)
-        cells, every = look.cells, look.calendar.between(0, look.calendar.mature)
-        signals = [*outcome_signals(cells, every, look.calendar.looks), *constraint_signals(cells, every)]
-        signals += shift_signals(cells, look.calendar.looks)
-        yield from (signal.watch for signal in (*signals, *(each for _, each in shortage_signals(cells, every))))
-        if look.ranking and (of_auc := look.ranking.watch(look.monitored.reference, cells.is_known.all(axis=1))):
-            yield of_auc
+        cells, looks, every = look.cells, look.calendar.looks, look.calendar.between(0, look.calendar.mature)
+        signals = [
+            *outcome_signals(cells, every, looks),
+            *constraint_signals(cells, every),
+            *shift_signals(cells, looks),
+        ]
+        if ranking := look.alarms.ranking:
+            signals += ranking.signals(look.monitored.reference, cells.is_known.all(axis=1))
+        yield from (signal.watch for signal in signals)
+        yield from (watch for _, watch in shortage_watches(cells, every))
 
 
 def so_far(watch: Any, periods: int) -> Any:

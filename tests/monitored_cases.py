@@ -5,6 +5,8 @@ false alarm and 5 for a miss, the rule flags the first half and promises (100 + 
 """
 
 from datetime import date, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -26,8 +28,12 @@ def weeks(*counts, **columns):
 
 
 def policy(costs=COSTS, cases=None, **options):
+    """It has been through a file, as a monitored policy has."""
     cases = weeks(USUAL) if cases is None else cases
-    return stakes.evaluate(cases, costs, actual="y", score="s", frequency="n", in_sample=True, **options).policy
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "policy.json")
+        stakes.evaluate(cases, costs, actual="y", score="s", frequency="n", in_sample=True, save=path, **options)
+        return stakes.load_policy(path)
 
 
 def look(cases, saved=None, **options):

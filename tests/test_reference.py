@@ -96,6 +96,7 @@ RUNS = {
     "evaluate without costs": [f"evaluate {CASES} --score old_model --show all"],
     "rule": ["rule --fp 30 --fn 120", "rule --fp 18 --fn 42 --probability 0.3"],
     "apply": ["apply policy.json claims.csv -o out.csv", "apply policy.json gaps.csv -o out.csv --set-aside aside.csv"],
+    "monitor": ["monitor policy.json twice.csv --date day --every week --matures 7d --by region"],
     "sql": ["sql policy.json"],
 }
 
@@ -112,11 +113,12 @@ def test_real_output_has_the_documented_keys_and_types(generator, shell):
     )
     cases.write_csv("claims.csv")
     cases.with_columns(amount=pl.col("amount").shift()).write_csv("gaps.csv")
+    cases.with_columns(pl.col("amount") * 2).write_csv("twice.csv")
     shell.write("costs.toml", COSTS)
     seen = set()
     for document in generator.documents():
         for line in RUNS[document.name]:
-            check_json(generator, json.loads(shell.run(f"{line} --json").out), document, document.name, seen)
+            check_json(generator, json.loads(shell.attempt(f"{line} --json").out), document, document.name, seen)
     assert set(re.findall(r"^### (.*)", read("json.md"), re.M)) <= seen, "Add a run that prints these objects."
 
 

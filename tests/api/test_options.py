@@ -14,6 +14,7 @@ from stakes.analysis.fitting.calibration.calibration import METHODS
 from stakes.api.options.common import Deciding, Reading
 from stakes.api.options.costs import CostOptions
 from stakes.api.options.evaluation import EvaluateOptions
+from stakes.api.options.monitoring import MonitorOptions
 from stakes.api.options.others import Database, MatrixLayout, SettingAside
 from stakes.api.options.per_action import PerAction
 from stakes.api.result import TableName
@@ -65,6 +66,19 @@ def test_shared_options_are_alike_everywhere(function):
     shared = declared.keys() & taken.keys()
     assert shared
     assert {name: taken[name] for name in shared} == {name: declared[name] for name in shared}
+
+
+def test_monitor_takes_its_declared_options_in_python_and_in_the_command():
+    declared, taken = as_keywords(*MonitorOptions.__annotations__.values()), keywords_of(stakes.monitor)
+    assert taken.pop("date") == (str, inspect.Parameter.empty)
+    assert taken == {name: declared[name] for name in taken}
+    assert declared.keys() - taken.keys() == {"date", "predicted", "cluster", "prevalence", "scored_at"}
+    assert {each.name for each in load_command("monitor").params} ^ taken.keys() == {
+        "policy",
+        "cases",
+        "date",
+        "as_json",
+    }
 
 
 def test_the_command_adds_only_the_costs_and_what_to_print():

@@ -13,10 +13,11 @@ from stakes.api.options.evaluation import RowChoice, Sampling
 from stakes.api.options.monitoring import Decisions, MonitorOptions, Outcomes, Periods, Review
 from stakes.api.planning.monitoring import MonitorPlan
 from stakes.api.policy import load_policy
-from stakes.api.showing import Shown, with_inherited_attributes
+from stakes.api.showing import Shown
 from stakes.api.types import DateOrder, DecimalMark, Label, LazyModule, Names, Path, Rows
 from stakes.backends.numpy.store import Store
 from stakes.core.arguments import Arg
+from stakes.core.docstrings import with_inherited_attributes
 from stakes.core.errors import StakesError, renaming_arguments
 from stakes.core.policy import PolicySpec
 from stakes.core.results.monitoring import Every, MonitorFindings
@@ -39,6 +40,13 @@ class MonitorResult(Shown, MonitorFindings):
     """The findings of `monitor`. Print it for the verdict, the advice and the latest periods.
 
     Money is a cost, so a profit is negative. None means undefined or unknown.
+
+    >>> from stakes import Costs, evaluate, monitor
+    >>> cases = {"day": ["2026-01-15"] * 4, "y": [1, 0, 1, 0], "s": [0.8, 0.8, 0.1, 0.1], "n": [400, 100, 50, 450]}
+    >>> policy = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s", frequency="n").policy
+    >>> result = monitor(policy, cases, date="day", matures="30d", as_of="2026-04-01", frequency="n")
+    >>> result.verdict, result.advice, result.periods[0].cost_per_case
+    ('holding', 'keep', 0.35)
 
     Attributes:
         inputs: The files that were read, which no output may replace.

@@ -10,11 +10,12 @@ from stakes.api.costs import Costs
 from stakes.api.options.common import Deciding, Reading
 from stakes.api.options.declaration import documenting_options
 from stakes.api.options.others import Database, SettingAside
-from stakes.api.showing import Shown, with_inherited_attributes
+from stakes.api.showing import Shown
 from stakes.api.types import Columns, DateOrder, DecimalMark, Frame, Path, Rows, SqlDialect
 from stakes.core.applied import Applied
 from stakes.core.column_kinds import ColumnKind
 from stakes.core.describe import describe
+from stakes.core.docstrings import with_inherited_attributes
 from stakes.core.policy import DECISION, PolicySpec
 from stakes.core.words import counted
 from stakes.io.reading.options import ReadOptions

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import stakes
 from stakes.api.floats import float_fields
-from stakes.api.showing import Shown, with_inherited_attributes
+from stakes.api.showing import Shown
 from stakes.api.types import LazyModule, Path
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
+from stakes.core.docstrings import with_inherited_attributes
 from stakes.core.errors import StakesError, listing, quoted, renaming_arguments, suggestion
 from stakes.core.numbers import figure
 from stakes.core.results import Findings, PolicyResult, RuleFindings

@@ -5,8 +5,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from stakes.api.floats import float_fields
-from stakes.api.showing import Shown, with_inherited_attributes
+from stakes.api.showing import Shown
 from stakes.api.types import LazyModule
+from stakes.core.docstrings import with_inherited_attributes
 from stakes.core.numbers import figure
 from stakes.core.results import ScoreFindings
 from stakes.core.words import counted

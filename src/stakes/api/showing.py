@@ -1,15 +1,10 @@
-"""The public objects show themselves through this module: to `repr`, `print`, a notebook and `help()`."""
+"""The public objects show themselves through this module: to `repr`, `print` and a notebook."""
 
-import inspect
 import textwrap
-from typing import TypeVar
 
 from stakes.render.layout.document import Section
 
-Class = TypeVar("Class", bound=type)
-
 _LONGEST_SUMMARY = 150
-_ATTRIBUTES = "\nAttributes:"
 
 
 class Shown:
@@ -45,11 +40,3 @@ class Shown:
         from stakes.render.layout.notebook import as_html
 
         return as_html(self._notebook_sections())
-
-
-def with_inherited_attributes(cls: Class) -> Class:
-    """Copy the `Attributes:` entries of a class's last base into its docstring, since `help()` shows only its own."""
-    if cls.__doc__ and (base := cls.__bases__[-1].__doc__) and _ATTRIBUTES in (base := inspect.cleandoc(base)):
-        inherited = base.split(_ATTRIBUTES)[1]
-        cls.__doc__ = inspect.cleandoc(cls.__doc__).replace(_ATTRIBUTES, _ATTRIBUTES + inherited)
-    return cls

@@ -38,6 +38,8 @@ class Profile:
 
     Attributes:
         bands: The bands of the score.
+        mildest: The position of the action that does not flag a case. None unless there are just two outcomes.
+        cases_per_batch: The mean weight of the cases that shared the limits. None unless those are `per` a column.
         cases: The weight of the cases, by action, outcome and band.
         weight_of_one: By outcome, the weight that one independent case stands for. It is 1 for a plain sample.
         mean_costs: What a case costs, by action and outcome.
@@ -48,6 +50,8 @@ class Profile:
     """
 
     bands: ScoreBands
+    mildest: int | None
+    cases_per_batch: float | None
     cases: tuple[ByActionAndOutcome, ...]
     weight_of_one: tuple[float, ...]
     mean_costs: ByActionAndOutcome

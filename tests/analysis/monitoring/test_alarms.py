@@ -18,7 +18,7 @@ def test_a_miss_says_since_when_and_what_tuning_again_saves():
         "missed",
         "2026-W07",
         True,
-        ["outcomes"],
+        ["outcomes", "ranking"],
     )
     assert (found.overall.first, found.overall.cases, found.alarms[0].value) == ("2026-W07", 3000, pytest.approx(1.1))
     assert (found.retuning.saves, found.retuning.established) == (pytest.approx(0.7), True)
@@ -68,6 +68,44 @@ def test_an_alarm_ends_when_the_measure_recovers():
     assert (found.verdict, found.alarms) == ("too-early", ())
     assert {(alarm.since, alarm.until) for alarm in found.past_alarms} == {("2026-W03", "2026-W03")}
     assert "An earlier alarm has ended. In 2026-W03 the scores" in words(found)
+
+
+def test_the_outcomes_of_a_spell_that_was_mended_are_no_new_alarm():
+    cases = weeks(USUAL, STUCK, STUCK, *[USUAL] * 6)
+    early, later = (look(cases, matures=delay, as_of="2026-03-08") for delay in ("42d", "14d"))
+    assert (early.verdict, later.verdict) == ("too-early", "holding")
+    assert "outcomes" in kinds(early.past_alarms) and (later.overall.first, later.overall.cost_per_case) == (
+        "2026-W05",
+        0.35,
+    )
+
+
+def test_more_cases_than_a_capacity_was_set_for_are_not_blamed_on_the_model():
+    """Half of the 1,000 high scores now miss a place, and 400 of those 500 are positive."""
+    found = look(weeks(USUAL, [2 * n for n in USUAL]), policy(capacity=500, per="day"))
+    assert (found.verdict, found.advice, found.overall.cost_per_case) == ("missed", "keep", (100 + 5 * 500) / 2000)
+    assert "There are now 2,000 cases for each day, against 1,000" in words(found)
+
+
+def test_a_period_that_lacks_many_outcomes_is_not_judged_by_those_that_came_first():
+    """In the last week every positive is in, but only a tenth of the negatives."""
+    waiting = blank_where(weeks(*[(0, 0, 0, 0)] * 30, (0, 90, 0, 405)), pl.lit(True))
+    found = look(pl.concat([weeks(*[USUAL] * 30, (400, 10, 50, 45)), waiting]), drop_missing=True, trust="y")
+    assert (found.verdict, found.overall.cost_per_case, found.periods[-1].cost_per_case) == ("holding", 0.35, None)
+
+
+def test_losses_that_are_not_yet_booked_are_no_good_news():
+    loss = 5.0 * pl.col("y")
+    saved = policy(Costs.binary(fp=1, fn="loss"), weeks([10 * n for n in USUAL], loss=loss), known_after="loss")
+    found = look(weeks(USUAL, USUAL, loss=loss * (pl.col("day").dt.day() < 12)), saved)
+    assert found.verdict == "too-early" and "as if their losses were not yet booked" in words(found)
+
+
+def test_a_target_that_the_promise_itself_missed_is_said_to_be_missed():
+    cases = weeks((400, 100, 80, 420))
+    renewed = stakes.evaluate(cases, policy=policy(min_sensitivity=0.88), frequency="n", choose="s").policy
+    said = words(look(cases, renewed))
+    assert "It misses a target" in said and "It already missed that when the rule was saved, at 83.3%" in said
 
 
 def test_trouble_that_has_ended_hides_no_later_trouble():

@@ -83,10 +83,29 @@ def test_the_cases_that_made_the_rule_are_predicted_exactly_and_have_not_shifted
     assert overall.psi == pytest.approx(0, abs=1e-9)
     assert overall.expected_positives == pytest.approx(overall.positives)
     assert overall.expected_cost_per_case == pytest.approx(overall.cost_per_case, rel=1e-6)
-    promise = made.policy.promise
+    [again] = stakes.evaluate(cases, policy=made.policy).drift
     assert (overall.cost_per_case, overall.low, overall.high) == pytest.approx(
-        (promise.cost_per_case, promise.low, promise.high)
+        (again.cost_per_case, again.low, again.high)
     )
+
+
+@pytest.mark.parametrize(
+    ("floor", "then", "now"),
+    [("sensitivity", 8 / 9, 450 / 480), ("specificity", 9 / 11, 370 / 520), ("precision", 0.8, 0.75)],
+)
+def test_each_floor_of_a_policy_from_a_file(floor, then, now):
+    found = look(weeks((450, 150, 30, 370)), policy(**{f"min_{floor}": 0.5}))
+    assert (found.promise.targets[floor], found.overall.constraints[floor]) == pytest.approx((then, now))
+
+
+def test_a_segment_that_stands_out_is_named():
+    shops = pl.concat(
+        [weeks(USUAL, shop=pl.lit("a")), weeks(USUAL, shop=pl.lit("b")), weeks((400, 100, 250, 250), shop=pl.lit("c"))]
+    )
+    assert "Where shop is 'c', 650 cases have the outcome '1', and the scores predicted 450." in words(
+        look(shops, by="shop")
+    )
+    assert not look(shops.head(8), by="shop").caveats
 
 
 def test_overtime_is_in_the_real_and_the_predicted_cost():

@@ -104,17 +104,18 @@ def test_the_cuts_by_amount_are_those_of_the_saved_rule(shell, score, setting):
     assert tried >= 4
 
 
-def test_a_saved_rule_that_failed_is_to_be_updated(shell, cases):
+def test_a_saved_rule_that_failed_is_to_be_tuned_again(shell, cases):
     shell.run(f"{CLAIMS} --score new_model --fp 85 --fn 500 --save rule.json")
     assert "kept its promise" in (words := shell.run("evaluate claims.csv --policy rule.json").words)
     assert "Keep it." in words
     cases.with_columns(pl.col("new_model") / 4).write_csv("later.csv")
     words = shell.run("evaluate later.csv --policy rule.json").words
-    assert words.startswith("The saved rule missed its promise")
-    assert "the scores no longer mean what they did. Update it." in words
+    assert words.startswith("Warning: The scores of new_model are spread differently")
+    assert "missed its promise" in words and "the scores no longer mean what they did. Tune it again." in words
     cases.with_columns(new_model=pl.col("noise")).write_csv("broken.csv")
     assert re.search(
-        r"Replace it: that would save [\d,]+ cost units on 4,000 cases\. No new rule .* Pass every case\.",
+        r"Have the model looked at, and the data that feed it\. "
+        r"Meanwhile, replace it: that would save [\d,]+ cost units on 4,000 cases\. No new rule .* Pass every case\.",
         shell.run("evaluate broken.csv --policy rule.json").words,
     )
 
@@ -271,7 +272,7 @@ def test_a_rule_that_keeps_a_floor_is_not_outdone_by_one_that_ignores_it(shell):
     assert "against the 90% required" in words and "is not checked" not in words
     # A file of an older format does not record the floor.
     saved = json.loads(Path("rule.json").read_text())
-    del saved["targets"], saved["column_kinds"], saved["scores"][0]["range"]
+    del saved["targets"], saved["column_kinds"], saved["scores"][0]["range"], saved["promise"]["profile"]
     shell.write("old.json", json.dumps(saved | {"format": 1}))
     assert (
         "set for a minimum, a target or a limit, which is not checked" in shell.run(f"{line} --policy old.json").words

@@ -152,14 +152,15 @@ def test_a_budget_over_two_actions_serves_the_highest_scores_of_the_one_that_a_t
         assert "highest s first" in text and "lowest" not in text
 
 
-def test_a_lead_over_a_saved_rule_that_could_be_luck_says_which_rule_the_answer_is_of(shell):
+def test_a_lead_over_a_saved_rule_that_could_be_luck_is_no_reason_to_change(shell):
     # The saved rule on s again costs 55. One on t has as many misses and one false alarm fewer, among other cases.
     shell.run(f"{LINE} --in-sample --save rule.json")
-    rows = "1,0.5,0.9,40\n1,0.5,0.1,5\n1,0.1,0.9,5\n0,0.5,0.9,14\n0,0.5,0.1,16\n0,0.1,0.9,15\n0,0.1,0.1,105\n"
-    shell.write("later.csv", f"y,s,t,n\n{rows}")
+    positives = "1,0.9,0.9,30\n1,0.5,0.9,10\n1,0.5,0.1,5\n1,0.1,0.9,5\n"
+    negatives = "0,0.9,0.9,5\n0,0.5,0.9,9\n0,0.5,0.1,16\n0,0.1,0.9,15\n0,0.1,0.1,105\n"
+    shell.write("later.csv", f"y,s,t,n\n{positives}{negatives}")
     words = shell.run("evaluate later.csv --frequency n --policy rule.json --score t").words
-    assert "could be luck, so either will do. The rest of this answer, and any policy file from this run, is" in words
-    assert "Flag when t is" in words and "Keep it" not in words
+    assert "Keep it. Flag when s is" in words and "but so small a lead could be luck" in words
+    assert "eplace it" not in words
 
 
 def test_a_middle_action_is_not_said_to_catch(shell):

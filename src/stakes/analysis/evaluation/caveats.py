@@ -65,7 +65,8 @@ def warn_of_weak_scores(evaluation: JudgedEvaluation, findings: Findings) -> Fin
     """
     scoring, aucs = evaluation.scoring, evaluation.aucs.by_model
     caveats: list[Caveat] = []
-    for candidate in scoring.candidates:
+    # Without the cases that an action hid, the scores span less, and their AUC is lower for that reason alone.
+    for candidate in () if scoring.problem.unseen else scoring.candidates:
         caveats += fallen_auc_caveats(candidate, aucs.get(candidate.model or ""), float(scoring.cases))
     described = scoring.candidates[evaluation.described]
     caveats += no_signal_caveats(described, aucs.get(described.model or ""))

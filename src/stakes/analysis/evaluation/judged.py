@@ -106,6 +106,8 @@ class JudgedEvaluation:
             return listed
         costs = {at: getattr(scoring.policies[at], scoring.ranked_by) for at in listed.policies}
         rivals = [at for at in listed.of_models if at in costs and costs[at] <= costs[saved]]
+        # A saved baseline is the same choice as the new one.
+        rivals += [at for at in costs if at not in (saved, *rivals) and scoring.moments.are_alike(at, saved)]
         if not rivals or self.is_lead_established(min(rivals, key=costs.__getitem__), saved, listed.policies):
             return listed
         if (gain := self.gain_from_refitting(saved)) and gain.established:
@@ -120,7 +122,9 @@ class JudgedEvaluation:
             return None
         [(position, candidate, spec)] = saved
         is_checked = not (spec.promise.unobserved_share or self.problem.unseen)
-        is_todays = self.current in (None, candidate.name)
+        is_todays = (
+            self.current in (None, candidate.name) and spec.constraints.limits == self.problem.constraints.limits
+        )
         return position if is_checked and is_todays and are_same_costs(spec.costs, self.problem.costs) else None
 
     def is_lead_established(self, leader: int, other: int, among: Sequence[int]) -> bool:

@@ -1,20 +1,25 @@
 """Words the reasons to take care with what `monitor` found."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from stakes.analysis.monitoring.calendar import Calendar
 from stakes.analysis.monitoring.cells import Cells
 from stakes.analysis.monitoring.outcomes import Shortage
-from stakes.analysis.monitoring.ranking import Ranking
-from stakes.analysis.monitoring.reference import Reference
-from stakes.analysis.monitoring.signals import limit_use
-from stakes.analysis.monitoring.watches import Run
+from stakes.analysis.monitoring.signals import MATERIAL, count_watch, limit_use
+from stakes.analysis.monitoring.watches import LOOKS
+from stakes.backends.table import Array
+from stakes.core import tolerances
 from stakes.core.arguments import Arg
 from stakes.core.errors import quoted
-from stakes.core.numbers import figure, fixed, percent
+from stakes.core.numbers import figure, percent
 from stakes.core.results import Caveat
+from stakes.core.results.sizes import HIDDEN_AMONG
 from stakes.core.words import counted, series
 from stakes.io.cases.layout import Cases
+
+_FEW_CASES = 3
 
 
 def of_shortage(short: Shortage | None, calendar: Calendar, actual: str, matures: int) -> Iterator[Caveat]:
@@ -27,6 +32,12 @@ def of_shortage(short: Shortage | None, calendar: Calendar, actual: str, matures
         f"outcome {quoted(short.outcome)}, where the scores predict {figure(round(short.due))}. So those periods are "
         "not judged."
     )
+    if short.is_of_cost:
+        finding = (
+            f"From {calendar.labels[short.start]} on, the mature cases with the outcome {quoted(short.outcome)} cost "
+            f"{percent(short.seen / short.due)} of what such cases did when the rule was made, as if their losses were "
+            "not yet booked. So those periods are not judged."
+        )
     longer = f"If outcomes take longer than {counted(matures, 'day')}, raise {Arg.MATURES}."
     if short.action:
         longer += f" If that action hides them, name the actions that do not with {Arg.SEEN}."
@@ -55,14 +66,39 @@ def of_absent_actions(cells: Cells, *, has_outcomes: bool) -> Iterator[Caveat]:
         )
 
 
-def of_fallen_auc(run: Run | None, ranking: Ranking | None, calendar: Calendar, then: Reference) -> Iterator[Caveat]:
-    """Yield a caveat if the scores tell the outcomes apart clearly less well in this run of periods."""
-    if run and ranking and (now := ranking.merged(calendar.between(run.start, run.stop)).auc_and_ks(0)):
+def of_ignored_outcomes(cells: Cells, is_mature: Array) -> Iterator[Caveat]:
+    """Yield a caveat if just some cases of the unseen actions have outcomes, which may be an audit without weights."""
+    is_unseen = is_mature[cells.slices] & ~cells.needs_outcome & cells.is_promised & ~cells.is_audit
+    ignored = float(cells.moments.cases @ (is_unseen & cells.has_outcome))
+    if 0 < ignored < cells.moments.cases @ is_unseen / 2 and not cells.is_audit.any():
         yield Caveat(
-            "ranking-fell",
-            f"The scores tell the outcomes apart less well than when the rule was saved. Since "
-            f"{calendar.labels[run.start]} their AUC is {fixed(now[0], 2)}, down from "
-            f"{fixed(then.spec.promise.auc or 0, 2)}, where 0.5 is chance.",
+            "outcomes-ignored",
+            f"The outcomes of {counted(ignored, 'mature case')} with an unseen action are ignored. If those cases were "
+            f"drawn at random, give their weights with {Arg.WEIGHT}, and the whole cost can be known.",
+        )
+
+
+def of_segments(cells: Cells, column: str, labels: Sequence[str]) -> Iterator[Caveat]:
+    """Yield a caveat on the segment whose positives are furthest past their prediction, if it stands out from the rest.
+
+    The slices of the cells are the `labels`, and then the cases that are in none.
+    """
+    problem, is_listed = cells.moments.problem, np.arange(cells.size) < len(labels)
+    if problem.positive is None or not cells.monitored.reference.predicts:
+        return
+    watch = count_watch(cells, list(range(len(problem.costs.actions))), problem.positive, is_listed)
+    seen, due = watch.sizes + watch.excess, watch.sizes
+    ratios = (seen.sum() - seen) / np.maximum(due.sum() - due, tolerances.TINY)  # of the other segments
+    gaps = seen - due * np.maximum(ratios, 1)
+    is_material = (gaps > MATERIAL * due) & (due < due.sum()) & (cells.total(cells.moments.cases) >= HIDDEN_AMONG)
+    # A few more cases are allowed for, since there may be very many segments.
+    errors = np.where(is_material, gaps / np.sqrt(watch.variances * np.maximum(ratios, 1) + _FEW_CASES), 0)
+    if errors[at := int(errors.argmax())] > LOOKS["day"].z:
+        yield Caveat(
+            "segment-stands-out",
+            f"Where {column} is {quoted(labels[at])}, {figure(round(seen[at]))} cases have the outcome "
+            f"{quoted(problem.costs.outcomes[problem.positive])}, and the scores predicted {figure(round(due[at]))}. "
+            "That is well above the other segments, as it may have been when the rule was made.",
         )
 
 

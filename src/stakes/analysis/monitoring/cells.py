@@ -15,11 +15,12 @@ from stakes.analysis.monitoring.reference import Reference
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
-from stakes.core.costs import Sides
 from stakes.core.labels import find_label
 from stakes.core.terms import Term
 
 _MANY_DUE = 30
+# A period is judged by its outcomes only if at most this share of its cases lack one.
+MOST_MISSING = 0.05
 OWN, DONE = 0, -1  # the positions of the policy's own decisions, and of those that were really made
 
 
@@ -48,19 +49,6 @@ class Monitored:
     lists_everyone: bool = False
 
     @property
-    def sides(self) -> Sides | None:
-        """The positive outcome and the actions from mildest to strongest, or None with more than two outcomes.
-
-        They go by the profile's mean costs, since these cases' own may have yet to come.
-        """
-        means, positive = self.reference.mean_costs, self.problem.positive
-        return (
-            self.problem.sides
-            if means is None or positive is None
-            else self.problem.costs.sides(positive, means.tolist())
-        )
-
-    @property
     def is_evidence(self) -> Term | None:
         """The test that a case's outcome counts, as `Cells.observed` has it, or None if every case's does."""
         faults = [x for x in (self.lacks_outcome, self.lacks_amount, self.reference.is_unpromised) if x is not None]
@@ -71,6 +59,11 @@ class Monitored:
         codes = self.allocations[DONE].key
         is_seen = terms.lookup(codes.term, np.isin(range(codes.size or 1), self.seen).astype(np.intp)) > 0
         return (is_seen if self.is_audited is None else is_seen | self.is_audited) & is_sound
+
+    @property
+    def mildest(self) -> int | None:
+        """The position of the action that does not flag a case, or None with more than two outcomes."""
+        return self.reference.mildest(self.problem)
 
     def cells(self, slices: Key) -> "Cells":
         """Take a pass to add up the cases by `slices`. The cells are of the decisions that were really made."""
@@ -151,6 +144,15 @@ class Cells:
         """Whether each cell's cases should have outcomes once they are mature."""
         seen = list(self.monitored.seen)
         return np.asarray(self.is_promised & (self.actions[:, seen].sum(axis=1) == 1 if seen else True))
+
+    @cached_property
+    def is_complete(self) -> Array:
+        """Whether nearly all of each slice's cases that should have outcomes do have them.
+
+        One outcome often comes sooner than the other, so the cases of any other slice are no fair sample.
+        """
+        due = self.moments.cases * self.needs_outcome
+        return np.asarray(self.total(due * ~self.has_outcome) <= MOST_MISSING * self.total(due))
 
     @cached_property
     def is_audit(self) -> Array:

@@ -17,9 +17,9 @@ from stakes.core.results.sizes import HIDDEN_AMONG
 
 
 def measures_by_slice(
-    cells: Cells, ranking: Ranking | None, is_mature: Array, *, are_segments: bool = False
+    cells: Cells, ranking: Ranking | None, is_judged: Array, *, are_segments: bool = False
 ) -> Iterator[dict[str, Any]]:
-    """Yield the fields of `Measures` for each slice that `is_mature` has an entry for.
+    """Yield the fields of `Measures` for each slice that `is_judged` has an entry for.
 
     Segments differ from all the cases by nature and share their limits, so they get no PSI and no use of a limit.
     """
@@ -29,11 +29,17 @@ def measures_by_slice(
     shift = None if are_segments or cells.lacks_other_actions else shift_of(cells)
     columns: dict[str, Array | None] = {
         "psi": None if shift is None else np.where(shift.sizes > 0, shift.psi(positions, positions + 1), np.nan),
+        "cases_per_batch": None,
         "differing_cases": None,
         "expected_cost_per_case": None,
         "positives": None,
         "expected_positives": None,
     }
+    if problem.constraints.limits and problem.constraints.per and not (are_segments or cells.lacks_other_actions):
+        groups = cells.moments.groups
+        columns["cases_per_batch"] = _ratio(
+            cells.total(weights), cells.total(weights / np.bincount(groups, weights)[groups])
+        )
     if cells.own is not cells:
         # A case that ties for a last place may rightly have got either action.
         columns["differing_cases"] = cells.total(weights * ((cells.actions * cells.own.actions).sum(axis=1) == 0))
@@ -44,23 +50,23 @@ def measures_by_slice(
         columns["positives"] = cells.total(observed * (cells.moments.outcomes == problem.positive)) + none
         if reference.predicts:
             columns["expected_positives"] = cells.total(observed * cells.chances[:, problem.positive]) + none
-    of_mature = _real_costs(cells)
+    of_judged = _real_costs(cells)
     rates, sizes, counts = _constraint_use(cells, are_segments), cells.total(observed), cells.total(cells.moments.cases)
     is_by_outcome = {target.name for target in problem.constraints.targets if needs_outcomes(target)}
 
-    for at, mature in enumerate(is_mature):
+    for at, judged in enumerate(is_judged):
         cases = by_action[at].sum()
-        is_ranked = ranking is not None and mature and cells.is_known[at].all()
+        is_ranked = ranking is not None and judged and cells.is_known[at].all()
         auc, ks = (ranking.auc_and_ks(at) if ranking and is_ranked else None) or (None, None)
         yield {
             "cases": _number(cases),
             "action_shares": dict(zip(problem.costs.actions, map(_number, by_action[at] / (cases or 1)), strict=True)),
             "constraints": {
-                name: _number(each[at]) if mature or name not in is_by_outcome else None for name, each in rates.items()
+                name: _number(each[at]) if judged or name not in is_by_outcome else None for name, each in rates.items()
             },
             "cases_with_outcomes": _number(sizes[at]),
             **{name: None if each is None else _number(each[at]) for name, each in columns.items()},
-            **{name: _number(each[at]) if mature else None for name, each in of_mature.items()},
+            **{name: _number(each[at]) if judged else None for name, each in of_judged.items()},
             "auc": auc,
             "gini": None if auc is None else 2 * auc - 1,
             "ks": ks,

@@ -1,14 +1,16 @@
 """Checks that the mature cases have the outcomes that they should, and finds from when those seem still to come."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from stakes.analysis.checks.missing_outcomes import missing_by_action
 from stakes.analysis.monitoring.calendar import Calendar
-from stakes.analysis.monitoring.cells import Cells
-from stakes.analysis.monitoring.signals import shortage_signals
-from stakes.analysis.monitoring.watches import Looks
+from stakes.analysis.monitoring.cells import MOST_MISSING, Cells
+from stakes.analysis.monitoring.signals import count_watch, counts, falling
+from stakes.analysis.monitoring.watches import Looks, Rise
 from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
@@ -16,13 +18,16 @@ from stakes.core.numbers import figure
 from stakes.core.results import Caveat
 from stakes.core.words import counted, series
 
+# Outcomes seem late if this share of the expected ones is lacking. It takes more among some of the cases, or in a loss.
+_LACKING, _LACKING_IN_PART = 1 / 3, 1 / 2
+
 
 def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_missing: bool) -> list[Caveat]:
     """Raise if a mature case lacks an outcome that it should have. With `drop_missing`, return a caveat instead.
 
     Even then, raise if leaving such cases out would mislead: if they are those of one action, or of one outcome.
     """
-    is_due, counts = cells.needs_outcome & (cells.slices < calendar.mature), cells.moments.cases
+    is_due, sizes = cells.needs_outcome & (cells.slices < calendar.mature), cells.moments.cases
     if not (is_missing := is_due & ~cells.has_outcome).any():
         return []
     costs, is_present = cells.moments.problem.costs, is_due & cells.has_outcome
@@ -30,7 +35,7 @@ def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_miss
     if (is_missing & cells.lacks_amount).any():
         what += f" or a column of the costs ({series(map(quoted, costs.columns), 'or')})"
     finding = (
-        f"{counted(float(counts @ is_missing), 'case')} in mature periods, first in "
+        f"{counted(float(sizes @ is_missing), 'case')} in mature periods, first in "
         f"{calendar.labels[cells.slices[is_missing].min()]}, lack {what}."
     )
     outcomes = np.unique(cells.moments.outcomes[is_present])
@@ -39,7 +44,7 @@ def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_miss
             f"{finding} All the others have the outcome {quoted(costs.outcomes[outcomes[0]])}, and a case without one "
             "is not assumed to have another. Give every mature case its outcome."
         )
-    if uneven := missing_by_action(costs.actions, *((counts * x) @ cells.actions for x in (is_due, is_present))):
+    if uneven := missing_by_action(costs.actions, *((sizes * x) @ cells.actions for x in (is_due, is_present))):
         raise StakesError(
             f"{finding} {uneven.finding} To leave the others out would mislead. If only some actions bring an outcome "
             f"to light, name them, as with {' '.join(Arg.SEEN.given(quoted(action)) for action in uneven.seen)}."
@@ -50,7 +55,13 @@ def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_miss
             f"{finding} If those are still to come, give a longer delay with {Arg.MATURES}. Otherwise fill them in, or "
             f"leave the cases out with {Arg.DROP_MISSING}."
         )
-    return [Caveat("outcomes-dropped", f"{finding} They count in the scores and shares, but in no real cost.")]
+    message = f"{finding} They count in the scores and shares, but in no real cost."
+    if unjudged := int((~cells.is_complete[: calendar.mature]).sum()):
+        message += (
+            f" The outcomes that do come first are no fair sample, so the {counted(unjudged, calendar.every)} in which "
+            f"over {MOST_MISSING:.0%} are missing {'is' if unjudged == 1 else 'are'} not judged."
+        )
+    return [Caveat("outcomes-dropped", message)]
 
 
 def require_whole_audit(cells: Cells, is_mature: Array) -> None:
@@ -73,25 +84,79 @@ def require_whole_audit(cells: Cells, is_mature: Array) -> None:
 class Shortage(NamedTuple):
     """This says that from the period at position `start` on, the `outcome` has only `seen` of the `due` cases.
 
-    `action` is set if only the cases that got that action are short of it.
+    `action` is set if only the cases that got that action are short of it. With `is_of_cost`, the cases are there, and
+    the two figures are what they cost.
     """
 
     start: int
     outcome: str
     seen: float
     due: float
-    action: str | None
+    action: str | None = None
+    is_of_cost: bool = False
 
 
-def find_shortage(cells: Cells, is_mature: Array, looks: Looks) -> Shortage | None:
-    """Find an outcome that is far rarer in the last mature periods than the scores predict. Return None if none is."""
-    outcomes, found = cells.moments.problem.costs.outcomes, []
-    for outcome, signal in shortage_signals(cells, is_mature):
-        if (run := signal.watch.alarm(looks)) and run.stands:
-            seen, due = signal.figures(run)
-            found.append(Shortage(run.start, outcomes[outcome], seen, due or 0, signal.subject))
-    if len(found) == 2 and found[1].action:
-        everyone, mildest = found
+def find_shortage(cells: Cells, is_mature: Array, looks: Looks, *, by_action: bool = True) -> Shortage | None:
+    """Find an outcome that is far rarer in the last mature periods than the scores predict. Return None if none is.
+
+    `by_action` also tests the cases that got the mildest action alone, which is fair only if the scores have not moved.
+    """
+    found = []
+    for kind, watch in shortage_watches(cells, is_mature):
+        if (by_action or kind.action is None) and (run := watch.alarm(looks)) and run.stands:
+            seen, due = counts(watch, -1)(run)
+            found.append(kind._replace(start=run.start, seen=seen, due=due or 0))
+    of_counts = [each for each in found if not each.is_of_cost]
+    if len(of_counts) == 2 and of_counts[1].action:
+        everyone, mildest = of_counts
         # If the other actions have nearly all of theirs, the outcomes are not late, but hidden.
         return mildest if mildest.due - mildest.seen > 0.8 * (everyone.due - everyone.seen) else everyone
-    return min(found, default=None)
+    return min(found, key=lambda each: each.start, default=None)
+
+
+def shortage_watches(cells: Cells, is_mature: Array) -> Iterator[tuple[Shortage, Rise]]:
+    """Yield each watch for outcomes that have yet to come, with the kind of shortage that it would show.
+
+    The first is of all the cases whose outcomes count. Another is of just the cases that got the mildest action, whose
+    outcomes may never come to light. A last one is of a loss that is booked after its outcome.
+    """
+    reference, problem, seen = cells.monitored.reference, cells.moments.problem, cells.monitored.seen
+    costs, mildest = problem.costs, cells.monitored.mildest
+    if seen and not reference.predicts:
+        return
+    # The commonest outcome is what a case has until another arrives.
+    others = [y for y in range(len(costs.outcomes)) if y != reference.outcome_shares.argmax()]
+    for outcome in others if problem.positive is None else [problem.positive]:
+        kind = Shortage(0, costs.outcomes[outcome], 0, 0)
+        if not seen or mildest is None:
+            yield kind, _lacking(cells, list(range(len(costs.actions))), outcome, is_mature, _LACKING)
+        if mildest is not None and reference.predicts:
+            least = _LACKING if mildest in seen else _LACKING_IN_PART
+            yield kind._replace(action=costs.actions[mildest]), _lacking(cells, [mildest], outcome, is_mature, least)
+        if problem.known_after and reference.mean_costs is not None:
+            yield kind._replace(is_of_cost=True), _unbooked(cells, reference.mean_costs, outcome, is_mature)
+
+
+def _lacking(cells: Cells, actions: list[int], outcome: int, is_mature: Array, least: float) -> Rise:
+    """Return the watch for this share, or more, of an outcome to be lacking among the cases of these actions.
+
+    It must be lacking against the promise's own share too, or scores that have crept up would pass for late outcomes.
+    """
+    reference = cells.monitored.reference
+    watch = replace(falling(count_watch(cells, actions, outcome, is_mature)), least=least)
+    if reference.cases is None or cells.lacks_other_actions:
+        return watch
+    share = reference.cases[actions, outcome].sum() / reference.cases.sum()
+    due, seen = cells.total(cells.promised * cells.weights) * (watch.sizes > 0) * share, watch.sizes - watch.excess
+    return replace(watch, provided=replace(watch, sizes=due, excess=due - seen))
+
+
+def _unbooked(cells: Cells, mean_costs: Array, outcome: int, is_mature: Array) -> Rise:
+    """Return the watch for the cases with an outcome to cost far less than such cases did, as if not yet booked."""
+    reference, usual = cells.monitored.reference, cells.actions @ mean_costs[:, outcome]
+    factor = cells.observed * is_mature[cells.slices] * (cells.moments.outcomes == outcome) * (usual > 0)
+    due, (_, booked) = cells.total(factor * cells.weights * usual), cells.money(cells.prices, factor)
+    # A loss is taken to vary by about as much as its mean.
+    cases_then = max(reference.independent_cases * reference.outcome_shares[outcome], 1)
+    variances = cells.total((factor * usual) ** 2 * cells.squares)
+    return Rise(due, due - booked, variances, cases_then**-0.5, _LACKING_IN_PART)

@@ -77,9 +77,12 @@ def _profile(moments: Moments, policy: int, bands: ScoreBands) -> Profile:
         is_sound = (counts[..., 0] >= HIDDEN_AMONG) & (factors * _LARGEST_FACTOR > 1) & (factors < _LARGEST_FACTOR)
         factors = np.where(is_sound, factors, 1.0)
         expected = expected * factors
+    batches = problem.pool(moments.parts).batches if problem.constraints.limits and problem.constraints.per else None
     [expected_cost] = _rounded([(expected.sum() + moments.overtime(policy).sum()) / moments.weight])
     return Profile(
         bands,
+        mildest=problem.labels.mildest,
+        cases_per_batch=_rounded([moments.weight / batches])[0] if batches else None,
         cases=tuple(map(_rounded_table, sums[..., 0])),
         weight_of_one=_rounded(np.where((each := problem.effective_weights(moments.parts)) > 0, each, each.max())),
         mean_costs=_rounded_table(mean_costs),

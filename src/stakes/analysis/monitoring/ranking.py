@@ -1,12 +1,14 @@
 """Measures how well the scores tell the outcomes apart in each period or segment, and watches for a fall."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from stakes.analysis.monitoring.cells import Monitored
 from stakes.analysis.monitoring.reference import Reference
-from stakes.analysis.monitoring.watches import Rise
+from stakes.analysis.monitoring.signals import Signal
+from stakes.analysis.monitoring.watches import Rise, Run
 from stakes.analysis.tallies.binning import coarser, distinct_keys, open_grid, probability_grid
 from stakes.analysis.tallies.placements import placements
 from stakes.backends.table import Array, Key, Query
@@ -62,10 +64,10 @@ class Ranking:
         below = np.cumsum(weights, axis=1) / sizes[:, None]
         return placements(weights).auc, float(np.abs(below[0] - below[1]).max())
 
-    def watch(self, reference: Reference, is_judged: Array) -> Rise | None:
-        """Return the watch for a fall from the promised AUC in the judged periods, or None if none was promised."""
+    def signals(self, reference: Reference, is_judged: Array) -> Iterator[Signal]:
+        """Yield the signal of a fall from the promised AUC in the judged periods, if one was promised."""
         if (promised := reference.spec.promise.auc) is None or reference.spec.positive is None:
-            return None
+            return
         sizes, excess, variances = np.zeros((3, len(is_judged)))
         for position in np.flatnonzero(is_judged).tolist():
             if measured := self.auc_and_ks(position):
@@ -75,9 +77,15 @@ class Ranking:
                 variances[position] = _variance((promised + measured[0]) / 2, *cases) * size**2
         then = np.maximum(reference.spec.promise.cases * reference.outcome_shares / reference.weight_of_one, 1)
         positive = reference.spec.positive
-        return Rise(
-            sizes, excess, variances, _variance(promised, then[1 - positive], then[positive]) ** 0.5, LEAST_FALL
-        )
+        error = _variance(promised, then[1 - positive], then[positive]) ** 0.5
+
+        def figures(run: Run) -> tuple[float, float]:
+            """Return the AUC of a run's judged periods together, and the promised one."""
+            positions = np.arange(len(is_judged))
+            measured = self.merged(is_judged & (positions >= run.start) & (positions < run.stop)).auc_and_ks(0)
+            return measured[0] if measured else promised, promised
+
+        yield Signal("ranking", None, Rise(sizes, excess, variances, error, LEAST_FALL), figures)
 
 
 def _variance(auc: float, negatives: float, positives: float) -> float:

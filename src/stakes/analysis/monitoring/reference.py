@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from stakes.core.labels import find_label
 from stakes.core.policy import PolicySpec
 from stakes.core.profile import ScoreBands
 from stakes.core.terms import Term
+
+if TYPE_CHECKING:  # `apply` reads a reference too, and needs no problem.
+    from stakes.analysis.problem.problem import Problem
 
 TENTHS = np.arange(1, 10) / 10
 
@@ -54,6 +58,14 @@ class Reference:
     def rates(self) -> Array | None:
         """Each outcome's rate among the cases of one action and band, with shape (actions, outcomes, bands)."""
         return None if self.cases is None else rates_of(self.cases)
+
+    def mildest(self, problem: "Problem") -> int | None:
+        """Return the position of the action that does not flag a case, or None with more than two outcomes.
+
+        Only without a profile does it go by the problem's cases, whose amounts may have yet to come.
+        """
+        profile = self.spec.promise.profile
+        return profile.mildest if profile and profile.mildest is not None else problem.labels.mildest
 
     @property
     def predicts(self) -> bool:

@@ -22,8 +22,6 @@ MATERIAL_IF_UNPREDICTED = 0.05
 _MOST_OF_A_SEASON, _LEAST_AFTER_A_JUMP = 0.25, 0.08
 # An action's share moves further than the cost does, for the same drift in the cases.
 _LARGE_RISE, _LARGE_FALL, _LEAST_SHARE = 1 / 2, 1 / 3, 0.001
-# Outcomes seem late if this share of the expected ones is lacking, or this share of those of the mildest action.
-_LACKING, _LACKING_IF_MILDEST = 1 / 3, 1 / 2
 # The reference may lack so many cases of a kind by luck.
 _UNSEEN_CASES = 2
 
@@ -50,7 +48,7 @@ def _above(watch: Rise, level: float, sign: int = 1, against: float | None = Non
     return lambda run: (level + sign * float(watch.level(*_ends(run))[0]), level if against is None else against)
 
 
-def _falling(watch: Rise) -> Rise:
+def falling(watch: Rise) -> Rise:
     """Return the watch for a fall in the same level."""
     return replace(watch, excess=-watch.excess)
 
@@ -91,12 +89,12 @@ def shift_signals(cells: Cells, looks: Looks) -> Iterator[Signal]:
         grows, shrinks = (max(each * min(share, 1 - share), _LEAST_SHARE) for each in (_LARGE_RISE, _LARGE_FALL))
         up, down = (grows, shrinks) if share <= 0.5 else (shrinks, grows)
         yield Signal("share", labels.actions[action], rise := replace(watch, least=up), _above(rise, share))
-        fall = replace(_falling(watch), least=down)
+        fall = replace(falling(watch), least=down)
         yield Signal("share", labels.actions[action], fall, _above(fall, share, -1))
     if (profile := reference.spec.promise.profile) and (cost := _predicted_cost_watch(cells, cells.promised, looks)):
         yield Signal("expected-cost", None, cost, _above(cost, profile.expected_cost))
         # A fall is no harm in itself, so only one that suggests a fault in the data counts.
-        fall = replace(_falling(cost), least=_LARGE_FALL * reference.cost_scale, season=None)
+        fall = replace(falling(cost), least=_LARGE_FALL * reference.cost_scale, season=None)
         yield Signal("expected-cost", None, fall, _above(fall, profile.expected_cost, -1))
 
 
@@ -167,9 +165,7 @@ def constraint_signals(cells: Cells, is_judged: Array) -> Iterator[Signal]:
         bound = float(target.bound)
         level, sign = (max(then, bound), 1) if target.is_upper_bound else (min(then, bound), -1)
         watch = _rate_watch(cells, target, level, cases, is_judged if needs_outcomes(target) else None)
-        watch = replace(
-            watch if sign > 0 else _falling(watch), least=MATERIAL * min(then, 1 - then) - abs(level - then)
-        )
+        watch = replace(watch if sign > 0 else falling(watch), least=MATERIAL * min(then, 1 - then) - abs(level - then))
         yield Signal("target", target.name, watch, _above(watch, level, sign, against=then))
     for limit in constraints.limits:
         if limit.price_cap is None and (use := limit_use(cells, limit)):
@@ -219,7 +215,7 @@ def _surprise(cells: Cells, values: Array, factor: Array, sizes: Array | None = 
     )
 
 
-def _counts(watch: Rise, sign: int) -> Figures:
+def counts(watch: Rise, sign: int) -> Figures:
     """Return the figures of a watch on a count against its prediction: how many there were, and how many were due."""
 
     def figures(run: Run) -> tuple[float, float]:
@@ -229,15 +225,18 @@ def _counts(watch: Rise, sign: int) -> Figures:
     return figures
 
 
-def _count_watch(cells: Cells, actions: list[int], outcome: int, is_judged: Array) -> Rise:
+def count_watch(cells: Cells, actions: list[int], outcome: int, is_judged: Array) -> Rise:
     """Return the watch on the number of cases that got one of these actions and have the outcome."""
     values = np.zeros(cells.moments.problem.coefficients.shape[:2])
     values[actions, outcome] = 1
     return _surprise(cells, values, cells.observed * is_judged[cells.slices])
 
 
-def outcome_signals(cells: Cells, is_judged: Array, looks: Looks) -> Iterator[Signal]:
-    """Yield the signals that the outcomes are worse than promised or predicted, in the periods of `is_judged`."""
+def outcome_signals(cells: Cells, is_judged: Array, looks: Looks, *, has_shifted: bool = False) -> Iterator[Signal]:
+    """Yield the signals that the outcomes are worse than promised or predicted, in the periods of `is_judged`.
+
+    If the cases have already set off an alarm (`has_shifted`), a rise in cost is not put down to the season.
+    """
     reference, problem = cells.monitored.reference, cells.moments.problem
     cost, promised = _cost_watch(cells, is_judged, looks), reference.spec.promise.cost_per_case
     factor, figures = cells.costed * is_judged[cells.slices], _above(cost, promised)
@@ -253,48 +252,14 @@ def outcome_signals(cells: Cells, is_judged: Array, looks: Looks) -> Iterator[Si
         yield Signal("outcomes", None, replace(is_dearer, excess=unpredicted, provided=is_dearer), figures)
         # What is left is a rise that the cases foretold. The prediction tells best whether that is more than a season.
         cost = replace(cost, season=None, provided=predicted)
-    yield Signal("cost", None, cost, figures)
-    if (sides := cells.monitored.sides) is None or not reference.predicts:
+    yield Signal("cost", None, replace(cost, season=None, provided=None) if has_shifted else cost, figures)
+    if problem.positive is None or not reference.predicts:
         return
     for action in cells.monitored.seen:
-        watch = _count_watch(cells, [action], sides.positive, is_judged)
-        yield Signal("positives", problem.costs.actions[action], watch, _counts(watch, 1))
+        # Where the whole cost is known, a count that has done it no harm is no miss.
+        watch = count_watch(cells, [action], problem.positive, is_judged)
+        watch = replace(watch, provided=is_dearer if cost.sizes.any() else None)
+        yield Signal("positives", problem.costs.actions[action], watch, counts(watch, 1))
         # Fewer positives among the cases let through is good news. Among those acted on, it is wasted work.
-        if action != sides.order[0]:
-            yield Signal("positives", problem.costs.actions[action], fall := _falling(watch), _counts(fall, -1))
-
-
-def _shortage_watch(cells: Cells, actions: list[int], outcome: int, is_judged: Array, least: float) -> Rise:
-    """Return the watch for this share, or more, of an outcome to be lacking among the cases of these actions.
-
-    It must be lacking against the promise's own share too, or scores that have crept up would pass for late outcomes.
-    """
-    reference = cells.monitored.reference
-    watch = replace(_falling(_count_watch(cells, actions, outcome, is_judged)), least=least)
-    if reference.cases is None or cells.lacks_other_actions:
-        return watch
-    share = reference.cases[actions, outcome].sum() / reference.cases.sum()
-    due, seen = cells.total(cells.promised * cells.weights) * (watch.sizes > 0) * share, watch.sizes - watch.excess
-    return replace(watch, provided=replace(watch, sizes=due, excess=due - seen))
-
-
-def shortage_signals(cells: Cells, is_judged: Array) -> Iterator[tuple[int, Signal]]:
-    """Yield, with its outcome, each signal that outcomes are far fewer than the scores predict, as if yet to come.
-
-    The first is of all the cases whose outcomes count. Another is of just the cases that got the mildest action, whose
-    outcomes may never come to light.
-    """
-    reference, problem, seen = cells.monitored.reference, cells.moments.problem, cells.monitored.seen
-    sides, everything = cells.monitored.sides, list(range(len(problem.costs.actions)))
-    if seen and not reference.predicts:
-        return
-    # The commonest outcome is what a case has until another arrives.
-    commonest = int(reference.outcome_shares.argmax())
-    for outcome in [sides.positive] if sides else [y for y in range(len(problem.costs.outcomes)) if y != commonest]:
-        if not (seen and sides):
-            watch = _shortage_watch(cells, everything, outcome, is_judged, _LACKING)
-            yield outcome, Signal("positives", None, watch, _counts(watch, -1))
-        if sides and reference.predicts:
-            least = _LACKING if sides.order[0] in seen else _LACKING_IF_MILDEST
-            watch = _shortage_watch(cells, [sides.order[0]], outcome, is_judged, least)
-            yield outcome, Signal("positives", problem.costs.actions[sides.order[0]], watch, _counts(watch, -1))
+        if action != cells.monitored.mildest:
+            yield Signal("positives", problem.costs.actions[action], fall := falling(watch), counts(fall, -1))

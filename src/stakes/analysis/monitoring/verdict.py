@@ -3,6 +3,7 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
+from stakes.core.policy import PolicySpec
 from stakes.core.results.monitoring import SHIFTS, AlarmKind
 from stakes.core.results.segments import Advice, Verdict
 
@@ -16,19 +17,18 @@ class Evidence:
         is_judged: Whether there are outcomes to judge by, none of which seem still to come.
         is_whole: Whether those outcomes give the whole cost.
         has_gain: Whether another rule on the same scores is established to cost less.
-        ranks_worse: Whether the scores tell the outcomes apart clearly less well than they did.
         is_shift_unjudged: Whether the cases have changed since the last period that has outcomes.
-        cannot_keep_targets: Whether a new rule was tried, and none keeps the policy's targets.
+        can_keep_constraints: Whether a new rule keeps the policy's constraints. None if none was tried.
         is_overridden: Whether the cost is too high only because the real decisions were not the policy's.
     """
 
+    spec: PolicySpec
     alarms: Set[AlarmKind]
     is_judged: bool
     is_whole: bool = True
     has_gain: bool = False
-    ranks_worse: bool = False
     is_shift_unjudged: bool = False
-    cannot_keep_targets: bool = False
+    can_keep_constraints: bool | None = None
     is_overridden: bool = False
 
     @property
@@ -41,17 +41,26 @@ class Evidence:
         return "holding" if self.is_whole else "holding-where-seen"
 
     @property
+    def _is_model_in_doubt(self) -> bool:
+        """Whether an alarm points at the scores themselves, and not at the cases' amounts or their number."""
+        spec = self.spec
+        goes_by_score_alone = {*spec.columns} <= {*spec.rule_scores} and not spec.batch_limits
+        of_model = {"scores", "ranking", "outcomes", "positives", *(["share"] if goes_by_score_alone else [])}
+        return bool(spec.rule_scores and self.alarms & of_model)
+
+    @property
     def advice(self) -> Advice:
-        """What to do. Another cutoff is advised only where it is known to help, and never for a model in doubt."""
-        have_scores_moved = bool(self.alarms & {"scores", "share"})
+        """What to do. Another cutoff is advised only where it can help, and never for a model that has broken."""
         misses_constraint = bool(self.alarms & {"target", "limit"})
-        if self.ranks_worse or (have_scores_moved and self.is_shift_unjudged and self.alarms & {"scores"}):
+        if "ranking" in self.alarms or ("scores" in self.alarms and self.is_shift_unjudged):
             return "check-model"
-        if self.is_overridden and not have_scores_moved:
+        if self.is_overridden and "scores" not in self.alarms:
             return "keep"
-        if self.has_gain or (misses_constraint and not self.cannot_keep_targets):
+        if self.has_gain or (misses_constraint and self.can_keep_constraints):
             return "tune-again"
-        if have_scores_moved or misses_constraint or self.alarms & {"outcomes", "positives"}:
+        if self._is_model_in_doubt:
             return "check-model"
+        if misses_constraint:
+            return "tune-again"
         is_pending = not self.is_judged or (self.verdict == "scores-changed" and self.is_shift_unjudged)
         return "wait" if is_pending else "keep"

@@ -26,7 +26,7 @@ from stakes.backends.table import Query
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.conditions import parse_condition
-from stakes.core.constraints import Constraints
+from stakes.core.constraints import Constraints, Labels
 from stakes.core.costs import Component, CostTable
 from stakes.core.decider import Decider
 from stakes.core.errors import StakesError, listing, quoted
@@ -163,7 +163,8 @@ class MonitorPlan:
         """Return the columns to load for these costs, and the checks on each row."""
         spec, options, sampling = self.spec, self.options, self.options.sampling
         needed = (
-            dict.fromkeys([*spec.numeric_columns, *spec.constraints.columns], _READ_BY_POLICY) | sampling.size_columns
+            dict.fromkeys([*spec.numeric_columns, *spec.constraints.just_limits.columns], _READ_BY_POLICY)
+            | sampling.size_columns
         )
         pending = [name for name in costs.columns if name not in needed]
         lacks_amount = _any_of([lacks_score(name) for name in pending])
@@ -217,6 +218,11 @@ class MonitorPlan:
             volume=None if self.constraints.per else spec.volume,
             knock_outs=spec.decider.knock_outs,
         )
+        # A policy's file names each target, but not the actions that a floor counts as flags.
+        reference = Reference(spec, costs)
+        labels_of_targets = Labels(costs.actions, costs.outcomes, spec.positive, reference.mildest(problem))
+        targets = tuple(replace(target, labels=labels_of_targets) for target in spec.constraints.targets)
+        problem = replace(problem, constraints=replace(problem.constraints, targets=targets))
         is_audited = terms.column(sampling.weight) > 1.0 if self.seen and sampling.weight else None
         pool, lists_everyone = problem.pool(problem.splits.judged), _lists_everyone(problem, self, is_audited)
         if is_audited is not None and lists_everyone:
@@ -224,7 +230,7 @@ class MonitorPlan:
         deciders = [spec.decider, *(Decider(given_rule(problem, column)) for column in cases.decisions)]
         return Monitored(
             problem,
-            Reference(spec, costs),
+            reference,
             tuple(allocate([each], len(costs.actions), problem.constraints, pool) for each in deciders),
             lacks_outcome=terms.lookup(ACTUAL, is_gap) > 0 if is_gap.any() else None,
             lacks_amount=_any_of([lacks_score(name) for name in costs.columns if name not in spec.numeric_columns]),

@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from stakes.core.docstrings import with_inherited_attributes
 from stakes.core.policy import PolicySpec
 from stakes.core.results.findings import Caveat, Source
 from stakes.core.results.segments import Advice, Retuning, Verdict
 
 Every = Literal["day", "week", "month"]
-AlarmKind = Literal["scores", "share", "expected-cost", "cost", "outcomes", "positives", "target", "limit"]
+AlarmKind = Literal["scores", "ranking", "share", "expected-cost", "cost", "outcomes", "positives", "target", "limit"]
 
-# These alarms say that the cases are no longer like those that made the rule. Any other says that the rule has missed.
-SHIFTS: frozenset[AlarmKind] = frozenset({"scores", "share", "expected-cost"})
+# These alarms say that the scores or the cases are not what they were. Any other says that the rule has missed.
+SHIFTS: frozenset[AlarmKind] = frozenset({"scores", "ranking", "share", "expected-cost"})
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Measures:
 
     Attributes:
         cases: The number of cases, or the sum of their weights.
+        cases_per_batch: Their mean number in each group that shares the policy's limits. None without such groups.
         psi: The population stability index of the scores, against the cases that made the rule. None for a segment, or
             if the policy has no profile or reads no score.
         action_shares: By action, the share of the cases that got it.
@@ -31,7 +33,8 @@ class Measures:
         cases_with_outcomes: The number of cases whose outcome counts, or the sum of their weights.
         positives: How many of those are positive. None without outcomes, or unless there are just two.
         expected_positives: How many of those the scores predicted to be positive.
-        cost_per_case: The real cost. None unless the cases are mature and their whole cost can be known.
+        cost_per_case: The real cost. None unless the cases are mature and their whole cost can be known. It cannot
+            if outcomes seem still to be arriving.
         low: The lower end of the 95% interval of `cost_per_case`.
         high: The upper end of the 95% interval of `cost_per_case`.
         policy_cost_per_case: What the policy's own decisions would have cost. None without `decision`, or with `seen`.
@@ -43,6 +46,7 @@ class Measures:
     """
 
     cases: float
+    cases_per_batch: float | None
     psi: float | None
     action_shares: Mapping[str, float]
     differing_cases: float | None
@@ -61,6 +65,7 @@ class Measures:
     small: bool = field(metadata={"json": False})
 
 
+@with_inherited_attributes
 @dataclass(frozen=True)
 class MonitoredPeriod(Measures):
     """These are a policy's figures for one day, week or month.
@@ -74,6 +79,7 @@ class MonitoredPeriod(Measures):
     is_mature: bool
 
 
+@with_inherited_attributes
 @dataclass(frozen=True)
 class MonitoredSegment(Measures):
     """These are a policy's figures for one segment, over the periods of `overall`.
@@ -87,6 +93,7 @@ class MonitoredSegment(Measures):
     segment: str
 
 
+@with_inherited_attributes
 @dataclass(frozen=True)
 class Stretch(Measures):
     """These are a policy's figures for a run of periods taken together.
@@ -105,14 +112,14 @@ class Alarm:
     """An alarm says that one measure has moved, over a run of periods, both beyond chance and enough to matter.
 
     Attributes:
-        kind: What moved. "scores" is their distribution, "share" an action's share under the rule, and "expected-cost"
-            the cost that the scores predict. "cost" is the real cost. "outcomes" is the real cost too, where the
-            outcomes are dearer than the scores predicted. "positives" is the number among the cases that got an action
-            of `seen`. "target" and "limit" are the policy's constraints.
+        kind: What moved. "scores" is their distribution, "ranking" their AUC, "share" an action's share under the rule,
+            and "expected-cost" the cost that the scores predict. "cost" is the real cost. "outcomes" is the real cost
+            too, where the outcomes are dearer than the scores predicted. "positives" is the number among the cases that
+            got an action of `seen`. "target" and "limit" are the policy's constraints.
         subject: The action, or the name of the constraint. None for the other kinds.
         since: The first period of the run.
         until: The last period of the run.
-        value: The measure over the run: a PSI, a share or rate, a cost per case, a count, or the share used of a limit.
+        value: The measure over the run: a PSI or AUC, a rate, a cost per case, a count, or the part used of a limit.
         against: What it is compared with. None for the PSI, which is itself a comparison.
     """
 
@@ -136,6 +143,7 @@ class Benchmarks:
         expected_cost_per_case: The cost that the scores predict for those cases. None without a profile.
         action_shares: By action, the share of those cases that the saved rule gives it.
         targets: By the name of each target, the saved rule's rate on those cases.
+        cases_per_batch: Their mean number in each group that shared the limits. None without such groups or a profile.
         auc: The area under the ROC curve of their scores.
     """
 
@@ -146,6 +154,7 @@ class Benchmarks:
     expected_cost_per_case: float | None
     action_shares: Mapping[str, float]
     targets: Mapping[str, float]
+    cases_per_batch: float | None
     auc: float | None
 
 
@@ -160,8 +169,8 @@ class MonitorFindings:
         since: The period in which the trouble behind "missed" or "scores-changed" most likely began. None otherwise.
         alarms: Each `Alarm` that still stands. Those behind the verdict come first.
         past_alarms: Each `Alarm` that has ended.
-        overall: The figures behind the verdict. They are for the periods from `since` on, or else all the periods. If
-            any of those are judged by their outcomes, they are for just those.
+        overall: The figures behind the verdict. They are for the periods from `since` on, or else those since the
+            last alarm ended, or else all. If any of those are judged by their outcomes, they are for just those.
         is_judged: Whether the periods of `overall` were judged by their outcomes.
         retuning: What tuning the rule again would save in the periods of `overall`. None unless they have all their
             outcomes, and enough of them for a rule that keeps the policy's targets.

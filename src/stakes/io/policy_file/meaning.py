@@ -360,7 +360,7 @@ def _read_profile(section: schema.Profile, costs: CostTable) -> Profile:
         where = f"promise.profile.{key}"
         return tuple(tuple(_in_order(row, costs.outcomes, where)) for row in _in_order(table, costs.actions, where))
 
-    bands = ScoreBands(section.score, tuple(section.cuts))
+    bands, mildest = ScoreBands(section.score, tuple(section.cuts)), section.mildest_action
     cases = tuple(tuple(map(tuple, row)) for row in in_order(section.cases, "cases"))
     by_band = [each for row in cases for each in row]
     require(list(bands.cuts) == sorted(set(bands.cuts)), "promise.profile.cuts must rise.")
@@ -370,7 +370,9 @@ def _read_profile(section: schema.Profile, costs: CostTable) -> Profile:
     )
     return Profile(
         bands,
-        cases,
+        mildest=None if mildest is None else _action_index(mildest, costs, "promise.profile.mildest_action"),
+        cases_per_batch=section.cases_per_batch,
+        cases=cases,
         weight_of_one=tuple(_in_order(section.weight_of_one, costs.outcomes, "promise.profile.weight_of_one")),
         mean_costs=in_order(section.mean_costs, "mean_costs"),
         cost_factors=None if section.cost_factors is None else in_order(section.cost_factors, "cost_factors"),

@@ -196,6 +196,8 @@ def _profile_section(profile: Profile, costs: CostTable) -> Plain:
     return {
         "score": profile.bands.column,
         "cuts": list(profile.bands.cuts),
+        "mildest_action": None if profile.mildest is None else costs.actions[profile.mildest],
+        "cases_per_batch": profile.cases_per_batch,
         "cases": named([list(map(list, row)) for row in profile.cases]),
         "weight_of_one": dict(zip(costs.outcomes, profile.weight_of_one, strict=True)),
         "mean_costs": named(profile.mean_costs),

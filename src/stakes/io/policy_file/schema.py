@@ -264,6 +264,8 @@ class Profile(Part):
 
     score: Name | None = None
     cuts: Annotated[list[Moderate], Field(max_length=_MOST_BANDS)] = []
+    mildest_action: Name | None = None
+    cases_per_batch: Annotated[float, Field(gt=0)] | None = None
     cases: dict[Name, dict[Name, list[Size]]]
     weight_of_one: dict[Name, Annotated[float, Field(gt=0)]]
     mean_costs: dict[Name, dict[Name, float]]

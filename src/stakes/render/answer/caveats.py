@@ -1,6 +1,6 @@
 """This module places each caveat: above the answer, under it, or behind `show`. One not listed here goes under it."""
 
-from stakes.core.results import Findings
+from stakes.core.results import Caveat, Findings
 
 # If the suspicion behind one of these caveats is right, every figure is wrong.
 _VOIDING = frozenset({"too-good", "outcomes-unseen", "outcomes-late", "never-missed", "one-class"})
@@ -16,6 +16,7 @@ _COULD_CHANGE_THE_DECISION = _VOIDING | {
     "ranking-fell",
     "reversed",
     "scores-changed",
+    "some-cases-only",
 }
 # These need `show`: they are about rules that are not the one to use, or the answer says the same in its own words.
 _ON_REQUEST = frozenset(
@@ -33,6 +34,11 @@ _ON_REQUEST = frozenset(
 )
 
 
+def is_warning(caveat: Caveat) -> bool:
+    """Return whether the caveat could change the decision, and so stands above the answer."""
+    return caveat.code in _COULD_CHANGE_THE_DECISION
+
+
 def voids_the_figures(findings: Findings) -> bool:
     """Return whether a caveat suggests that every figure is wrong, as a leak of the outcome would."""
     return any(caveat.code in _VOIDING for caveat in findings.caveats)
@@ -40,7 +46,7 @@ def voids_the_figures(findings: Findings) -> bool:
 
 def warnings(findings: Findings) -> list[str]:
     """Return the messages of the caveats that could change the decision, which stand above the answer."""
-    return [caveat.message for caveat in findings.caveats if caveat.code in _COULD_CHANGE_THE_DECISION]
+    return [caveat.message for caveat in findings.caveats if is_warning(caveat)]
 
 
 def notes(findings: Findings) -> list[str]:

@@ -92,8 +92,10 @@ def _use_of_limit(words: Words, result: ConstraintResult, limit: Limit, position
         left = _slack_beside_printed_use(used, slack, figure(used, 3))
         taken, spare = f"spend {figure(used, 3)}", figure(left, 3) if left >= float(limit.bound) / 1000 else None
     else:
-        cases = "case" if round(used, 1) == 1 else "cases"
-        taken = words.verb(limit.subject, f"{figure(round(used, 1), 3)} {cases}")
+        cases, shown = "case" if round(used, 1) == 1 else "cases", figure(round(used, 1), 3)
+        if not result.kept and used > limit.bound and shown == figure(limit.bound, 3):
+            shown = f"just over {shown}"
+        taken = words.verb(limit.subject, f"{shown} {cases}")
         left = round(_slack_beside_printed_use(used, slack, figure(round(used, 1), 3)), 1)
         spare = count(left) if left else None
     batch = "" if limit.is_share and not use.per else batch_words(words.findings, use)
@@ -220,11 +222,13 @@ def _price_and_cost(words: Words, result: ConstraintResult) -> str | None:
     # A team's cost is its pay, which the "Staff" line gives.
     if result.cost is not None and result.kind != "team":
         cost = words.scale.of(result.cost, words.chosen)
-        gain = (
-            f"{words.voice.save} a further {words.roughly(cost)}" if cost > 0 else "not have helped on the judged cases"
-        )
+        gain = f"{words.voice.save} a further {words.roughly(cost)}" if cost > 0 else "not have helped"
         dropping = "With the same model, dropping" if _baseline_saves_more(words, cost) else "Dropping"
-        sentences.append(f"{dropping} the {wording.label.lower()} would {gain}")
+        label = wording.label.lower()
+        is_priced = bool(sentences) and result.price is not None and cost <= 0
+        # A price says that the constraint changes decisions, so a reader expects it to cost something.
+        lucky = f"Even so, dropping the {label} did not help here"
+        sentences.append(lucky if is_priced else f"{dropping} the {label} would {gain}")
     return ". ".join(sentences)
 
 

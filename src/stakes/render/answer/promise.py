@@ -110,6 +110,8 @@ def _advice_on_keeping(words: Words, rows: Sequence[Drift], kept: Drift) -> str:
     if (floors := words.findings.floors) and not floors.enforced:
         wanted = targets_noun(words.findings)
         miss = f"But {it} misses the {wanted}." if kept.held else f"{capital(it)} also misses the {wanted}."
+        if kept.advice == "check-model" and len(rows) == 1:
+            return f"{capital(it)} misses the {wanted} too."
         how = "" if words.findings.models else " by evaluating these cases with the score's column too"
         return f"{miss} Set a new rule{how}, or ask for less if none can do it."
     afresh = _refitting_remark(words, kept)

@@ -1,20 +1,22 @@
 """This module words the verdict of `monitor`, the alarms behind it, the advice, and the figures that support them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from stakes.core.constraints import Constraint, Limit, Target
+from stakes.core.constraints import Budget, Constraint, Limit, Target
+from stakes.core.labels import period_or_column
 from stakes.core.numbers import figure, fixed, percent, percent_beside
 from stakes.core.results.monitoring import SHIFTS, Alarm, MonitorFindings
 from stakes.core.words import capital, counted, series
+from stakes.render.answer.caveats import is_warning
 from stakes.render.answer.promise import CHECK_THE_MODEL
 from stakes.render.layout.document import Fact, Facts, Voice, span
 from stakes.render.wording.naming import cases_of
 
-# These caveats could change the verdict, so they stand above it.
-_WARNINGS = frozenset({"outcomes-late", "some-cases-only"})
 _AT_MOST_PAST_ALARMS = 3
+_NOTABLE_VOLUME = math.log(1.15)
 
 
 def periods_in_words(first: str, last: str) -> str:
@@ -41,15 +43,20 @@ class MonitorAnswer:
         return cases_of(label, label)
 
     @property
+    def _predictor(self) -> str:
+        """What the predictions go by."""
+        return "the scores" if self.findings.policy.rule_scores else "the earlier cases"
+
+    @property
     def warnings(self) -> list[str]:
         """The caveats that could change the verdict."""
-        return [caveat.message for caveat in self.findings.caveats if caveat.code in _WARNINGS]
+        return [caveat.message for caveat in self.findings.caveats if is_warning(caveat)]
 
     @property
     def notes(self) -> list[str]:
         """The latest alarms that have ended, and the lesser caveats."""
         past = sorted(self.findings.past_alarms, key=lambda alarm: alarm.until, reverse=True)[:_AT_MOST_PAST_ALARMS]
-        lesser = [x.message for x in self.findings.caveats if x.code not in {*_WARNINGS, "ranking-fell"}]
+        lesser = [x.message for x in self.findings.caveats if not is_warning(x)]
         return [*(f"An earlier alarm has ended. {self.alarm(each)}" for each in past), *lesser]
 
     @property
@@ -64,6 +71,7 @@ class MonitorAnswer:
             }[findings.verdict]
         what = {
             "scores": "The scores have changed",
+            "ranking": "The scores have told the outcomes apart less well",
             "share": "The rule's decisions have shifted",
             "expected-cost": f"The {self.voice.noun} that the scores predict has changed",
             "positives": "The outcomes have not been as the scores predicted",
@@ -83,7 +91,18 @@ class MonitorAnswer:
             sentences.append(self.alarm(alarm, same if is_same else None))
         if not any(alarm.kind in ("cost", "outcomes") for alarm in findings.alarms):
             sentences += self._of_outcomes()
-        sentences += [caveat.message for caveat in findings.caveats if caveat.code == "ranking-fell"]
+        sentences += self._of_volume()
+        rates = findings.overall.constraints
+        missed = [
+            x
+            for x in findings.policy.constraints.targets
+            if rates[x.name] is not None and not x.is_kept_at(rates[x.name])
+        ]
+        if missed and not findings.alarms:
+            sentences.append(
+                f"It misses {'a target' if len(missed) == 1 else 'its targets'}, but not by clearly more than "
+                "when it was saved."
+            )
         return " ".join(sentences)
 
     def _each(self, cost: float) -> str:
@@ -107,14 +126,8 @@ class MonitorAnswer:
             if not findings.alarms and not self.warnings:
                 yield f"The {'scores' if overall.psi is not None else 'decisions'} give no cause for alarm."
         elif overall.cost_per_case is not None:
-            is_worse = overall.cost_per_case > promised and voice.value(overall.cost_per_case) != voice.value(promised)
-            remark = ", which is too small a gap or too uncertain for an alarm" if is_worse else ""
-            if is_worse and self.warnings:
-                remark = ""
-            yield (
-                f"{when} {self._subject} {self._each(overall.cost_per_case)}, against {voice.value(promised)} "
-                f"promised{remark}."
-            )
+            each = self._each(overall.cost_per_case)
+            yield f"{when} {self._subject} {each}, against {voice.value(promised)} promised{self._gap_remark()}."
         else:
             others = [f'"{action}"' for action in findings.policy.costs.actions if action not in findings.seen]
             if overall.positives is not None and not any(alarm.kind == "positives" for alarm in findings.alarms):
@@ -124,6 +137,31 @@ class MonitorAnswer:
                 f"What became of those that got {series(others, 'or')} is not known, so the {voice.noun} could be "
                 "worse than promised without any sign here."
             )
+
+    def _gap_remark(self) -> str:
+        """Return the clause on why a cost above the promise is no alarm, or "" if the cost is not above it."""
+        overall, promise, voice = self.findings.overall, self.findings.promise, self.voice
+        cost, promised = overall.cost_per_case or 0, promise.cost_per_case
+        if cost <= promised or voice.value(cost) == voice.value(promised):
+            return ""
+        if cost - promised <= math.hypot(cost - (overall.low or cost), (promise.high or promised) - promised):
+            return ", which is within chance"
+        return ", which is worse, but as yet not by enough for an alarm"
+
+    @property
+    def _has_volume_moved(self) -> bool:
+        """Whether the batches that share a count of places, or a budget, are far larger or smaller than they were."""
+        now, then = self.findings.overall.cases_per_batch, self.findings.promise.cases_per_batch
+        is_counted = not all(limit.is_share for limit in self.findings.policy.constraints.limits)
+        return bool(now and then and is_counted) and abs(math.log((now or 1) / (then or 1))) > _NOTABLE_VOLUME
+
+    def _of_volume(self) -> Iterator[str]:
+        """Yield a sentence on the size of a batch, if it has changed and there is an alarm that this may explain."""
+        findings = self.findings
+        if findings.alarms and self._has_volume_moved:
+            now, then = (_whole(each.cases_per_batch) for each in (findings.overall, findings.promise))
+            batch = period_or_column(findings.policy.constraints.per or "batch")
+            yield f"There are now {now} cases for each {batch}, against {then} when its limits were set."
 
     def _why_not_judged(self) -> str:
         """Return a sentence on why no period was judged by its outcomes."""
@@ -142,7 +180,7 @@ class MonitorAnswer:
         overall = self.findings.overall
         due = overall.expected_positives
         return f"{_whole(overall.positives)} {self.positives}" + (
-            "" if due is None else f", where the scores predicted {_whole(due)}"
+            "" if due is None else f", where {self._predictor} predicted {_whole(due)}"
         )
 
     def _constraint(self, name: str | None) -> Constraint:
@@ -161,6 +199,11 @@ class MonitorAnswer:
                 return (
                     f"{when} the scores are spread differently from those that made the rule: their stability index "
                     f"(PSI) is {fixed(alarm.value, 2)}, where 0.1 or more matters."
+                )
+            case "ranking":
+                return (
+                    f"{when} the scores told the outcomes apart less well: their AUC is {fixed(alarm.value, 2)}, down "
+                    f"from {fixed(against, 2)}, where 0.5 is chance."
                 )
             case "share":
                 return (
@@ -185,8 +228,11 @@ class MonitorAnswer:
                     f"{target.wanted} is required. It had {percent(against)} when it was made."
                 )
             case "limit":
-                return f"{when} {self._subject} used {percent(alarm.value)} of the {alarm.subject}."
-        cause = " The outcomes were worse than the scores predicted." if alarm.kind == "outcomes" else ""
+                return (
+                    f"{when} {self._subject} used {percent(alarm.value)} of the "
+                    f"{limit_name(self._constraint(alarm.subject))}."
+                )
+        cause = f" The outcomes were worse than {self._predictor} predicted." if alarm.kind == "outcomes" else ""
         return f"{when} {self._subject} {self._each(alarm.value)}, against {voice.value(against)} promised.{cause}"
 
     @property
@@ -200,19 +246,37 @@ class MonitorAnswer:
                 opening = "Tune it again" if findings.alarms else "Even so, tune it again"
                 return f"{opening}: that would {voice.save} {self._saving()}."
             kept = series(dict.fromkeys(f"the {x.kind}" for x in findings.alarms if x.kind in ("target", "limit")))
-            return f"Tune it again on recent cases, so that it keeps {kept}."
-        amounts = series(findings.policy.costs.columns or ["the number of cases"], "or")
-        if findings.advice == "wait":
-            check = f" Meanwhile, see whether {amounts} has really changed." if findings.alarms else ""
-            return f"Wait for outcomes before you change it.{check}"
+            if retuning:
+                return f"Tune it again on these cases, so that it keeps {kept}."
+            return f"Tune it again on recent cases that have their outcomes, to see whether any rule can keep {kept}."
         if not findings.alarms:
-            return "Keep it."
+            return "Wait for outcomes before you change it." if findings.advice == "wait" else "Keep it."
         if findings.is_overridden:
-            return "Keep it, and look at the decisions that went against it: its own would have set off no alarm."
+            return (
+                "Keep it, and look at the decisions that went against it. Had it been followed, there would be no "
+                "alarm."
+            )
+        check = self._what_to_check()
+        if findings.advice == "wait":
+            return (
+                f"Wait for outcomes before you change it. Meanwhile, {check}."
+                if check
+                else "Wait for outcomes before you change it."
+            )
         if all(alarm.kind in SHIFTS for alarm in findings.alarms):
-            return f"Keep it, and see whether {amounts} has really changed."
-        why = ": no new rule on these scores is shown to do better" if retuning else " until more outcomes are in"
-        return f"Keep it, and expect the {voice.either('higher cost', 'lower profit')}{why}."
+            return f"Keep it, and {check}." if check else "Keep it."
+        why = ": no new rule is shown to do better" if retuning else ""
+        expect = f"Keep it, and expect the {voice.either('higher cost', 'lower profit')}{why}."
+        return f"{expect} {capital(check)}." if check else expect
+
+    def _what_to_check(self) -> str | None:
+        """Return a clause on what may have changed, where the scores have not. None if nothing else is read."""
+        policy = self.findings.policy
+        if self._has_volume_moved:
+            return "see whether its limits still suit the number of cases"
+        read = [*policy.costs.columns, *(each.column for each in policy.decider.readings), *policy.numeric_columns]
+        others = [name for name in dict.fromkeys(read) if name not in policy.rule_scores]
+        return f"see whether {series(others, 'or')} has changed" if others else None
 
     def _saving(self) -> str:
         """Return what tuning again would save, as "0.4 EUR a case (likely 0.2 to 0.6)"."""
@@ -232,9 +296,11 @@ class MonitorAnswer:
         yield Fact("Cases", f"{figure(overall.cases)} {periods_in_words(overall.first, overall.last)}")
         if overall.cost_per_case is not None:
             likely = voice.interval(promise.low, promise.high)
-            audit = f", estimated with an audit of {counted(findings.audited_rows, 'case')}" * bool(
-                findings.audited_rows
-            )
+            audit = ""
+            if findings.audited_rows:
+                audit = f", estimated with an audit of {counted(findings.audited_rows, 'case')}"
+            if findings.policy.promise.unobserved_share:
+                audit += ", for just the kind of cases that the promise covers"
             yield Fact(
                 voice.either("Cost", "Profit"),
                 f"{voice.with_unit(voice.value(overall.cost_per_case))} a case (likely "
@@ -244,13 +310,12 @@ class MonitorAnswer:
         if overall.expected_cost_per_case is not None:
             psi = "" if overall.psi is None else f". Their stability index (PSI) is {fixed(overall.psi, 3)}"
             each = voice.with_unit(voice.value(overall.expected_cost_per_case))
-            yield Fact("Scores", f"predict a {voice.noun} of {each} a case{psi}")
+            yield Fact("Forecast", f"{self._predictor} predict a {voice.noun} of {each} a case for these{psi}")
         if findings.is_judged and overall.positives is not None:
-            among = f", among the {_whole(overall.cases_with_outcomes)} with outcomes"
-            is_part = overall.cases_with_outcomes != overall.cases and not findings.audited_rows
-            found, _, due = self._against_prediction().partition(", where")
             estimated = "an estimated " if findings.audited_rows else ""
-            yield Fact("Outcomes", f"{estimated}{found}{among if is_part else ''}{', where' if due else ''}{due}")
+            among = f"of the {_whole(overall.cases_with_outcomes)} cases with outcomes, "
+            is_part = overall.cases_with_outcomes != overall.cases and not findings.audited_rows
+            yield Fact("Outcomes", f"{among if is_part else estimated}{self._against_prediction()}")
         if overall.auc is not None:
             then = "" if promise.auc is None else f" ({fixed(promise.auc, 3)} when the rule was made)"
             others = f"Gini {fixed(overall.gini or 0, 3)}, KS {fixed(overall.ks or 0, 3)}"
@@ -259,9 +324,10 @@ class MonitorAnswer:
     def _decision_facts(self) -> Iterator[Fact]:
         """Yield the lines on the actions' shares, the decisions that went against the rule, and each constraint."""
         findings, overall, voice = self.findings, self.findings.overall, self.voice
-        now = series(f"{action} {percent(overall.action_shares[action])}" for action in shown_actions(findings))
-        then = series(percent(findings.promise.action_shares[action]) for action in shown_actions(findings))
-        yield Fact("Work", f"{now} of the cases, against {then} when the rule was made")
+        if actions := shown_actions(findings):
+            now = series(f"{action} {percent(overall.action_shares[action])}" for action in actions)
+            then = series(percent(findings.promise.action_shares[action]) for action in actions)
+            yield Fact("Work", f"{now} of the cases, against {then} when the rule was made")
         if overall.differing_cases:
             own = overall.policy_cost_per_case
             cost = (
@@ -278,7 +344,7 @@ class MonitorAnswer:
         for each in findings.policy.constraints:
             rate = overall.constraints[each.name]
             if isinstance(each, Limit):
-                yield Fact("Limit", "" if rate is None else f"used {percent(rate)} of the {each.name}")
+                yield Fact("Limit", "" if rate is None else f"used {percent(rate)} of the {limit_name(each)}")
             elif isinstance(each, Target):
                 yield Fact("Target", self._target(each, rate))
 
@@ -286,10 +352,16 @@ class MonitorAnswer:
         """Return the line on a target: its rate, its bound and the promise's own rate."""
         if rate is None:
             return f"the {target.name} cannot be known {'from these outcomes' if self.findings.is_judged else 'yet'}"
-        then = f"It had {percent(self.findings.promise.targets[target.name])} when the rule was made"
-        if not target.is_kept_at(rate) and not any(alarm.subject == target.name for alarm in self.findings.alarms):
-            then += ", and the gap is too small or too uncertain for an alarm"
-        return f"{target.rate_in_words(percent_beside(rate, target.bound))}, where {target.wanted} is required. {then}"
+        then = self.findings.promise.targets[target.name]
+        text = f"{target.rate_in_words(percent_beside(rate, target.bound))}, where {target.wanted} is required"
+        if target.is_kept_at(rate) or any(alarm.subject == target.name for alarm in self.findings.alarms):
+            return f"{text}. It had {percent(then)} when the rule was made"
+        if not target.is_kept_at(then):
+            return (
+                f"{text}. It already missed that when the rule was saved, at {percent_beside(then, target.bound)}, and "
+                "only a clearly worse rate is an alarm"
+            )
+        return f"{text}. That is a miss, but too near the {percent(then)} that the rule was made with for an alarm"
 
     def _tuning(self) -> str | None:
         """Return the line on what tuning again would save, unless the advice says so. None if that is not known."""
@@ -302,7 +374,10 @@ class MonitorAnswer:
         if findings.advice == "tune-again" and retuning.saves < 0:
             change = voice.with_unit(figure(-retuning.saves, 3))
             return f"a new rule that keeps them would {voice.either('cost a further', 'give up')} {change} a case"
-        return "a new rule on the same scores would do no better"
+        return (
+            f"a new rule on the same scores{' and limits' if findings.policy.constraints.limits else ''} would do no "
+            "better"
+        )
 
     @property
     def basis(self) -> str:
@@ -317,9 +392,16 @@ class MonitorAnswer:
         return f"Outcomes are as of {findings.as_of}, and are said to {delay}, {ending}."
 
 
+def limit_name(limit: Constraint) -> str:
+    """Return what a sentence calls a limit, such as 'capacity for "review"' or "budget"."""
+    return "budget" if isinstance(limit, Budget) else f'capacity for "{limit.subject}"'
+
+
 def shown_actions(findings: MonitorFindings) -> list[str]:
     """Return the actions whose shares are shown: of two, just the one that flags a case."""
     policy = findings.policy
+    if findings.seen and any(caveat.code == "some-cases-only" for caveat in findings.caveats):
+        return []  # The shares would show only what the file holds.
     actions = list(policy.costs.actions)
     return [actions[policy.flag]] if len(actions) == 2 and policy.flag is not None else actions
 

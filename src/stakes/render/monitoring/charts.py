@@ -14,7 +14,7 @@ from stakes.core.numbers import figure
 from stakes.core.results.monitoring import AlarmKind, MonitoredPeriod
 from stakes.core.words import capital
 from stakes.render.charts.style import BLUE, GRID, INK, LITERAL, RED, Chart, in_unit, label_axes, legend, line_style
-from stakes.render.monitoring.answer import MonitorAnswer, shown_actions
+from stakes.render.monitoring.answer import MonitorAnswer, limit_name, shown_actions
 
 Values = Callable[[MonitoredPeriod], float | None]
 
@@ -99,7 +99,7 @@ def _measures(answer: MonitorAnswer) -> Iterator[_OverTime]:
     for each in findings.policy.constraints:
         rate: Values = lambda row, name=each.name: row.constraints[name]  # type: ignore[misc]  # noqa: E731
         if isinstance(each, Limit):
-            title, label, levels = f"Use of the {each.name}", "Used", {"Limit": 1.0}
+            title, label, levels = f"Use of the {limit_name(each)}", "Used", {"Limit": 1.0}
         else:
             assert isinstance(each, Target)
             title, label = capital(each.name), "Rate"
@@ -115,6 +115,7 @@ def _measures(answer: MonitorAnswer) -> Iterator[_OverTime]:
         "AUC and KS",
         {"AUC": lambda row: row.auc, "KS": lambda row: row.ks},
         {"AUC when made": promise.auc},
+        ("ranking",),
         needs_outcomes=True,
     )
 

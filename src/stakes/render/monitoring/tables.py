@@ -8,12 +8,12 @@ from stakes.core.numbers import figure, fixed, percent
 from stakes.core.results.monitoring import Measures, MonitoredPeriod, MonitoredSegment, MonitorFindings
 from stakes.core.words import capital, counted
 from stakes.render.layout.document import Block, Bullets, Section, TextTable, without_empty_columns
-from stakes.render.monitoring.answer import MonitorAnswer, periods_in_words, shown_actions
+from stakes.render.monitoring.answer import MonitorAnswer, limit_name, periods_in_words, shown_actions
 
 Row = MonitoredPeriod | MonitoredSegment
 Columns = dict[str, Callable[[Measures], str]]
 
-_PRINTED_PERIODS, _PRINTED_SEGMENTS = 13, 20
+_PRINTED_PERIODS, _PRINTED_MATURE, _PRINTED_SEGMENTS = 13, 8, 20
 
 
 def _decimals(value: float | None, places: int) -> str:
@@ -53,7 +53,7 @@ def with_outcomes(answer: MonitorAnswer) -> Columns:
     return {
         f"Real {answer.voice.noun}": lambda row: _money(answer, row.cost_per_case),
         capital(answer.positives): lambda row: count(row, row.positives),
-        "Predicted number": lambda row: count(row, row.expected_positives),
+        f"Predicted {answer.positives}": lambda row: count(row, row.expected_positives),
     }
 
 
@@ -67,7 +67,7 @@ def further(answer: MonitorAnswer) -> Columns:
         "Not the rule's decision": lambda row: figure(row.differing_cases),
     }
     for each in answer.findings.policy.constraints:
-        heading = capital(each.name) + (" used" if isinstance(each, Limit) else "")
+        heading = f"{capital(limit_name(each))} used" if isinstance(each, Limit) else capital(each.name)
         columns[heading] = lambda row, name=each.name: percent(row.constraints[name])  # type: ignore[misc]
     return columns
 
@@ -90,13 +90,20 @@ def segments_by_column(findings: MonitorFindings) -> dict[str, list[MonitoredSeg
     return {column: [each for each in findings.segments if each.by == column] for column in columns}
 
 
+def _printed_periods(findings: MonitorFindings) -> list[MonitoredPeriod]:
+    """Return the latest periods, with some mature ones among them however many are still waiting."""
+    mature = [period for period in findings.periods if period.is_mature]
+    waiting = findings.periods[len(mature) :][-(_PRINTED_PERIODS - min(len(mature), _PRINTED_MATURE)) :]
+    return [*mature[max(len(mature) - _PRINTED_PERIODS + len(waiting), 0) :], *waiting]
+
+
 def outline(findings: MonitorFindings) -> list[Section]:
     """Return the answer as it is printed: the verdict and the advice, the figures, and the latest periods."""
-    answer, periods = MonitorAnswer(findings), findings.periods[-_PRINTED_PERIODS:]
+    answer, periods = MonitorAnswer(findings), _printed_periods(findings)
     columns = before_outcomes(answer) | with_outcomes(answer)
     remarks = [f"{capital(answer.voice.noun)}s are per case."]
     if len(periods) < len(findings.periods):
-        remarks.append(f"These are the last {len(periods)} of {counted(len(findings.periods), findings.every)}.")
+        remarks.append(f"These are {len(periods)} of the latest of {counted(len(findings.periods), findings.every)}.")
     remarks.append(answer.basis)
     rest: list[Block] = [
         answer.facts,

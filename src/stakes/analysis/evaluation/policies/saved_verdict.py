@@ -61,9 +61,9 @@ class SavedVerdict:
         if len(labels) < 2 or problem.outcomes_complete or problem.shares:
             return None
         looks = LOOKS["day" if ISO_DAY.fullmatch(labels[0]) else "week"]
-        short = find_shortage(self._cells, np.ones(len(labels), bool), looks)
+        short = find_shortage(self._cells, np.ones(len(labels), bool), looks, by_action=False)
         # A shortage throughout, or among one action's cases, has a check of its own.
-        if short is None or short.action or not self._cells.total(self._cells.weights)[: short.start].any():
+        if short is None or short.is_of_cost or not self._cells.total(self._cells.weights)[: short.start].any():
             return None
         return (
             f"From {labels[short.start]} on, {figure(round(short.seen))} of the cases have the outcome "
@@ -80,22 +80,23 @@ class SavedVerdict:
         evaluation, position = self.evaluation, self.position
         candidate, eligibility = evaluation.scoring.candidates[position], evaluation.eligibility
         misses_targets = bool(evaluation.problem.constraints.targets) and not eligibility.targets.passes(position)
+        auc, gain = evaluation.aucs.by_model.get(candidate.model or ""), evaluation.gain_from_refitting(position)
         found: dict[AlarmKind, bool] = {
             "cost": row.held is False,
             "outcomes": row.held is False and self._is_unpredicted(),
             "target": misses_targets and row.held is not None,
             "limit": position in eligibility.over_limit,
             "scores": bool(self.caveats),
+            "ranking": row.held is not None and any(fallen_auc_caveats(candidate, auc, float(row.cases))),
         }
-        auc, gain = evaluation.aucs.by_model.get(candidate.model or ""), evaluation.gain_from_refitting(position)
         # A fresh rule ignores any constraints that the saved one was set for, but that its file does not record.
         is_established = bool(gain and gain.established and not row.has_unknown_constraints)
         evidence = Evidence(
+            self.saved,
             alarms={kind for kind, is_found in found.items() if is_found},
             is_judged=row.held is not None,
             has_gain=row.held is not None and (is_established or self._is_beaten()),
-            ranks_worse=row.held is not None and any(fallen_auc_caveats(candidate, auc, float(row.cases))),
-            cannot_keep_targets=misses_targets and evaluation.refit(position).misses_targets,
+            can_keep_constraints=not evaluation.refit(position).misses_targets,
         )
         shift = shift_of(self._cells)
         row = replace(row, psi=psi_of(shift) if shift else None, is_retuning_established=is_established)
