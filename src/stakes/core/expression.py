@@ -215,7 +215,7 @@ def renamed(tree: Expression, new_name: Callable[[str], str]) -> Expression:
     return Name(new_name(tree.text)) if isinstance(tree, Name) else tree
 
 
-def substitute(tree: Expression, values: Mapping[str, Fraction]) -> Expression:
+def substitute(tree: Expression, values: Mapping[str, Expression]) -> Expression:
     """Return the formula with these values put in for names, and with every part that is then constant worked out."""
     if isinstance(tree, Name):
         return values.get(tree.text, tree)

@@ -100,6 +100,16 @@ def test_a_loss_that_gives_the_outcome_away_cannot_steer_the_rule():
     assert run(cases, Costs.binary(fp=3, fn="amount"), known_after="amount")["s expected-cost"].reads == ("s",)
 
 
+@pytest.mark.parametrize("follows_the_loan", [True, False])
+def test_a_loss_that_is_known_too_late_is_a_share_of_the_loan_if_that_fits(follows_the_loan):
+    cases = calibrated_cases(2000)
+    cases["loss"] = cases["y"] * (0.6 * cases["amount"] if follows_the_loan else 40)
+    result = run(cases, Costs.binary(fp="0.2 * amount", fn="loss"), known_after="loss", in_sample=True)
+    # Against a margin of 0.2, a loss of 0.6 breaks even at a chance of 0.2 / 0.8, whatever the size of the loan.
+    cut = 0.25 if follows_the_loan else 0.2 * cases["amount"] / (0.2 * cases["amount"] + 40)
+    assert result["s expected-cost"].workload["flag"] == (cases["s"] >= cut).sum()
+
+
 def width(policy):
     return policy.high - policy.low
 

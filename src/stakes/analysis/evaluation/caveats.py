@@ -122,8 +122,9 @@ def problem_caveats(problem: Problem, asked_in_sample: bool) -> Iterator[Caveat]
         yield Caveat(
             "known-after-outcome",
             f"{listing(problem.known_after)} is taken as known only after the outcome, because you said so or because "
-            "it gives the outcome away. It prices decisions, but rules use its average for each outcome instead. "
-            "If it is known when the decision is made, say so with --trust.",
+            "it gives the outcome away. It prices decisions, but rules use its average for each outcome instead, or "
+            "its average share of another cost column if that fits better. If it is known when the decision is "
+            "made, say so with --trust.",
         )
     yield from _cheap_error_caveats(problem) if problem.costs.columns else _constant_cost_caveats(problem)
     yield from _split_cluster_caveats(problem)

@@ -1,4 +1,4 @@
-"""This module puts averages in place of cost columns that a rule cannot read.
+"""This module puts estimates in place of cost columns that a rule cannot read.
 
 A column that is known only after the outcome can price a decision, but cannot make one.
 """
@@ -23,37 +23,63 @@ class ForeseeableCosts:
         self._problem = problem
 
     def of(self, rows: Parts) -> CostTable:
-        """Return the costs, with each column that is known only after the outcome replaced by its mean.
+        """Return the costs, with each column that is known only after the outcome replaced by an estimate.
 
-        The mean is taken for each outcome, over these rows.
+        The estimate is made for each outcome, on these rows.
         """
         problem = self._problem
         if not problem.known_after:
             return problem.costs
-        sizes = np.maximum(problem.totals.sizes(rows), tolerances.TINY)
-        means = self._sums[rows, :].sum(axis=0) / sizes[:, None]  # (outcomes, columns)
+        estimates = [self._estimates(sums) for sums in self._sums[rows, :].sum(axis=0)]
 
-        def averaged(component: Component, outcome: int) -> Component:
-            """Return one component of a cost, with this outcome's means in place of the columns that are known too
-            late.
-            """
-            values = dict(zip(problem.known_after, map(denoised, means[outcome].tolist()), strict=True))
-            tree = expression.substitute(component.tree, values)
+        def estimated(component: Component, outcome: int) -> Component:
+            """Return one component of a cost, with this outcome's estimates in it."""
+            tree = expression.substitute(component.tree, estimates[outcome])
             return component if tree == component.tree else Component(component.name, expression.written(tree), tree)
 
         cells = tuple(
-            tuple(tuple(averaged(part, y) for part in cell) for y, cell in enumerate(row))
+            tuple(tuple(estimated(part, y) for part in cell) for y, cell in enumerate(row))
             for row in problem.costs.cells
         )
         return replace(problem.costs, cells=cells)
 
+    @property
+    def _bases(self) -> list[str]:
+        """The cost columns that are known in time, of which a later one may be a share."""
+        return [name for name in self._problem.costs.columns if name not in self._problem.known_after]
+
+    def _estimates(self, sums: Array) -> dict[str, expression.Expression]:
+        """Return the estimate of each column that is known too late, from one outcome's `_sums`.
+
+        It is the column's mean, or a share of another column if that leaves a smaller squared error. A loss is mostly a
+        share of the loan. Set against a margin that grows with the loan, a mean loss would make all large loans look
+        safe.
+        """
+        totals, squares, *products = sums
+        estimates: dict[str, expression.Expression] = {}
+        for name, product in zip(self._problem.known_after, products, strict=True):
+            # Each share gives the column's true total. The first is of the constant 1, and so is the mean.
+            shares = np.divide(product[0], totals, out=np.zeros_like(totals), where=totals > 0)
+            errors = shares**2 * squares - 2 * shares * product
+            errors[0] -= tolerances.POLICY_TOTALS * abs(errors[0])  # The mean wins a tie.
+            best = int(np.argmin(np.where(totals > 0, errors, np.inf)))
+            share = denoised(float(shares[best]))
+            estimates[name] = expression.Call("*", (share, expression.Name(self._bases[best - 1]))) if best else share
+        return estimates
+
     @cached_property
     def _sums(self) -> Array:
-        """The weighted sums of the columns known only after the outcome, of shape (parts, outcomes, columns)."""
+        """Weighted sums of shape (parts, outcomes, factors, bases), where the first base is the constant 1.
+
+        Each base is summed alone, then times itself, and then times each column that is known too late.
+        """
         problem, per_case = self._problem, self._problem.per_case
-        sums = [per_case.weight * terms.column(name) for name in problem.known_after]
+        bases = [terms.number(1), *map(terms.column, self._bases)]
+        factors = [[bases[0]] * len(bases), bases, *([terms.column(name)] * len(bases) for name in problem.known_after)]
+        sums = [per_case.weight * base * each for row in factors for base, each in zip(bases, row, strict=True)]
         [tally] = problem.table.tally(Query([per_case.part_key, per_case.outcome_key], sums, (), problem.where))
-        return tally.dense(len(problem.splits.parts), len(problem.costs.outcomes))
+        shape = len(problem.splits.parts), len(problem.costs.outcomes)
+        return tally.dense(*shape).reshape(*shape, len(factors), len(bases))
 
 
 def average_costs(problem: Problem, parts: Parts) -> CostTable:
