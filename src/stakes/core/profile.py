@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from stakes.core import terms
 from stakes.core.knock_outs import KnockOuts
+from stakes.core.stand_ins import StandIns
 from stakes.core.terms import Term
 
 ByActionAndOutcome = tuple[tuple[float, ...], ...]
@@ -44,8 +45,9 @@ class Profile:
         weight_of_one: By outcome, the weight that one independent case stands for. It is 1 for a plain sample.
         mean_costs: What a case costs, by action and outcome.
         cost_factors: By action and outcome, the real cost over the cost that the bands' rates of outcomes predict. It
-            differs from 1 where amounts go with the outcome. None if a cost reads a column that is known only after the
-            outcome, so that the mean costs must predict instead.
+            differs from 1 where amounts go with the outcome.
+        stand_ins: What stands in for each cost column that is known only after the outcome. An outcome of very few
+            cases has none.
         expected_cost: The cost that those rates predict for these cases themselves, overtime included.
     """
 
@@ -55,5 +57,6 @@ class Profile:
     cases: tuple[ByActionAndOutcome, ...]
     weight_of_one: tuple[float, ...]
     mean_costs: ByActionAndOutcome
-    cost_factors: ByActionAndOutcome | None
+    cost_factors: ByActionAndOutcome
+    stand_ins: StandIns
     expected_cost: float

@@ -23,7 +23,7 @@ def test_a_miss_says_since_when_and_what_tuning_again_saves():
     assert (found.overall.first, found.overall.cases, found.alarms[0].value) == ("2026-W07", 3000, pytest.approx(1.1))
     assert (found.retuning.saves, found.retuning.established) == (pytest.approx(0.7), True)
     # The AUC has fallen from (1 + 400 / 450 - 100 / 550) / 2 to (1 + 400 / 600 - 100 / 400) / 2.
-    assert found.advice == "check-model" and "their AUC is 0.71, down from 0.85" in words(found)
+    assert found.advice == "check-model" and "their AUC was 0.71, down from 0.85" in words(found)
 
 
 def test_scores_that_rank_as_well_but_mean_more_call_for_tuning():
@@ -67,7 +67,7 @@ def test_an_alarm_ends_when_the_measure_recovers():
     found = without_outcomes(weeks(USUAL, STUCK, USUAL, USUAL))
     assert (found.verdict, found.alarms) == ("too-early", ())
     assert {(alarm.since, alarm.until) for alarm in found.past_alarms} == {("2026-W03", "2026-W03")}
-    assert "An earlier alarm has ended. In 2026-W03 the scores" in words(found)
+    assert "Earlier alarms have ended. In 2026-W03 the scores" in words(found)
 
 
 def test_the_outcomes_of_a_spell_that_was_mended_are_no_new_alarm():
@@ -221,3 +221,38 @@ def test_the_benchmark_finds_a_fault_and_leaves_a_healthy_year_alone():
     setting = monitor_alarms.Setting()
     assert not monitor_alarms.alarmed_periods(0, setting, 52)
     assert monitor_alarms.caught(setting, "more false alarms", 1)[1] == 1
+
+
+def overruled(*counts):
+    """People pass half the cases that score 0.8. `counts` are the positives and negatives among those."""
+    passed = weeks(*[(*own, 0, 0) for own in counts], done=pl.lit("pass"))
+    done = pl.when(pl.col("s") > 0.5).then(pl.lit("flag")).otherwise(pl.lit("pass"))
+    return pl.concat([weeks(*[(400 - bad, 100 - good, 50, 450) for bad, good in counts], done=done), passed])
+
+
+@pytest.mark.parametrize("asked", [{"seen": "flag"}, {"matures": "90d", "as_of": "2026-02-01"}])
+def test_overruling_is_an_alarm_before_its_cost_is_known(asked):
+    """The 250 that are passed are predicted to cost 0.8 x 5 each, and not 0.2."""
+    found = look(overruled(*[(0, 0)] * 2, *[(200, 50)] * 3), decision="done", **asked)
+    [alarm] = found.alarms
+    assert (alarm.kind, alarm.since, found.advice) == ("decisions", "2026-W04", "keep")
+    assert (alarm.value, alarm.against) == pytest.approx((1.3, 0.35))
+    assert "look at the decisions that went against it" in words(found)
+
+
+def test_people_who_overrule_rightly_set_off_no_alarm():
+    found = look(overruled(*[(0, 100)] * 4), decision="done", as_of="2026-01-19")
+    assert (found.verdict, found.overall.cost_per_case) == ("holding", 0.25)
+
+
+def test_smaller_amounts_do_not_hide_more_positives():
+    """Half as many again are missed, at two thirds of the amount, so the cost is as promised."""
+    saved = policy(Costs.binary(fp=1, fn="amount"), weeks([100 * n for n in (100, 100, 50, 750)], amount=9.0))
+    found = look(weeks([100 * n for n in (100, 100, 75, 725)], amount=6.0), saved)
+    [alarm] = (each for each in found.alarms if each.kind == "positives")
+    assert (alarm.value, alarm.against, found.advice) == (17_500, pytest.approx(15_000), "check-model")
+
+
+def test_after_an_alarm_has_ended_only_the_later_weeks_are_said_to_lack_outcomes():
+    said = words(look(weeks(USUAL, USUAL, STUCK, *[USUAL] * 4), matures="28d", as_of="2026-02-23"))
+    assert "No week since the last alarm ended has all its outcomes yet" in said and "No week ended" not in said

@@ -258,3 +258,35 @@ def test_a_damaged_profile_is_refused(change, message, tmp_path):
     path.write_text(json.dumps(file))
     with pytest.raises(StakesError, match=message):
         stakes.load_policy(path)
+
+
+LOANS = Costs.from_profit({"approve": {0: "0.1 * amount", 1: "-loss"}, "decline": {0: 0, 1: 0}})
+
+
+def loans(size=1.0, **columns):
+    """Loans of 100 and 300 in equal numbers, of which a bad one loses half."""
+    cases = pl.concat([weeks(USUAL, amount=size * amount) for amount in (100, 300)])
+    return cases.with_columns(loss=pl.col("amount") * pl.col("y") / 2).with_columns(**columns)
+
+
+@pytest.mark.parametrize("is_known", [PASSED, PASSED & (pl.col("y") == 1)])
+def test_a_loan_that_was_declined_or_repaid_needs_no_loss(is_known):
+    """Of 1,000 applicants, 450 earn 20 and 50 lose 100."""
+    cases = blank_where(loans(loss=pl.when(is_known).then("loss")), ~PASSED)
+    found = look(cases, policy(LOANS, loans(), known_after="loss"), seen="approve")
+    assert (found.overall.cost_per_case, found.overall.expected_cost_per_case) == pytest.approx((-4, -4))
+
+
+def test_a_loss_that_comes_with_the_outcome_is_predicted_from_the_loan():
+    saved = policy(LOANS, loans(), known_after="loss")
+    found = look(loans(0.7), saved)
+    assert (found.overall.cost_per_case, found.overall.expected_cost_per_case) == pytest.approx((-2.8, -2.8))
+    waiting = blank_where(loans(0.7, loss=pl.lit(None, pl.Float64)), pl.lit(True))
+    assert look(waiting, saved, as_of="2026-01-05").overall.expected_cost_per_case == pytest.approx(-2.8)
+
+
+def test_the_cost_of_an_unseen_action_needs_its_columns():
+    costs = Costs.table({"decline": {1: "fee", 0: "fee"}, "approve": {1: 5, 0: 0}})
+    cases = blank_where(weeks(USUAL, fee=pl.when(PASSED).then(1.0)), ~PASSED)
+    with pytest.raises(StakesError, match=r"'fee'.*missing"):
+        look(cases, policy(costs, weeks(USUAL, fee=1.0), threshold=0.5, choose="s stated @ 0.5"), seen="approve")

@@ -59,7 +59,7 @@ class Monitoring:
         require_whole_audit(cells, is_mature := calendar.between(0, calendar.mature))
         alarms, evidence, segments = self.alarms, self._evidence, list(self._segments())
         by_period = measures_by_slice(cells, alarms.ranking, alarms.is_judged)
-        periods = zip(calendar.labels, is_mature.tolist(), by_period, strict=True)
+        periods = zip(calendar.labels, is_mature.tolist(), alarms.is_judged.tolist(), by_period, strict=True)
         return MonitorFindings(
             verdict=evidence.verdict,
             advice=evidence.advice,
@@ -69,7 +69,10 @@ class Monitoring:
             overall=self._overall,
             is_judged=self._is_overall_judged,
             retuning=self._retuning,
-            periods=tuple(MonitoredPeriod(**own, period=label, is_mature=mature) for label, mature, own in periods),
+            periods=tuple(
+                MonitoredPeriod(**own, period=label, is_mature=mature, is_judged=judged)
+                for label, mature, judged, own in periods
+            ),
             segments=tuple(each for own, _ in segments for each in own),
             promise=self._benchmarks(),
             every=calendar.every,
@@ -180,7 +183,8 @@ class Monitoring:
             has_gain=bool(self._retuning and self._retuning.established) and alarms.shortage is None,
             is_shift_unjudged=any(x.run.stands and x.run.start >= after_judged for x in alarms.shifts),
             can_keep_constraints=self._retuning is not None if is_tried else None,
-            is_overridden=bool(may_be_overridden) and not any(x.run.stands for x in alarms.misses(cells.own)),
+            is_overridden=kinds - SHIFTS == {"decisions"}
+            or (bool(may_be_overridden) and not any(x.run.stands for x in alarms.misses(cells.own))),
         )
 
     def _benchmarks(self) -> Benchmarks:

@@ -14,6 +14,7 @@ from stakes.backends.table import Array, Query
 from stakes.core import expression, terms, tolerances
 from stakes.core.costs import Component, CostTable
 from stakes.core.numbers import denoised
+from stakes.core.stand_ins import StandIn, StandIns, with_stand_ins
 
 
 class ForeseeableCosts:
@@ -23,49 +24,37 @@ class ForeseeableCosts:
         self._problem = problem
 
     def of(self, rows: Parts) -> CostTable:
-        """Return the costs, with each column that is known only after the outcome replaced by an estimate.
+        """Return the costs, with each column that is known only after the outcome replaced by an estimate."""
+        return with_stand_ins(self._problem.costs, self.stand_ins(rows))
 
-        The estimate is made for each outcome, on these rows.
-        """
+    def stand_ins(self, rows: Parts) -> StandIns:
+        """Return the estimates of the columns that are known only after the outcome, made on these rows."""
         problem = self._problem
         if not problem.known_after:
-            return problem.costs
-        estimates = [self._estimates(sums) for sums in self._sums[rows, :].sum(axis=0)]
-
-        def estimated(component: Component, outcome: int) -> Component:
-            """Return one component of a cost, with this outcome's estimates in it."""
-            tree = expression.substitute(component.tree, estimates[outcome])
-            return component if tree == component.tree else Component(component.name, expression.written(tree), tree)
-
-        cells = tuple(
-            tuple(tuple(estimated(part, y) for part in cell) for y, cell in enumerate(row))
-            for row in problem.costs.cells
-        )
-        return replace(problem.costs, cells=cells)
+            return {}
+        by_outcome = dict(zip(problem.costs.outcomes, self._sums[rows, :].sum(axis=0), strict=True))
+        return {
+            name: {outcome: self._best(sums[0], sums[1], sums[2 + position]) for outcome, sums in by_outcome.items()}
+            for position, name in enumerate(problem.known_after)
+        }
 
     @property
     def _bases(self) -> list[str]:
         """The cost columns that are known in time, of which a later one may be a share."""
         return [name for name in self._problem.costs.columns if name not in self._problem.known_after]
 
-    def _estimates(self, sums: Array) -> dict[str, expression.Expression]:
-        """Return the estimate of each column that is known too late, from one outcome's `_sums`.
+    def _best(self, totals: Array, squares: Array, products: Array) -> StandIn:
+        """Return one column's estimate under one outcome, from the `_sums` of each base.
 
         It is the column's mean, or a share of another column if that leaves a smaller squared error. A loss is mostly a
-        share of the loan. Set against a margin that grows with the loan, a mean loss would make all large loans look
-        safe.
+        share of the loan. Against a margin that grows with the loan, a mean loss would make all large loans look safe.
         """
-        totals, squares, *products = sums
-        estimates: dict[str, expression.Expression] = {}
-        for name, product in zip(self._problem.known_after, products, strict=True):
-            # Each share gives the column's true total. The first is of the constant 1, and so is the mean.
-            shares = np.divide(product[0], totals, out=np.zeros_like(totals), where=totals > 0)
-            errors = shares**2 * squares - 2 * shares * product
-            errors[0] -= tolerances.POLICY_TOTALS * abs(errors[0])  # The mean wins a tie.
-            best = int(np.argmin(np.where(totals > 0, errors, np.inf)))
-            share = denoised(float(shares[best]))
-            estimates[name] = expression.Call("*", (share, expression.Name(self._bases[best - 1]))) if best else share
-        return estimates
+        # Each share gives the column's true total. The first is of the constant 1, and so is the mean.
+        shares = np.divide(products[0], totals, out=np.zeros_like(totals), where=totals > 0)
+        errors = shares**2 * squares - 2 * shares * products
+        errors[0] -= tolerances.POLICY_TOTALS * abs(errors[0])  # The mean wins a tie.
+        best = int(np.argmin(np.where(totals > 0, errors, np.inf)))
+        return StandIn(denoised(float(shares[best])), self._bases[best - 1] if best else None)
 
     @cached_property
     def _sums(self) -> Array:

@@ -11,10 +11,19 @@ from stakes.analysis.monitoring.calendar import Calendar
 from stakes.analysis.monitoring.cells import Cells
 from stakes.analysis.monitoring.outcomes import Shortage, find_shortage
 from stakes.analysis.monitoring.ranking import Ranking
-from stakes.analysis.monitoring.signals import Signal, constraint_signals, outcome_signals, shift_signals
+from stakes.analysis.monitoring.signals import (
+    Signal,
+    constraint_signals,
+    outcome_signals,
+    overruling_signals,
+    shift_signals,
+)
 from stakes.analysis.monitoring.watches import Run
 from stakes.backends.table import Array
 from stakes.core.results.monitoring import Alarm
+
+# One rise in cost can set off all of these. The first that does is reported.
+_OF_COST = ("outcomes", "cost", "positives", "decisions")
 
 
 class Fired(NamedTuple):
@@ -64,12 +73,14 @@ class Alarms:
         has_shifted = any(each.run.stands for each in self.shifts)
         signals = [
             *outcome_signals(cells, self.is_judged, self.calendar.looks, has_shifted=has_shifted),
+            *overruling_signals(cells, self.is_judged, self.calendar.looks),
             *constraint_signals(cells, self.is_judged),
         ]
         # If no case got some action, the file may hold only the others, which explains any plain change in cost.
         fired = list(self._fire(x for x in signals if not (cells.absent_actions and x.kind == "cost")))
         # The same rise in cost is not reported twice.
-        of_cost = sorted((x for x in fired if x.signal.kind in ("outcomes", "cost")), key=lambda x: not x.run.stands)
+        of_cost = [x for x in fired if x.signal.kind in _OF_COST and x.signal.subject is None]
+        of_cost.sort(key=lambda x: (not x.run.stands, _OF_COST.index(x.signal.kind)))
         return [each for each in fired if not any(each is repeat for repeat in of_cost[1:])]
 
     def _fire(self, signals: Iterable[Signal]) -> Iterator[Fired]:

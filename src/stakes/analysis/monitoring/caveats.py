@@ -98,7 +98,8 @@ def of_segments(cells: Cells, column: str, labels: Sequence[str]) -> Iterator[Ca
             "segment-stands-out",
             f"Where {column} is {quoted(labels[at])}, {figure(round(seen[at]))} cases have the outcome "
             f"{quoted(problem.costs.outcomes[problem.positive])}, and the scores predicted {figure(round(due[at]))}. "
-            "That is well above the other segments, as it may have been when the rule was made.",
+            "They understate the risk there far more than elsewhere. A rule made with "
+            f"{Arg.TUNE_BY.given(quoted(column))} would allow for that.",
         )
 
 

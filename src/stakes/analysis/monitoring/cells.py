@@ -33,7 +33,8 @@ class Monitored:
     Attributes:
         allocations: The policy's own decisions and then, if the cases record them, those that were really made.
         lacks_outcome: The test that a case has no outcome. The problem gives such a case the commonest.
-        lacks_amount: The test that a case lacks a column of the costs.
+        lacks_amount: The test that a case lacks a column that the costs read under its outcome.
+        is_unforeseeable: The test that a case lacks a column that its predicted cost reads.
         seen: The only actions whose cases have outcomes. Empty if all have.
         is_audited: The test that a case with another action was drawn for an audit, if it has an outcome.
         lists_everyone: Whether the cases that an audited row stands for have rows of their own too.
@@ -44,6 +45,7 @@ class Monitored:
     allocations: tuple[Allocation, ...]
     lacks_outcome: Term | None = None
     lacks_amount: Term | None = None
+    is_unforeseeable: Term | None = None
     seen: tuple[int, ...] = ()
     is_audited: Term | None = None
     lists_everyone: bool = False
@@ -68,7 +70,13 @@ class Monitored:
     def cells(self, slices: Key) -> "Cells":
         """Take a pass to add up the cases by `slices`. The cells are of the decisions that were really made."""
         problem, bands = self.problem, self.reference.bands
-        tests = [self.lacks_outcome, self.lacks_amount, self.is_audited, self.reference.is_unpromised]
+        tests = [
+            self.lacks_outcome,
+            self.lacks_amount,
+            self.is_unforeseeable,
+            self.is_audited,
+            self.reference.is_unpromised,
+        ]
         flags = [terms.number(0) if test is None else terms.where(test, 1, 0) for test in tests]
         shape = (slices.size or 1, bands.size, *(1 if test is None else 2 for test in tests))
         code = slices.term
@@ -79,9 +87,11 @@ class Monitored:
         finite = {name: np.nan_to_num(getattr(moments, name), posinf=0, neginf=0) for name in ("second", "third")}
         slice_, band, *marks = np.unravel_index(moments.segments, shape)
         moments = replace(moments, second=finite["second"], third=finite["third"])
-        no_outcome, no_amount, is_audited, is_unpromised = (each > 0 for each in marks)
+        no_outcome, no_amount, unforeseeable, is_audited, is_unpromised = (each > 0 for each in marks)
         has_outcome = ~no_outcome & ~no_amount
-        return Cells(self, moments, shape[0], slice_, band, has_outcome, no_amount, is_audited, ~is_unpromised)
+        return Cells(
+            self, moments, shape[0], slice_, band, has_outcome, no_amount, unforeseeable, is_audited, ~is_unpromised
+        )
 
 
 @dataclass(frozen=True)
@@ -99,6 +109,7 @@ class Cells:
     bands: Array
     has_outcome: Array
     lacks_amount: Array
+    is_unforeseeable: Array
     is_audited: Array
     is_promised: Array
     policy: int = DONE
@@ -216,7 +227,7 @@ class Cells:
         is_whole &= not self.lacks_other_actions
         needs_none = self.actions[:, is_certain].sum(axis=1)
         # A cell that ties between such an action and another adds only its share of the first.
-        factor = np.where(needs_none > 0, self.promised * needs_none * ~self.lacks_amount, self.representing)
+        factor = np.where(needs_none > 0, self.promised * needs_none, self.representing)
         return np.asarray(factor * is_whole[self.slices])
 
     @cached_property
@@ -270,10 +281,9 @@ class Cells:
             return None
         else:
             prices[:, 0] = ((self.actions @ reference.mean_costs) * self.chances).sum(axis=1)
-        if reference.cost_factors is not None:
-            scaled = coefficients * reference.cost_factors[..., None]
+        if (scaled := reference.foreseen_prices) is not None:
             by_amounts = np.einsum("ca,cy,ayj->cj", self.actions, self.chances, scaled, optimize=True)
-            prices = np.where(self.lacks_amount[:, None], prices, by_amounts)
+            prices = np.where(self.is_unforeseeable[:, None], prices, by_amounts)
         return self._with_overtime(prices)
 
     def money(self, prices: Array, factor: Array) -> tuple[Array, Array]:

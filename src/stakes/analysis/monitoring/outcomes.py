@@ -44,16 +44,17 @@ def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_miss
             f"{finding} All the others have the outcome {quoted(costs.outcomes[outcomes[0]])}, and a case without one "
             "is not assumed to have another. Give every mature case its outcome."
         )
+    overruled = "" if len(cells.moments.decisions) > 1 else f" If the real decisions differed, give {Arg.DECISION}."
     if uneven := missing_by_action(costs.actions, *((sizes * x) @ cells.actions for x in (is_due, is_present))):
         raise StakesError(
             f"{finding} {uneven.finding} To leave the others out would mislead. If only some actions bring an outcome "
             f"to light, name them, as with {' '.join(Arg.SEEN.given(quoted(action)) for action in uneven.seen)}."
-            + ("" if len(cells.moments.decisions) > 1 else f" If the real decisions differed, give {Arg.DECISION}.")
+            + overruled
         )
     if not (drop_missing and is_present.any()):
         raise StakesError(
             f"{finding} If those are still to come, give a longer delay with {Arg.MATURES}. Otherwise fill them in, or "
-            f"leave the cases out with {Arg.DROP_MISSING}."
+            f"leave the cases out with {Arg.DROP_MISSING}.{overruled if cells.monitored.seen else ''}"
         )
     message = f"{finding} They count in the scores and shares, but in no real cost."
     if unjudged := int((~cells.is_complete[: calendar.mature]).sum()):

@@ -7,11 +7,13 @@ import numpy as np
 
 from stakes.analysis.capacity.places import Allocation
 from stakes.analysis.costing.moments import Moments, tally_moments
-from stakes.analysis.monitoring.reference import TENTHS, nearest_positions, rates_of
+from stakes.analysis.fitting.foreseeable_costs import ForeseeableCosts
+from stakes.analysis.monitoring.reference import TENTHS, foreseeable, nearest_positions, rates_of
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.histogram import Bins
 from stakes.backends.table import Array, Key
 from stakes.core.knock_outs import KnockOuts
+from stakes.core.numbers import denoised
 from stakes.core.profile import ByActionAndOutcome, Profile, ScoreBands
 from stakes.core.results.sizes import HIDDEN_AMONG
 
@@ -70,13 +72,18 @@ def _profile(moments: Moments, policy: int, bands: ScoreBands) -> Profile:
     typical = np.where(counts >= HIDDEN_AMONG, real, typical)
     mean_costs = (problem.coefficients * typical).sum(axis=2) / typical[..., 0]
 
-    factors, expected = None, mean_costs * real[..., 0]
-    if not set(problem.known_after) & set(problem.costs.columns):
-        expected = np.einsum("ayb,abj,ayj->ay", rates_of(sums[..., 0]), sums.sum(axis=1), problem.coefficients)
-        factors = (problem.coefficients * real).sum(axis=2) / np.where(expected == 0, np.inf, expected)
-        is_sound = (counts[..., 0] >= HIDDEN_AMONG) & (factors * _LARGEST_FACTOR > 1) & (factors < _LARGEST_FACTOR)
-        factors = np.where(is_sound, factors, 1.0)
-        expected = expected * factors
+    is_common = dict(zip(problem.costs.outcomes, counts.sum(axis=0)[:, 0] >= HIDDEN_AMONG, strict=True))
+    stand_ins = {
+        column: {y: replace(x, value=denoised(_rounded([float(x.value)])[0])) for y, x in own.items() if is_common[y]}
+        for column, own in ForeseeableCosts(problem).stand_ins(moments.parts).items()
+    }
+
+    prices = foreseeable(problem.costs, stand_ins, mean_costs)
+    expected = np.einsum("ayb,abj,ayj->ay", rates_of(sums[..., 0]), sums.sum(axis=1), prices)
+    factors = (problem.coefficients * real).sum(axis=2) / np.where(expected == 0, np.inf, expected)
+    is_sound = (counts[..., 0] >= HIDDEN_AMONG) & (factors * _LARGEST_FACTOR > 1) & (factors < _LARGEST_FACTOR)
+    factors = np.where(is_sound, factors, 1.0)
+    expected = expected * factors
     batches = problem.pool(moments.parts).batches if problem.constraints.limits and problem.constraints.per else None
     [expected_cost] = _rounded([(expected.sum() + moments.overtime(policy).sum()) / moments.weight])
     return Profile(
@@ -86,7 +93,8 @@ def _profile(moments: Moments, policy: int, bands: ScoreBands) -> Profile:
         cases=tuple(map(_rounded_table, sums[..., 0])),
         weight_of_one=_rounded(np.where((each := problem.effective_weights(moments.parts)) > 0, each, each.max())),
         mean_costs=_rounded_table(mean_costs),
-        cost_factors=None if factors is None else _rounded_table(factors),
+        cost_factors=_rounded_table(factors),
+        stand_ins=stand_ins,
         expected_cost=expected_cost,
     )
 

@@ -9,10 +9,12 @@ import numpy as np
 from stakes.backends.table import Array
 from stakes.core.constraints import Target, Usage
 from stakes.core.costs import CostTable
+from stakes.core.expression import Call, names
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.labels import find_label
 from stakes.core.policy import PolicySpec
 from stakes.core.profile import ScoreBands
+from stakes.core.stand_ins import StandIns, with_stand_ins
 from stakes.core.terms import Term
 
 if TYPE_CHECKING:  # `apply` reads a reference too, and needs no problem.
@@ -79,11 +81,16 @@ class Reference:
         return np.array(profile.mean_costs)[:, self._order] if profile else None
 
     @cached_property
-    def cost_factors(self) -> Array | None:
-        """The profile's factors on the costs that later cases' amounts give. None if the mean costs must serve."""
+    def foreseen_prices(self) -> Array | None:
+        """What a case is foreseen to cost at its own amounts, as coefficients by action, outcome and cost term.
+
+        It is None if the mean costs must serve.
+        """
         profile = self.spec.promise.profile
-        has_factors = profile and profile.cost_factors and self.costs.columns
-        return np.array(profile.cost_factors)[:, self._order] if profile and has_factors else None
+        if profile is None or self.mean_costs is None or not self.costs.columns:
+            return None
+        factors = np.array(profile.cost_factors)[:, self._order, None]
+        return np.asarray(foreseeable(self.costs, profile.stand_ins, self.mean_costs) * factors)
 
     @cached_property
     def outcome_shares(self) -> Array:
@@ -155,6 +162,20 @@ class Reference:
                 rate = used.sum() / among.sum()
                 return float(rate), float(among.sum() ** 2 / (among @ self.weight_of_one).sum())
         return float(target.bound), self.independent_cases * float(self.outcome_shares.min())
+
+
+def foreseeable(costs: CostTable, stand_ins: StandIns, mean_costs: Array) -> Array:
+    """Return the coefficients of the costs on their own terms, without those that are known only after the outcome.
+
+    A cell whose stand-ins cannot be put in those terms has its mean cost.
+    """
+    known = {term for term in costs.cost_terms if not any(x in stand_ins for x in names(Call("*", term)))}
+    foreseen = with_stand_ins(costs, stand_ins)
+    coefficients = np.array(foreseen.coefficients(costs.cost_terms), float)
+    for action, outcome in costs.positions():
+        if not foreseen.expanded[action][outcome].keys() <= known:
+            coefficients[action, outcome] = np.eye(len(costs.cost_terms))[0] * mean_costs[action, outcome]
+    return coefficients
 
 
 def needs_outcomes(target: Target) -> bool:

@@ -184,6 +184,32 @@ def _cost_watch(cells: Cells, is_judged: Array, looks: Looks) -> Rise:
     return replace(watch, error=reference.cost_error)
 
 
+def overruling_signals(cells: Cells, is_judged: Array, looks: Looks) -> Iterator[Signal]:
+    """Yield the signal that the scores predict a higher cost for the real decisions than for the policy's own.
+
+    People may know more than the scores. So there is no such signal if, in the periods whose whole cost is known, such
+    decisions did under half the harm that was predicted.
+    """
+    done, own = cells.expected_prices, cells.own.expected_prices
+    if cells.own is cells or done is None or own is None or cells.lacks_other_actions:
+        return
+    sizes, excess = cells.money(done - own, cells.promised)
+    least, cost = MATERIAL * cells.monitored.reference.cost_scale, _cost_watch(cells, is_judged, looks)
+    is_tested = (cost.sizes > 0) & (excess >= least / 2 * sizes)
+    if is_tested.any() and cost.excess @ is_tested < excess @ is_tested / 2:
+        return
+    _, totals = cells.money(own, cells.promised)
+
+    def figures(run: Run) -> tuple[float, float]:
+        size, of_rule, more = (float(each[run.start : run.stop].sum()) for each in (sizes, totals, excess))
+        return (of_rule + more) / size, of_rule / size
+
+    # A period in which the rule was followed has no variance of its own, and would be taken into a run for nothing.
+    variances = cells.variances(done - own, cells.promised)
+    variances = np.maximum(variances, sizes * variances.sum() / max(sizes.sum(), tolerances.TINY))
+    yield Signal("decisions", None, Rise(sizes, excess, variances, 0.0, least), figures)
+
+
 def _surprise(cells: Cells, values: Array, factor: Array, sizes: Array | None = None) -> Rise:
     """Return the watch on the total of `values`, by action and outcome, against what the scores predicted of it.
 
@@ -250,6 +276,11 @@ def outcome_signals(cells: Cells, is_judged: Array, looks: Looks, *, has_shifted
     if (predicted := _predicted_cost_watch(cells, factor, looks)) and cells.expected_prices is not None:
         unpredicted = cells.total(factor * ((cells.prices - cells.expected_prices) * cells.moments.first).sum(axis=1))
         yield Signal("outcomes", None, replace(is_dearer, excess=unpredicted, provided=is_dearer), figures)
+        if problem.positive is not None and not cells.monitored.seen:
+            # Where the amounts have moved the other way, the cost can keep its promise although the model has not.
+            watch = count_watch(cells, list(range(len(problem.costs.actions))), problem.positive, is_judged)
+            does_harm = replace(is_dearer, excess=unpredicted, least=MATERIAL * reference.cost_scale)
+            yield Signal("positives", None, replace(watch, provided=does_harm), counts(watch, 1))
         # What is left is a rise that the cases foretold. The prediction tells best whether that is more than a season.
         cost = replace(cost, season=None, provided=predicted)
     yield Signal("cost", None, replace(cost, season=None, provided=None) if has_shifted else cost, figures)

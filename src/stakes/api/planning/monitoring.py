@@ -166,6 +166,10 @@ class MonitorPlan:
             dict.fromkeys([*spec.numeric_columns, *spec.constraints.just_limits.columns], _READ_BY_POLICY)
             | sampling.size_columns
         )
+        # An unseen action that costs the same whatever happens is counted for all its cases, outcome or not.
+        for action, row in enumerate(costs.expanded if self.seen else ()):
+            if action not in self.seen and all(cell == row[0] for cell in row):
+                needed = {name: "the costs" for name in costs.columns if costs.mentions(action, 0, [name])} | needed
         pending = [name for name in costs.columns if name not in needed]
         lacks_amount = _any_of([lacks_score(name) for name in pending])
         period = DAY_OR_MONTH if options.periods.every == "month" else "day"
@@ -202,8 +206,9 @@ class MonitorPlan:
             )
         stand_in = costs.outcomes[int(np.argmax(spec.promise.outcome_shares))]
         is_gap = np.array([label == NO_OUTCOME for label in labels], np.intp)
-        profile, pricing = spec.promise.profile, spec.decider.pricing
-        is_by_means = profile.cost_factors is None if profile else pricing is not None
+        pending = [name for name in costs.columns if name not in spec.numeric_columns]
+        # Without a profile, a cost column that a rule by expected cost does not read must have been known too late.
+        late = spec.promise.profile.stand_ins if spec.promise.profile else pending if spec.decider.pricing else ()
         problem = Problem(
             replace(cases, labels={**cases.labels, "actual": [x or stand_in for x in labels]}, lookalikes=None),
             costs,
@@ -213,7 +218,7 @@ class MonitorPlan:
             weight_column=sampling.weight,
             frequency_column=sampling.frequency,
             constraints=self.constraints,
-            known_after=[name for name in costs.columns if is_by_means and name not in spec.numeric_columns],
+            known_after=[name for name in pending if name in late],
             outcomes_complete=options.outcomes.trust is not None,
             volume=None if self.constraints.per else spec.volume,
             knock_outs=spec.decider.knock_outs,
@@ -233,7 +238,8 @@ class MonitorPlan:
             reference,
             tuple(allocate([each], len(costs.actions), problem.constraints, pool) for each in deciders),
             lacks_outcome=terms.lookup(ACTUAL, is_gap) > 0 if is_gap.any() else None,
-            lacks_amount=_any_of([lacks_score(name) for name in costs.columns if name not in spec.numeric_columns]),
+            lacks_amount=_any_of([lacks_score(name) & _is_read(problem, name) for name in pending]),
+            is_unforeseeable=_any_of([lacks_score(name) for name in pending if name not in late]),
             seen=self.seen,
             is_audited=is_audited,
             lists_everyone=lists_everyone,
@@ -246,6 +252,13 @@ _STATE_DELAY = f"Give it as {Arg.MATURES.given('90d')}, say, or as {Arg.MATURES.
 def _any_of(tests: Sequence[Term]) -> Term | None:
     """Return the test that any of these holds, or None if there are none."""
     return terms.fold("or", tests) if tests else None
+
+
+def _is_read(problem: Problem, column: str) -> Term:
+    """Return the test that some action's cost reads the column under a case's outcome. A good loan needs no loss."""
+    costs, is_read = problem.costs, np.zeros(len(problem.costs.outcomes), np.intp)
+    is_read[[outcome for action, outcome in costs.positions() if costs.mentions(action, outcome, [column])]] = 1
+    return terms.lookup(problem.per_case.outcome_key.term, is_read) > 0
 
 
 def _lists_everyone(problem: Problem, plan: MonitorPlan, is_audited: Term | None) -> bool:

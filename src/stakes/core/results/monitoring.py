@@ -10,7 +10,9 @@ from stakes.core.results.findings import Caveat, Source
 from stakes.core.results.segments import Advice, Retuning, Verdict
 
 Every = Literal["day", "week", "month"]
-AlarmKind = Literal["scores", "ranking", "share", "expected-cost", "cost", "outcomes", "positives", "target", "limit"]
+AlarmKind = Literal[
+    "scores", "ranking", "share", "expected-cost", "cost", "outcomes", "positives", "decisions", "target", "limit"
+]
 
 # These alarms say that the scores or the cases are not what they were. Any other says that the rule has missed.
 SHIFTS: frozenset[AlarmKind] = frozenset({"scores", "ranking", "share", "expected-cost"})
@@ -73,10 +75,12 @@ class MonitoredPeriod(Measures):
     Attributes:
         period: Its label, such as "2026-03-14", "2026-W11" or "2026-03".
         is_mature: Whether its last day is at least `matures` before `as_of`, so that its outcomes have all come.
+        is_judged: Whether it is judged by its outcomes: it is mature, has nearly all, and none seem still to come.
     """
 
     period: str
     is_mature: bool
+    is_judged: bool
 
 
 @with_inherited_attributes
@@ -114,9 +118,10 @@ class Alarm:
     Attributes:
         kind: What moved. "scores" is their distribution, "ranking" their AUC, "share" an action's share under the rule,
             and "expected-cost" the cost that the scores predict. "cost" is the real cost. "outcomes" is the real cost
-            too, where the outcomes are dearer than the scores predicted. "positives" is the number among the cases that
-            got an action of `seen`. "target" and "limit" are the policy's constraints.
-        subject: The action, or the name of the constraint. None for the other kinds.
+            too, where the outcomes are dearer than the scores predicted. "positives" is their number. "decisions" is
+            the predicted cost of the real decisions, against that of the policy's own. "target" and "limit" are the
+            policy's constraints.
+        subject: The action whose cases it is of, or the name of the constraint. Otherwise None.
         since: The first period of the run.
         until: The last period of the run.
         value: The measure over the run: a PSI or AUC, a rate, a cost per case, a count, or the part used of a limit.

@@ -15,8 +15,10 @@ from stakes.core.decider import Decider
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.knock_outs import Code, KnockOut, KnockOuts
 from stakes.core.labels import find_label, label_key, require_label
+from stakes.core.numbers import denoised
 from stakes.core.policy import PolicySpec, Promise
 from stakes.core.profile import Profile, ScoreBands
+from stakes.core.stand_ins import StandIn
 from stakes.core.truth import ByLabel
 from stakes.io.policy_file import schema
 from stakes.io.policy_file.constraints import constraints_in, quotas_in
@@ -375,6 +377,10 @@ def _read_profile(section: schema.Profile, costs: CostTable) -> Profile:
         cases=cases,
         weight_of_one=tuple(_in_order(section.weight_of_one, costs.outcomes, "promise.profile.weight_of_one")),
         mean_costs=in_order(section.mean_costs, "mean_costs"),
-        cost_factors=None if section.cost_factors is None else in_order(section.cost_factors, "cost_factors"),
+        cost_factors=in_order(section.cost_factors, "cost_factors"),
+        stand_ins={
+            column: {outcome: StandIn(denoised(each.value), each.per) for outcome, each in own.items()}
+            for column, own in (section.stand_ins or {}).items()
+        },
         expected_cost=section.expected_cost_per_case,
     )

@@ -201,7 +201,12 @@ def _profile_section(profile: Profile, costs: CostTable) -> Plain:
         "cases": named([list(map(list, row)) for row in profile.cases]),
         "weight_of_one": dict(zip(costs.outcomes, profile.weight_of_one, strict=True)),
         "mean_costs": named(profile.mean_costs),
-        "cost_factors": profile.cost_factors and named(profile.cost_factors),
+        "cost_factors": named(profile.cost_factors),
+        "stand_ins": {
+            column: {outcome: {"value": float(each.value), "per": each.per} for outcome, each in own.items()}
+            for column, own in profile.stand_ins.items()
+        }
+        or None,
         "expected_cost_per_case": profile.expected_cost,
     }
 

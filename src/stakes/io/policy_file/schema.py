@@ -259,6 +259,13 @@ class Target(Part):
 Size = Annotated[float, Field(ge=0, le=limits.MAGNITUDE)]
 
 
+class StandIn(Part):
+    """A stand-in is a column's usual value, or its usual share of the column that `per` names."""
+
+    value: float
+    per: Name | None = None
+
+
 class Profile(Part):
     """The profile holds sums of the cases that judged the rule. Its tables are by action, and then by outcome."""
 
@@ -269,7 +276,8 @@ class Profile(Part):
     cases: dict[Name, dict[Name, list[Size]]]
     weight_of_one: dict[Name, Annotated[float, Field(gt=0)]]
     mean_costs: dict[Name, dict[Name, float]]
-    cost_factors: dict[Name, dict[Name, float]] | None = None
+    cost_factors: dict[Name, dict[Name, float]]
+    stand_ins: dict[Name, dict[Name, StandIn]] | None = None
     expected_cost_per_case: float
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from stakes.core.constraints import Limit
 from stakes.core.results import TOLERATED_REGRET, Drift, Findings, PolicyResult
 from stakes.core.words import capital, series
 from stakes.render.answer.words import Words
@@ -68,10 +69,12 @@ def _cause(words: Words, row: Drift) -> Iterator[str]:
     blamed on the model only if its AUC fell too.
     """
     findings, of_ranking = words.findings, None
+    has_count = any(isinstance(x.constraint, Limit) and not x.constraint.is_share for x in findings.constraints)
+    suspects = [*(["the number of cases"] if has_count else []), *findings.costs.columns]
     if any(caveat.code == "ranking-fell" for caveat in findings.caveats):
         of_ranking = "That is mostly because the model tells the cases apart less well."
-    elif findings.costs.columns:
-        of_ranking = f"See whether {series(findings.costs.columns, 'or')} has changed: the scores do not explain it."
+    elif suspects and row.advice != "check-model":
+        of_ranking = f"See whether {series(suspects, 'or')} has changed: the scores do not explain it."
     causes = [
         ("That is mostly because the mix of outcomes has changed.", row.prevalence),
         ("That is mostly because the scores no longer mean what they did.", row.calibration),

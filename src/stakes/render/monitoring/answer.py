@@ -1,7 +1,7 @@
 """This module words the verdict of `monitor`, the alarms behind it, the advice, and the figures that support them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -57,7 +57,8 @@ class MonitorAnswer:
         """The latest alarms that have ended, and the lesser caveats."""
         past = sorted(self.findings.past_alarms, key=lambda alarm: alarm.until, reverse=True)[:_AT_MOST_PAST_ALARMS]
         lesser = [x.message for x in self.findings.caveats if not is_warning(x)]
-        return [*(f"An earlier alarm has ended. {self.alarm(each)}" for each in past), *lesser]
+        ended = "An earlier alarm has ended." if len(past) == 1 else "Earlier alarms have ended."
+        return [*([" ".join([ended, *self._sentences(past)])] if past else []), *lesser]
 
     @property
     def headline(self) -> str:
@@ -67,7 +68,7 @@ class MonitorAnswer:
             return {
                 "holding": "The rule is holding",
                 "holding-where-seen": "The rule is holding where outcomes are seen, but its whole cost is unknown",
-                "too-early": "It is too early to say whether the rule is holding",
+                "too-early": f"It is too early to say whether the rule is {'still ' * findings.is_judged}holding",
             }[findings.verdict]
         what = {
             "scores": "The scores have changed",
@@ -75,6 +76,7 @@ class MonitorAnswer:
             "share": "The rule's decisions have shifted",
             "expected-cost": f"The {self.voice.noun} that the scores predict has changed",
             "positives": "The outcomes have not been as the scores predicted",
+            "decisions": "The rule has too often been overruled",
             "target": "The rule has missed a target",
             "limit": "The rule has gone over a limit",
         }.get(findings.alarms[0].kind, "The rule has missed its promise")
@@ -84,11 +86,7 @@ class MonitorAnswer:
     def reasons(self) -> str:
         """The sentences that give the grounds for the verdict."""
         findings = self.findings
-        sentences, runs = [], [(alarm.since, alarm.until) for alarm in findings.alarms]
-        for position, alarm in enumerate(findings.alarms):
-            is_same = position > 0 and runs[position] == runs[position - 1]
-            same = f"In the same {findings.every}{'' if alarm.since == alarm.until else 's'}"
-            sentences.append(self.alarm(alarm, same if is_same else None))
+        sentences = list(self._sentences(findings.alarms))
         if not any(alarm.kind in ("cost", "outcomes") for alarm in findings.alarms):
             sentences += self._of_outcomes()
         sentences += self._of_volume()
@@ -100,10 +98,16 @@ class MonitorAnswer:
         ]
         if missed and not findings.alarms:
             sentences.append(
-                f"It misses {'a target' if len(missed) == 1 else 'its targets'}, but not by clearly more than "
-                "when it was saved."
+                f"It misses {'a target' if len(missed) == 1 else 'its targets'}, but not by enough for an alarm."
             )
         return " ".join(sentences)
+
+    def _sentences(self, alarms: Sequence[Alarm]) -> Iterator[str]:
+        """Yield a sentence for each alarm, without repeating the periods of the one before."""
+        for before, alarm in zip([None, *alarms], alarms, strict=False):
+            is_same = before and (before.since, before.until) == (alarm.since, alarm.until)
+            same = f"In the same {self.findings.every}{'' if alarm.since == alarm.until else 's'}"
+            yield self.alarm(alarm, same if is_same else None)
 
     def _each(self, cost: float) -> str:
         """Return a cost per case as a phrase such as "cost 4.2 EUR a case"."""
@@ -135,7 +139,7 @@ class MonitorAnswer:
                 yield f"{when}, the cases that got {seen} had {self._against_prediction()}."
             yield (
                 f"What became of those that got {series(others, 'or')} is not known, so the {voice.noun} could be "
-                "worse than promised without any sign here."
+                + ("worse than it seems here." if findings.alarms else "worse than promised without any sign here.")
             )
 
     def _gap_remark(self) -> str:
@@ -172,6 +176,8 @@ class MonitorAnswer:
             return f"No mature {findings.every}{' since then' if findings.since else ''} can be judged by its outcomes."
         if findings.since:
             return f"No {findings.every} since then has all its outcomes yet."
+        if any(period.is_mature for period in findings.periods):
+            return f"No {findings.every} since the last alarm ended has all its outcomes yet."
         ended = f"ended {counted(findings.matures, 'day')} or more before" if findings.matures else "had ended by"
         return f"No {findings.every} {ended} {findings.as_of}, so none has all its outcomes."
 
@@ -197,12 +203,12 @@ class MonitorAnswer:
         match alarm.kind:
             case "scores":
                 return (
-                    f"{when} the scores are spread differently from those that made the rule: their stability index "
-                    f"(PSI) is {fixed(alarm.value, 2)}, where 0.1 or more matters."
+                    f"{when} the scores were spread differently from those that made the rule: their stability index "
+                    f"(PSI) was {fixed(alarm.value, 2)}, where 0.1 or more matters."
                 )
             case "ranking":
                 return (
-                    f"{when} the scores told the outcomes apart less well: their AUC is {fixed(alarm.value, 2)}, down "
+                    f"{when} the scores told the outcomes apart less well: their AUC was {fixed(alarm.value, 2)}, down "
                     f"from {fixed(against, 2)}, where 0.5 is chance."
                 )
             case "share":
@@ -212,13 +218,20 @@ class MonitorAnswer:
                 )
             case "expected-cost":
                 return (
-                    f"{when} the predicted {voice.noun} is {voice.with_unit(voice.value(alarm.value))} a case, "
+                    f"{when} the predicted {voice.noun} was {voice.with_unit(voice.value(alarm.value))} a case, "
                     f"against {voice.value(against)} when the rule was made."
                 )
             case "positives":
+                whose = f'the cases that got "{alarm.subject}" had' if alarm.subject else "there were"
                 return (
-                    f'{when} the cases that got "{alarm.subject}" had {_whole(alarm.value)} {self.positives}, where '
-                    f"the scores predicted {_whole(against)}."
+                    f"{when} {whose} {_whole(alarm.value)} {self.positives}, where {self._predictor} predicted "
+                    f"{_whole(against)}."
+                )
+            case "decisions":
+                return (
+                    f"{when} the real decisions had a predicted {voice.noun} of "
+                    f"{voice.with_unit(voice.value(alarm.value))} a case, against {voice.value(against)} for the "
+                    "rule's own."
                 )
             case "target":
                 target = self._constraint(alarm.subject)
@@ -245,16 +258,16 @@ class MonitorAnswer:
             if retuning and retuning.established:
                 opening = "Tune it again" if findings.alarms else "Even so, tune it again"
                 return f"{opening}: that would {voice.save} {self._saving()}."
-            kept = series(dict.fromkeys(f"the {x.kind}" for x in findings.alarms if x.kind in ("target", "limit")))
+            kept = self._missed_constraints
             if retuning:
                 return f"Tune it again on these cases, so that it keeps {kept}."
             return f"Tune it again on recent cases that have their outcomes, to see whether any rule can keep {kept}."
         if not findings.alarms:
             return "Wait for outcomes before you change it." if findings.advice == "wait" else "Keep it."
         if findings.is_overridden:
-            return (
-                "Keep it, and look at the decisions that went against it. Had it been followed, there would be no "
-                "alarm."
+            is_all = not any(alarm.kind in SHIFTS for alarm in findings.alarms)
+            return "Keep it, and look at the decisions that went against it." + (
+                " Had it been followed, there would be no alarm." if is_all else ""
             )
         check = self._what_to_check()
         if findings.advice == "wait":
@@ -268,6 +281,12 @@ class MonitorAnswer:
         why = ": no new rule is shown to do better" if retuning else ""
         expect = f"Keep it, and expect the {voice.either('higher cost', 'lower profit')}{why}."
         return f"{expect} {capital(check)}." if check else expect
+
+    @property
+    def _missed_constraints(self) -> str:
+        """The kinds of constraint that have an alarm, as "the target and the limit", or "" if none has."""
+        kinds = dict.fromkeys(f"the {x.kind}" for x in self.findings.alarms if x.kind in ("target", "limit"))
+        return series(kinds) if kinds else ""
 
     def _what_to_check(self) -> str | None:
         """Return a clause on what may have changed, where the scores have not. None if nothing else is read."""
@@ -361,7 +380,10 @@ class MonitorAnswer:
                 f"{text}. It already missed that when the rule was saved, at {percent_beside(then, target.bound)}, and "
                 "only a clearly worse rate is an alarm"
             )
-        return f"{text}. That is a miss, but too near the {percent(then)} that the rule was made with for an alarm"
+        return (
+            f"{text}. It had {percent(then)} when the rule was made. The change is too small or too uncertain for an "
+            "alarm"
+        )
 
     def _tuning(self) -> str | None:
         """Return the line on what tuning again would save, unless the advice says so. None if that is not known."""
@@ -371,9 +393,9 @@ class MonitorAnswer:
         if retuning.saves > 0:
             doubt = "" if retuning.established else ", which is too little or too uncertain to act on"
             return f"a new rule on the same scores would {voice.save} {self._saving()}{doubt}"
-        if findings.advice == "tune-again" and retuning.saves < 0:
+        if (kept := self._missed_constraints) and retuning.saves < 0:
             change = voice.with_unit(figure(-retuning.saves, 3))
-            return f"a new rule that keeps them would {voice.either('cost a further', 'give up')} {change} a case"
+            return f"a new rule that keeps {kept} would {voice.either('cost a further', 'give up')} {change} a case"
         return (
             f"a new rule on the same scores{' and limits' if findings.policy.constraints.limits else ''} would do no "
             "better"

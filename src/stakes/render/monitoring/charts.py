@@ -60,7 +60,7 @@ def _measures(answer: MonitorAnswer) -> Iterator[_OverTime]:
         return lambda row: None if getattr(row, name) is None else float(voice.signed(getattr(row, name)))
 
     def if_mature(name: str) -> Values:
-        return lambda row: getattr(row, name) if row.is_mature else None
+        return lambda row: getattr(row, name) if row.is_judged else None
 
     yield _OverTime(
         f"{capital(voice.noun)} a case",

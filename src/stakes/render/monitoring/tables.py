@@ -30,7 +30,7 @@ def _money(answer: MonitorAnswer, cost: float | None) -> str:
 
 def _is_waiting(row: Measures) -> bool:
     """Return whether the row is of a period whose outcomes have not all come."""
-    return isinstance(row, MonitoredPeriod) and not row.is_mature
+    return isinstance(row, MonitoredPeriod) and not row.is_judged
 
 
 def before_outcomes(answer: MonitorAnswer) -> Columns:
@@ -43,7 +43,7 @@ def before_outcomes(answer: MonitorAnswer) -> Columns:
 
 
 def with_outcomes(answer: MonitorAnswer) -> Columns:
-    """Return the columns of the real cost and of the positives, which are blank for a period that is not mature."""
+    """Return the columns of the real cost and of the positives, which are blank for a period that is not judged."""
     if answer.findings.matures is None:
         return {}
 
