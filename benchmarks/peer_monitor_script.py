@@ -59,11 +59,12 @@ def with_nannyml(then: pd.DataFrame, now: pd.DataFrame) -> list[dict[str, float]
         problem_type="classification_binary",
         metrics=["business_value"],
         business_value_matrix=[[0, -FP], [-FN, 0]],
-        normalize_business_value="per_prediction",
         chunk_period="W",
     )
-    table = estimator.fit(then).estimate(now).filter(period="analysis").to_df()["business_value"]
-    return [{"predicted": -row.value, "cost": -row.realized} for row in table.itertuples()]
+    table = estimator.fit(then).estimate(now).filter(period="analysis").to_df()
+    sizes = table["chunk"]["end_index"] - table["chunk"]["start_index"] + 1
+    weeks = table["business_value"][["value", "realized"]].div(-sizes, axis=0)
+    return [{"predicted": row.value, "cost": row.realized} for row in weeks.itertuples()]
 
 
 if __name__ == "__main__":
