@@ -21,6 +21,7 @@ COSTS = Costs.binary(fp=30, fn=120)
 CASES = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
 WHOLE_COUNTS = {
     "limit",
+    "mildest",
     "decile",
     "folds",
     "seed",

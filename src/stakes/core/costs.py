@@ -195,6 +195,11 @@ class CostTable:
         """Return whether a cell's formula refers to any of these parameters or columns."""
         return any(name in names for name in expression.names(self.stated(action, outcome)))
 
+    def outcomes_reading(self, column: str) -> list[bool]:
+        """Return whether some action's cost refers to the column, for each outcome."""
+        actions = range(len(self.actions))
+        return [any(self.mentions(a, y, [column]) for a in actions) for y in range(len(self.outcomes))]
+
     def degree(self, *variables: str) -> int:
         """Return 0 if no cell uses these names, 1 if every cell is linear in them together, and more otherwise."""
         return max(expression.degree(self.stated(a, y), frozenset(variables)) for a, y in self.positions())

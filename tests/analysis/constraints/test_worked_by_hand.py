@@ -121,7 +121,7 @@ def test_a_saved_rule_that_misses_its_targets_is_not_simply_kept():
     saved = on_grades(min_share="pass=35%", max_positive_rate="pass=3%").policy
     later = GRADES | {"n": [50, 25, 15, 24, 50, 75, 85, 176]}
     said = words(stakes.evaluate(later, policy=saved, score="s", frequency="n", in_sample=True))
-    assert "It also misses the targets" in said and "so the saved rule stands for now" in said
+    assert "It misses the targets too" in said and "so the saved rule stands for now" in said
     assert "Keep it" not in said and "eplace it" not in said
 
 

@@ -91,7 +91,7 @@ def test_a_period_that_lacks_many_outcomes_is_not_judged_by_those_that_came_firs
     """In the last week every positive is in, but only a tenth of the negatives."""
     waiting = blank_where(weeks(*[(0, 0, 0, 0)] * 30, (0, 90, 0, 405)), pl.lit(True))
     found = look(pl.concat([weeks(*[USUAL] * 30, (400, 10, 50, 45)), waiting]), drop_missing=True, trust="y")
-    assert (found.verdict, found.overall.cost_per_case, found.periods[-1].cost_per_case) == ("holding", 0.35, None)
+    assert (found.verdict, found.overall.cost_per_case, found.periods[-1].cost_per_case) == ("too-early", 0.35, None)
 
 
 def test_losses_that_are_not_yet_booked_are_no_good_news():
@@ -256,3 +256,52 @@ def test_smaller_amounts_do_not_hide_more_positives():
 def test_after_an_alarm_has_ended_only_the_later_weeks_are_said_to_lack_outcomes():
     said = words(look(weeks(USUAL, USUAL, STUCK, *[USUAL] * 4), matures="28d", as_of="2026-02-23"))
     assert "No week since the last alarm ended has all its outcomes yet" in said and "No week ended" not in said
+
+
+def test_overruling_that_the_outcomes_bear_out_is_still_the_cause():
+    """Outcomes are seen for those that pass, and flagging costs 1 either way."""
+    saved = policy(Costs.table({"flag": {1: 1, 0: 1}, "pass": {1: 5, 0: 0}}))
+    found = look(overruled(*[(200, 50)] * 3), saved, decision="done", seen="pass")
+    assert (kinds(found.alarms), found.overall.cost_per_case, found.advice) == (["cost", "decisions"], 1.5, "keep")
+    assert "look at the decisions that went against it" in words(found)
+
+
+def lent(counts, size=1.0, lost=0.5):
+    """Loans of 100 and 300 times `size`, of which a bad one loses the share `lost`."""
+    cases = pl.concat([weeks([50 * n for n in counts], amount=size * amount) for amount in (100, 300)])
+    return cases.with_columns(loss=pl.when(pl.col("y") == 1).then(pl.col("amount") * lost))
+
+
+@pytest.fixture(scope="module")
+def lending():
+    """The loans that were repaid have no loss at all."""
+    costs = Costs.from_profit({"approve": {0: "0.1 * amount", 1: "-loss"}, "decline": {0: 0, 1: 0}})
+    return policy(costs, lent(USUAL), known_after="loss")
+
+
+def test_larger_losses_are_not_blamed_on_the_model(lending):
+    found = look(lent(USUAL, lost=0.75), lending)
+    assert (kinds(found.alarms), found.alarms[0].value, found.advice) == (["losses"], pytest.approx(-1.5), "keep")
+
+
+def test_smaller_loans_do_not_pass_for_losses_that_are_not_yet_booked(lending):
+    found = look(lent(USUAL, size=0.3), lending)
+    assert found.is_judged and found.overall.cost_per_case == pytest.approx(-1.2)
+
+
+def test_cases_of_one_outcome_that_lack_their_loss_are_never_left_out(lending):
+    cases = lent(USUAL).with_columns(loss=pl.when((pl.col("s") > 0.5) | (pl.col("amount") > 100)).then("loss"))
+    for run in (look, lambda *_, **asked: stakes.evaluate(cases, policy=lending, frequency="n", **asked)):
+        with pytest.raises(StakesError, match="'loss' is missing for 2,500 cases with the outcome '1'"):
+            run(cases, lending, drop_missing=True)
+
+
+def test_evaluate_needs_no_loss_for_a_repaid_loan_but_sees_the_declined_that_lack_both(lending):
+    [row] = stakes.evaluate(lent(USUAL), policy=lending, frequency="n").drift
+    assert (row.cost_per_case, row.verdict) == (pytest.approx(-4), "holding")
+    booked = lent(USUAL).filter(pl.col("s") < 0.5)
+    declined = lent(USUAL).filter(pl.col("s") > 0.5).with_columns(y=None, loss=None)
+    with pytest.raises(StakesError, match="no fair sample"):
+        stakes.evaluate(
+            pl.concat([booked, declined], how="vertical_relaxed"), policy=lending, frequency="n", drop_missing=True
+        )

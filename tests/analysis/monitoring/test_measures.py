@@ -290,3 +290,13 @@ def test_the_cost_of_an_unseen_action_needs_its_columns():
     cases = blank_where(weeks(USUAL, fee=pl.when(PASSED).then(1.0)), ~PASSED)
     with pytest.raises(StakesError, match=r"'fee'.*missing"):
         look(cases, policy(costs, weeks(USUAL, fee=1.0), threshold=0.5, choose="s stated @ 0.5"), seen="approve")
+
+
+def test_an_audits_weights_may_come_with_its_outcomes():
+    """One in ten of the 500 that pass is audited. The others have no row among the outcomes."""
+    cases = pl.concat(
+        [weeks((400, 100, 5, 45), w=pl.when(PASSED).then(10)), weeks((0, 0, 0, 450), w=None)], how="vertical_relaxed"
+    )
+    cases = cases.with_row_index("id")
+    found = look(cases.drop("y", "w"), outcomes=cases.head(4).select("id", "y", "w"), on="id", seen="flag", weight="w")
+    assert (found.overall.cases, found.overall.cost_per_case) == pytest.approx((1000, 0.35))

@@ -229,7 +229,7 @@ def test_larger_amounts_are_not_blamed_on_the_model(shell, cases):
     shell.run(f"{CLAIMS} --score new_model --costs costs.toml --capacity 2 --per day --save rule.json")
     cases.with_columns(pl.col("amount") * 3).write_csv("dearer.csv")
     words = shell.run("evaluate dearer.csv --policy rule.json").words
-    assert "missed its promise" in words and "See whether amount has changed" in words
+    assert "missed its promise" in words and "a change in the number of cases, or in the values of amount" in words
     assert "less well" not in words
 
 

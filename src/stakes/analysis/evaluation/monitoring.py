@@ -178,12 +178,13 @@ class Monitoring:
         return Evidence(
             spec,
             alarms=kinds,
-            is_judged=self._is_overall_judged and alarms.shortage is None,
+            is_judged=self._is_overall_judged and alarms.is_up_to_date,
             is_whole=self._overall.cost_per_case is not None,
             has_gain=bool(self._retuning and self._retuning.established) and alarms.shortage is None,
             is_shift_unjudged=any(x.run.stands and x.run.start >= after_judged for x in alarms.shifts),
             can_keep_constraints=self._retuning is not None if is_tried else None,
-            is_overridden=kinds - SHIFTS == {"decisions"}
+            is_overridden=(bool(self.monitored.seen) and kinds - SHIFTS == {"decisions", "cost"})
+            or kinds - SHIFTS == {"decisions"}
             or (bool(may_be_overridden) and not any(x.run.stands for x in alarms.misses(cells.own))),
         )
 

@@ -23,7 +23,7 @@ from stakes.backends.table import Array
 from stakes.core.results.monitoring import Alarm
 
 # One rise in cost can set off all of these. The first that does is reported.
-_OF_COST = ("outcomes", "cost", "positives", "decisions")
+_OF_COST = ("outcomes", "losses", "cost", "positives")
 
 
 class Fired(NamedTuple):
@@ -67,6 +67,12 @@ class Alarms:
         """Whether each period is judged by its outcomes: it has them, and none seem still to come."""
         end = self.shortage.start if self.shortage else self.calendar.mature
         return np.asarray(self._has_outcomes & self.calendar.between(0, end))
+
+    @property
+    def is_up_to_date(self) -> bool:
+        """Whether the last mature period is judged. Otherwise the judged ones cannot tell how the rule is doing now."""
+        mature = self.calendar.mature
+        return self.shortage is None and bool(mature and self.cells.is_complete[mature - 1])
 
     def misses(self, cells: Cells) -> list[Fired]:
         """Return the alarms, standing or past, that the decisions of these cells missed the promise or a constraint."""

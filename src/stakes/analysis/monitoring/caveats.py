@@ -35,8 +35,8 @@ def of_shortage(short: Shortage | None, calendar: Calendar, actual: str, matures
     if short.is_of_cost:
         finding = (
             f"From {calendar.labels[short.start]} on, the mature cases with the outcome {quoted(short.outcome)} cost "
-            f"{percent(short.seen / short.due)} of what such cases did when the rule was made, as if their losses were "
-            "not yet booked. So those periods are not judged."
+            f"{percent(short.seen / short.due)} of what was predicted for such cases, as if their losses were not yet "
+            "booked. So those periods are not judged."
         )
     longer = f"If outcomes take longer than {counted(matures, 'day')}, raise {Arg.MATURES}."
     if short.action:

@@ -88,9 +88,8 @@ class Monitored:
         slice_, band, *marks = np.unravel_index(moments.segments, shape)
         moments = replace(moments, second=finite["second"], third=finite["third"])
         no_outcome, no_amount, unforeseeable, is_audited, is_unpromised = (each > 0 for each in marks)
-        has_outcome = ~no_outcome & ~no_amount
         return Cells(
-            self, moments, shape[0], slice_, band, has_outcome, no_amount, unforeseeable, is_audited, ~is_unpromised
+            self, moments, shape[0], slice_, band, no_outcome, no_amount, unforeseeable, is_audited, ~is_unpromised
         )
 
 
@@ -107,7 +106,7 @@ class Cells:
     size: int  # the number of slices
     slices: Array
     bands: Array
-    has_outcome: Array
+    lacks_outcome: Array
     lacks_amount: Array
     is_unforeseeable: Array
     is_audited: Array
@@ -118,6 +117,11 @@ class Cells:
     def own(self) -> "Cells":
         """The same cells under the policy's own decisions."""
         return self if len(self.moments.decisions) == 1 else replace(self, policy=OWN)
+
+    @cached_property
+    def has_outcome(self) -> Array:
+        """Whether each cell's cases have their outcome, and the amounts that it needs."""
+        return np.asarray(~self.lacks_outcome & ~self.lacks_amount)
 
     def total(self, values: Array) -> Array:
         """Add up values by slice, from shape (cells, ...) to (slices, ...)."""
@@ -163,7 +167,16 @@ class Cells:
         One outcome often comes sooner than the other, so the cases of any other slice are no fair sample.
         """
         due = self.moments.cases * self.needs_outcome
-        return np.asarray(self.total(due * ~self.has_outcome) <= MOST_MISSING * self.total(due))
+        unpriced, known = self.unpriced_by_outcome
+        is_priced = (unpriced <= MOST_MISSING * known).all(axis=1)
+        return np.asarray(is_priced & (self.total(due * ~self.has_outcome) <= MOST_MISSING * self.total(due)))
+
+    @cached_property
+    def unpriced_by_outcome(self) -> tuple[Array, Array]:
+        """Of the cases that need an outcome and have it, those that lack an amount and all, by slice and outcome."""
+        is_outcome = np.eye(len(self.moments.problem.costs.outcomes))[self.moments.outcomes]
+        known = is_outcome * (self.moments.cases * self.needs_outcome * ~self.lacks_outcome)[:, None]
+        return self.total(known * self.lacks_amount[:, None]), self.total(known)
 
     @cached_property
     def is_audit(self) -> Array:

@@ -25,7 +25,8 @@ def measures_by_slice(
     """
     problem, reference = cells.moments.problem, cells.monitored.reference
     weights, positions = cells.population * cells.weights, np.arange(cells.size)
-    by_action, observed = cells.total(cells.actions * weights[:, None]), cells.observed * cells.weights
+    by_action = cells.total(cells.actions * weights[:, None])
+    observed = np.where(cells.is_audit, cells.representing, cells.observed) * cells.weights
     shift = None if are_segments or cells.lacks_other_actions else shift_of(cells)
     columns: dict[str, Array | None] = {
         "psi": None if shift is None else np.where(shift.sizes > 0, shift.psi(positions, positions + 1), np.nan),

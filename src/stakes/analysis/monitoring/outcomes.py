@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stakes.analysis.checks.missing_amounts import unpriced
 from stakes.analysis.checks.missing_outcomes import missing_by_action
 from stakes.analysis.monitoring.calendar import Calendar
 from stakes.analysis.monitoring.cells import MOST_MISSING, Cells
-from stakes.analysis.monitoring.signals import count_watch, counts, falling
+from stakes.analysis.monitoring.signals import count_watch, counts, falling, loss_watch
 from stakes.analysis.monitoring.watches import Looks, Rise
 from stakes.backends.table import Array
 from stakes.core.arguments import Arg
@@ -20,6 +21,8 @@ from stakes.core.words import counted, series
 
 # Outcomes seem late if this share of the expected ones is lacking. It takes more among some of the cases, or in a loss.
 _LACKING, _LACKING_IN_PART = 1 / 3, 1 / 2
+# Cases that lack an amount may be left out only if no outcome loses a share that is this much more than another's.
+_MOST_UNEVEN = 0.02
 
 
 def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_missing: bool) -> list[Caveat]:
@@ -38,6 +41,11 @@ def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_miss
         f"{counted(float(sizes @ is_missing), 'case')} in mature periods, first in "
         f"{calendar.labels[cells.slices[is_missing].min()]}, lack {what}."
     )
+    lacking, known = (each[: calendar.mature].sum(axis=0) for each in cells.unpriced_by_outcome)
+    shares = lacking / np.maximum(known, 1)
+    if shares.max() > shares.min(where=known > 0, initial=1) + _MOST_UNEVEN:
+        at, late = int(shares.argmax()), cells.moments.problem.known_after or costs.columns
+        raise unpriced(float(lacking[at]), costs.outcomes[at], series(map(quoted, late), "or"))
     outcomes = np.unique(cells.moments.outcomes[is_present])
     if len(outcomes) == 1 and outcomes[0] != cells.monitored.reference.outcome_shares.argmax():
         raise StakesError(
@@ -78,7 +86,7 @@ def require_whole_audit(cells: Cells, is_mature: Array) -> None:
             f"The file has {figure(listed[action])} mature cases that got "
             f"{quoted(cells.moments.problem.costs.actions[action])}, but the weights of the audited ones add up to "
             f"{figure(audited[action])}. Give an audited row the weight 1 / (its chance of being drawn), and every "
-            "other row the weight 1."
+            "other row the weight 1, or none."
         )
 
 
@@ -134,8 +142,8 @@ def shortage_watches(cells: Cells, is_mature: Array) -> Iterator[tuple[Shortage,
         if mildest is not None and reference.predicts:
             least = _LACKING if mildest in seen else _LACKING_IN_PART
             yield kind._replace(action=costs.actions[mildest]), _lacking(cells, [mildest], outcome, is_mature, least)
-        if problem.known_after and reference.mean_costs is not None:
-            yield kind._replace(is_of_cost=True), _unbooked(cells, reference.mean_costs, outcome, is_mature)
+        if losses := loss_watch(cells, outcome, is_mature):
+            yield kind._replace(is_of_cost=True), replace(falling(losses), least=_LACKING_IN_PART)
 
 
 def _lacking(cells: Cells, actions: list[int], outcome: int, is_mature: Array, least: float) -> Rise:
@@ -150,14 +158,3 @@ def _lacking(cells: Cells, actions: list[int], outcome: int, is_mature: Array, l
     share = reference.cases[actions, outcome].sum() / reference.cases.sum()
     due, seen = cells.total(cells.promised * cells.weights) * (watch.sizes > 0) * share, watch.sizes - watch.excess
     return replace(watch, provided=replace(watch, sizes=due, excess=due - seen))
-
-
-def _unbooked(cells: Cells, mean_costs: Array, outcome: int, is_mature: Array) -> Rise:
-    """Return the watch for the cases with an outcome to cost far less than such cases did, as if not yet booked."""
-    reference, usual = cells.monitored.reference, cells.actions @ mean_costs[:, outcome]
-    factor = cells.observed * is_mature[cells.slices] * (cells.moments.outcomes == outcome) * (usual > 0)
-    due, (_, booked) = cells.total(factor * cells.weights * usual), cells.money(cells.prices, factor)
-    # A loss is taken to vary by about as much as its mean.
-    cases_then = max(reference.independent_cases * reference.outcome_shares[outcome], 1)
-    variances = cells.total((factor * usual) ** 2 * cells.squares)
-    return Rise(due, due - booked, variances, cases_then**-0.5, _LACKING_IN_PART)

@@ -258,6 +258,29 @@ def count_watch(cells: Cells, actions: list[int], outcome: int, is_judged: Array
     return _surprise(cells, values, cells.observed * is_judged[cells.slices])
 
 
+def loss_watch(cells: Cells, outcome: int, is_judged: Array, factor: Array | None = None) -> Rise | None:
+    """Return the watch on what the cases with an outcome cost, against what such cases were predicted to cost.
+
+    The two can differ only by a column that is known after the outcome, so it is None without one.
+    """
+    reference, moments = cells.monitored.reference, cells.moments
+    if not moments.problem.known_after or (prices := reference.foreseen_prices) is None:
+        return None
+    # By slice and action, the predicted cost of that outcome over its predicted number of cases.
+    chances = cells.actions * (cells.promised * cells.chances[:, outcome] * ~cells.is_unforeseeable)[:, None]
+    totals, cases = (cells.total(chances * x) for x in (moments.first @ prices[:, outcome].T, cells.weights[:, None]))
+    usual = ((totals / np.maximum(cases, tolerances.TINY))[cells.slices] * cells.actions).sum(axis=1)
+    factor = (cells.observed if factor is None else factor) * is_judged[cells.slices]
+    factor = factor * (moments.outcomes == outcome) * (usual > 0)
+    due, (_, booked) = (
+        cells.total(factor * cells.weights * usual),
+        cells.money(moments.own_prices(cells.policy), factor),
+    )
+    # A loss is taken to vary by about as much as its mean.
+    cases_then = max(reference.independent_cases * reference.outcome_shares[outcome], 1)
+    return Rise(due, booked - due, cells.total((factor * usual) ** 2 * cells.squares), cases_then**-0.5, MATERIAL)
+
+
 def outcome_signals(cells: Cells, is_judged: Array, looks: Looks, *, has_shifted: bool = False) -> Iterator[Signal]:
     """Yield the signals that the outcomes are worse than promised or predicted, in the periods of `is_judged`.
 
@@ -275,6 +298,10 @@ def outcome_signals(cells: Cells, is_judged: Array, looks: Looks, *, has_shifted
         yield Signal("outcomes", None, by_counts, figures)
     if (predicted := _predicted_cost_watch(cells, factor, looks)) and cells.expected_prices is not None:
         unpredicted = cells.total(factor * ((cells.prices - cells.expected_prices) * cells.moments.first).sum(axis=1))
+        if problem.positive is not None and (losses := loss_watch(cells, problem.positive, is_judged, cells.costed)):
+            # The scores say how many cases are positive, and not how much each loses.
+            yield Signal("losses", None, replace(is_dearer, excess=losses.excess, provided=is_dearer), figures)
+            unpredicted = unpredicted - losses.excess
         yield Signal("outcomes", None, replace(is_dearer, excess=unpredicted, provided=is_dearer), figures)
         if problem.positive is not None and not cells.monitored.seen:
             # Where the amounts have moved the other way, the cost can keep its promise although the model has not.

@@ -82,6 +82,11 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         knock_outs=plan.knock_outs,
         date=_date_of_every_case(options.rows.where) if plan.saved.specs else None,
         excused=excused,
+        pending=[
+            name
+            for name in plan.known_after
+            if numbers.get(name) == "the costs" and not all(costs.outcomes_reading(name))
+        ],
         # A saved policy's spelling of labels is not applied to `tune_by`, whose new segments take the file's own.
         recorded={name: x for spec in plan.saved.specs for name, x in spec.recorded.items() if name != tune_by},
     )

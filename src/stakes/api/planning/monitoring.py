@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from stakes.analysis.capacity.allocation import allocate
+from stakes.analysis.checks.missing_amounts import lacks_needed
 from stakes.analysis.evaluation.monitoring import Monitoring
 from stakes.analysis.evaluation.preparation import given_rule
 from stakes.analysis.monitoring.calendar import Calendar
@@ -192,7 +193,7 @@ class MonitorPlan:
             excused=[name for name in spec.excused_scores if name not in costs.columns],
             recorded=spec.recorded,
             date=Column(str(options.periods.date), "group", Arg.DATE, limits.DAYS, period),
-            pending=[*([self.actual] if self.actual else []), *pending],
+            pending=[*filter(None, [self.actual, sampling.weight if self.seen else None]), *pending],
         )
 
     def _monitored(self, costs: CostTable, cases: Cases) -> Monitored:
@@ -238,7 +239,7 @@ class MonitorPlan:
             reference,
             tuple(allocate([each], len(costs.actions), problem.constraints, pool) for each in deciders),
             lacks_outcome=terms.lookup(ACTUAL, is_gap) > 0 if is_gap.any() else None,
-            lacks_amount=_any_of([lacks_score(name) & _is_read(problem, name) for name in pending]),
+            lacks_amount=_any_of([lacks_needed(problem, name) for name in pending]),
             is_unforeseeable=_any_of([lacks_score(name) for name in pending if name not in late]),
             seen=self.seen,
             is_audited=is_audited,
@@ -252,13 +253,6 @@ _STATE_DELAY = f"Give it as {Arg.MATURES.given('90d')}, say, or as {Arg.MATURES.
 def _any_of(tests: Sequence[Term]) -> Term | None:
     """Return the test that any of these holds, or None if there are none."""
     return terms.fold("or", tests) if tests else None
-
-
-def _is_read(problem: Problem, column: str) -> Term:
-    """Return the test that some action's cost reads the column under a case's outcome. A good loan needs no loss."""
-    costs, is_read = problem.costs, np.zeros(len(problem.costs.outcomes), np.intp)
-    is_read[[outcome for action, outcome in costs.positions() if costs.mentions(action, outcome, [column])]] = 1
-    return terms.lookup(problem.per_case.outcome_key.term, is_read) > 0
 
 
 def _lists_everyone(problem: Problem, plan: MonitorPlan, is_audited: Term | None) -> bool:

@@ -17,6 +17,7 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, quoted
 from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOut, KnockOuts
+from stakes.core.labels import column_key
 from stakes.core.numbers import exact, positive_number, proportion
 from stakes.io.cases.split import DateSplit, MarkedSplit, Split
 from stakes.io.reading.options import ReadOptions
@@ -102,6 +103,16 @@ class Plan:
         It comes from a saved policy's limits, or else from the options.
         """
         return self.saved_limits.per or self.options.constraints.per
+
+    @property
+    def known_after(self) -> list[str]:
+        """The cost columns that the options, or a saved policy, say are known only after the outcome."""
+        checks, profiles = self.options.checks, (spec.promise.profile for spec in self.saved.specs)
+        in_time = {*map(column_key, (*checks.trust, *self.saved.columns))}
+        remembered = [
+            name for profile in profiles if profile for name in profile.stand_ins if name in self.costs.columns
+        ]
+        return list(dict.fromkeys([*checks.known_after, *(x for x in remembered if column_key(x) not in in_time)]))
 
     @property
     def amounts(self) -> list[Expression]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from stakes.analysis.checks.late_outcomes import require_outcomes_arrived
+from stakes.analysis.checks.missing_amounts import require_amounts
 from stakes.analysis.checks.predicted_class import refuse_predicted_class_scores
 from stakes.analysis.checks.saved_scale import refuse_other_scales
 from stakes.analysis.checks.score_codes import refuse_score_codes
@@ -63,7 +64,7 @@ def problem_of(
         shares=None if plan.prevalence is None else two_shares(plan.prevalence, positive),
         scored_at=plan.scored_at,
         calibrate=options.fitting.calibrate,
-        known_after=options.checks.known_after,
+        known_after=plan.known_after,
         trusted=trusted,
         outcomes_complete=column_key(plan.actual) in trusted,
         volume=plan.volume,
@@ -71,6 +72,7 @@ def problem_of(
         knock_outs=plan.knock_outs,
         tune_by=options.fitting.tune_by,
     )
+    require_amounts(problem, layout.pending)
     if predicted is None and cases.lookalikes:
         asked = [column.name for column in layout.coded().values()]
         refuse_predicted_class_scores(problem, cases.lookalikes, _rising_scores(plan, problem), asked)

@@ -11,7 +11,17 @@ from stakes.core.results.segments import Advice, Retuning, Verdict
 
 Every = Literal["day", "week", "month"]
 AlarmKind = Literal[
-    "scores", "ranking", "share", "expected-cost", "cost", "outcomes", "positives", "decisions", "target", "limit"
+    "scores",
+    "ranking",
+    "share",
+    "expected-cost",
+    "cost",
+    "outcomes",
+    "losses",
+    "positives",
+    "decisions",
+    "target",
+    "limit",
 ]
 
 # These alarms say that the scores or the cases are not what they were. Any other says that the rule has missed.
@@ -118,9 +128,9 @@ class Alarm:
     Attributes:
         kind: What moved. "scores" is their distribution, "ranking" their AUC, "share" an action's share under the rule,
             and "expected-cost" the cost that the scores predict. "cost" is the real cost. "outcomes" is the real cost
-            too, where the outcomes are dearer than the scores predicted. "positives" is their number. "decisions" is
-            the predicted cost of the real decisions, against that of the policy's own. "target" and "limit" are the
-            policy's constraints.
+            too, where the outcomes are dearer than the scores predicted. So is "losses", where each positive case lost
+            more than was predicted. "positives" is the number of those. "decisions" is the predicted cost of the real
+            decisions, against that of the policy's own. "target" and "limit" are the policy's constraints.
         subject: The action whose cases it is of, or the name of the constraint. Otherwise None.
         since: The first period of the run.
         until: The last period of the run.

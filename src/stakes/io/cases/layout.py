@@ -74,6 +74,7 @@ class Layout:
 
     `date` is the column of each case's day. The `pending` columns, which are the outcome's and those that come with
     it, may have gaps. A case then has the label NO_OUTCOME or the number NO_SCORE, even if a file of outcomes lacks it.
+    A pending weight is that of an audit, and is 1 for a case that has none.
     """
 
     actual: str | None
@@ -128,7 +129,13 @@ class Layout:
         read.
         """
         numbers = {
-            terms.column(name): Column(name, "number", option, may_be_missing=name in self.pending)
+            terms.column(name): Column(
+                name,
+                "number",
+                option,
+                may_be_missing=name in self.pending,
+                gap=1.0 if name == self.weight else NO_SCORE,
+            )
             for name, option in self.numbers.items()
         }
         return as_recorded(numbers | read_by_rules(self.readings, "read by a rule", QUOTING_HINT), self.recorded)
@@ -157,7 +164,7 @@ def may_be_stacked(layout: Layout, selection: Selection, rows: int, columns: int
     clusters or frequencies is not: clusters already allow for rows that belong together, and a row with a frequency is
     no single case.
     """
-    if layout.actual is None or layout.pending or selection.is_partial:
+    if layout.actual is None or layout.actual in layout.pending or selection.is_partial:
         return False
     if layout.cluster is not None or layout.frequency is not None:
         return False

@@ -116,6 +116,7 @@ class Column:
     recorded: "Recorded | None" = None
     held_dates: bool = False
     hint: str | None = None
+    gap: float = 0.0  # the number that a pending column has in place of a missing one
 
     @property
     def is_pending(self) -> bool:

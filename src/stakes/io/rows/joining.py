@@ -26,6 +26,7 @@ from stakes.io.rows.agreement import require_agreement
 from stakes.io.rows.choosing import consulted_columns, left_out_note, require_decided
 from stakes.io.rows.keys import BY_POSITION, KEY, Side, key_column, repeated_key
 from stakes.io.rows.reader import PLACE, RowReader, only_rows
+from stakes.io.rows.unscored import NumbersWithGaps
 
 T = TypeVar("T")
 _PAIRS_AT_ONCE = 1 << 18
@@ -158,7 +159,9 @@ class Joined:
             is_complete[self._row_of_gaps] = True
             for key, values in columns.items():
                 column = self._outcomes.columns[key]
-                values[self._row_of_gaps] = column.gap if isinstance(column, LabelsWithGaps) else NO_SCORE
+                values[self._row_of_gaps] = (
+                    column.gap if isinstance(column, LabelsWithGaps | NumbersWithGaps) else NO_SCORE
+                )
         self._cases.excuse(**self._outcomes.reads_text)
         self._cases.choose(only_rows(is_complete.take(self._partners)))
 

@@ -28,10 +28,10 @@ def excuse_scores(file: Reader, layout: Layout) -> None:
 
 
 def allow_gaps(file: Reader, layout: Layout) -> None:
-    """Have the reader give NO_SCORE for a missing value in each numeric column that is `pending` in the layout."""
-    for key in (field(terms.column(name)) for name in layout.pending):
-        if isinstance(numbers := file.columns.get(key), NumberColumn):
-            file.columns[key] = _NumbersWithGaps(numbers, {}, terms.number(1))
+    """Have the reader fill each gap in the numeric columns that are `pending` in the layout."""
+    for term, column in layout.uncoded().items():
+        if column.is_pending and isinstance(numbers := file.columns.get(field(term)), NumberColumn):
+            file.columns[field(term)] = NumbersWithGaps(numbers, column.gap)
 
 
 class _ExcusedScores(NumberColumn):
@@ -39,6 +39,8 @@ class _ExcusedScores(NumberColumn):
 
     Chunks without such a cell take no longer.
     """
+
+    gap = NO_SCORE
 
     def __init__(self, scores: NumberColumn, conditions: Mapping[str, ConditionColumn], is_knocked_out: Term) -> None:
         """Wrap the column `scores`, so that a row which a knock-out decides may lack a score.
@@ -79,14 +81,19 @@ class _ExcusedScores(NumberColumn):
     def convert(self, chunk: Chunk, mark: str) -> Floats:
         """Return the scores as floats under this decimal mark, with NO_SCORE for a knocked-out row that has none."""
         is_present = ~self.excused(chunk)
-        values = np.full(len(is_present), NO_SCORE)
+        values = np.full(len(is_present), self.gap)
         if is_present.any():
             values[is_present.to_numpy()] = self._scores.convert(chunk.keeping(is_present), mark)
         return values
 
 
-class _NumbersWithGaps(_ExcusedScores):
-    """This column reads as the one that it wraps, except that every gap becomes NO_SCORE."""
+class NumbersWithGaps(_ExcusedScores):
+    """This column reads as the one that it wraps, except that every gap becomes one number."""
+
+    def __init__(self, numbers: NumberColumn, gap: float) -> None:
+        """Wrap the column `numbers`, so that it has `gap` in place of a missing value."""
+        super().__init__(numbers, {}, terms.number(1))
+        self.gap = gap
 
     def excused(self, chunk: Chunk) -> pl.Series:
         """Return which rows have a missing value. A word is still an error."""

@@ -17,7 +17,6 @@ from pyspark.sql import functions as sql
 from stakes.core.column_kinds import ColumnKind
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING, NO_OUTCOME
-from stakes.io.cases.layout import NO_SCORE
 from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.notation import MISSING_GROUP, ReadAgain
 from stakes.io.reading.options import Column
@@ -121,7 +120,7 @@ class Numbers(_SparkColumn):
             raise StakesError(f"{self.subject} holds {self.type.simpleString()} values. Cast it to a numeric type.")
         self.value = sql.nanvl(value, sql.lit(None))
         if column.is_pending:
-            self.value = sql.coalesce(self.value, sql.lit(NO_SCORE))
+            self.value = sql.coalesce(self.value, sql.lit(column.gap))
 
 
 class DistinctChunk(Chunk):

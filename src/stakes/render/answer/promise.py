@@ -70,11 +70,12 @@ def _cause(words: Words, row: Drift) -> Iterator[str]:
     """
     findings, of_ranking = words.findings, None
     has_count = any(isinstance(x.constraint, Limit) and not x.constraint.is_share for x in findings.constraints)
-    suspects = [*(["the number of cases"] if has_count else []), *findings.costs.columns]
+    suspects = ["the number of cases"] * has_count
+    suspects += [f"the values of {series(findings.costs.columns, 'or')}"] if findings.costs.columns else []
     if any(caveat.code == "ranking-fell" for caveat in findings.caveats):
         of_ranking = "That is mostly because the model tells the cases apart less well."
     elif suspects and row.advice != "check-model":
-        of_ranking = f"See whether {series(suspects, 'or')} has changed: the scores do not explain it."
+        of_ranking = f"The scores do not explain it, so look for a change in {', or in '.join(suspects)}."
     causes = [
         ("That is mostly because the mix of outcomes has changed.", row.prevalence),
         ("That is mostly because the scores no longer mean what they did.", row.calibration),

@@ -55,7 +55,11 @@ class MonitorAnswer:
     @property
     def notes(self) -> list[str]:
         """The latest alarms that have ended, and the lesser caveats."""
-        past = sorted(self.findings.past_alarms, key=lambda alarm: alarm.until, reverse=True)[:_AT_MOST_PAST_ALARMS]
+        findings = self.findings
+        # It would confuse to say that one sign of a miss has ended, while another of the same miss stands.
+        first = min((x.since for x in findings.alarms if x.kind not in SHIFTS), default=None)
+        past = [x for x in findings.past_alarms if first is None or x.kind in SHIFTS or x.since < first]
+        past = sorted(past, key=lambda alarm: alarm.until, reverse=True)[:_AT_MOST_PAST_ALARMS]
         lesser = [x.message for x in self.findings.caveats if not is_warning(x)]
         ended = "An earlier alarm has ended." if len(past) == 1 else "Earlier alarms have ended."
         return [*([" ".join([ended, *self._sentences(past)])] if past else []), *lesser]
@@ -87,7 +91,7 @@ class MonitorAnswer:
         """The sentences that give the grounds for the verdict."""
         findings = self.findings
         sentences = list(self._sentences(findings.alarms))
-        if not any(alarm.kind in ("cost", "outcomes") for alarm in findings.alarms):
+        if not any(alarm.kind in ("cost", "outcomes", "losses") for alarm in findings.alarms):
             sentences += self._of_outcomes()
         sentences += self._of_volume()
         rates = findings.overall.constraints
@@ -97,9 +101,9 @@ class MonitorAnswer:
             if rates[x.name] is not None and not x.is_kept_at(rates[x.name])
         ]
         if missed and not findings.alarms:
-            sentences.append(
-                f"It misses {'a target' if len(missed) == 1 else 'its targets'}, but not by enough for an alarm."
-            )
+            is_new = any(x.is_kept_at(findings.promise.targets[x.name]) for x in missed)
+            why = "but not by enough for an alarm" if is_new else "as it already did when it was saved"
+            sentences.append(f"It misses {'a target' if len(missed) == 1 else 'its targets'}, {why}.")
         return " ".join(sentences)
 
     def _sentences(self, alarms: Sequence[Alarm]) -> Iterator[str]:
@@ -245,12 +249,25 @@ class MonitorAnswer:
                     f"{when} {self._subject} used {percent(alarm.value)} of the "
                     f"{limit_name(self._constraint(alarm.subject))}."
                 )
-        cause = f" The outcomes were worse than {self._predictor} predicted." if alarm.kind == "outcomes" else ""
+        cause = {
+            "outcomes": f" The outcomes were worse than {self._predictor} predicted.",
+            "losses": f" The {self.positives} lost more each than they used to, for cases of their size.",
+        }.get(alarm.kind, "")
         return f"{when} {self._subject} {self._each(alarm.value)}, against {voice.value(against)} promised.{cause}"
 
     @property
     def advice(self) -> str:
-        """The advice as one or two sentences."""
+        """The advice as a few sentences."""
+        is_also_overruled = any(x.kind == "decisions" for x in self.findings.alarms) and not self._is_only_overruled
+        return self._main_advice() + (" Look at the decisions that went against it, too." if is_also_overruled else "")
+
+    @property
+    def _is_only_overruled(self) -> bool:
+        """Whether the advice is to keep the rule because the fault lies with the decisions that went against it."""
+        return self.findings.is_overridden and self.findings.advice == "keep"
+
+    def _main_advice(self) -> str:
+        """Return the sentences for the findings' `advice`."""
         findings, voice, retuning = self.findings, self.voice, self.findings.retuning
         if findings.advice == "check-model":
             return CHECK_THE_MODEL
@@ -265,7 +282,8 @@ class MonitorAnswer:
         if not findings.alarms:
             return "Wait for outcomes before you change it." if findings.advice == "wait" else "Keep it."
         if findings.is_overridden:
-            is_all = not any(alarm.kind in SHIFTS for alarm in findings.alarms)
+            kinds = {alarm.kind for alarm in findings.alarms}
+            is_all = kinds == {"decisions"} or not (findings.seen or kinds & SHIFTS)
             return "Keep it, and look at the decisions that went against it." + (
                 " Had it been followed, there would be no alarm." if is_all else ""
             )
@@ -295,7 +313,7 @@ class MonitorAnswer:
             return "see whether its limits still suit the number of cases"
         read = [*policy.costs.columns, *(each.column for each in policy.decider.readings), *policy.numeric_columns]
         others = [name for name in dict.fromkeys(read) if name not in policy.rule_scores]
-        return f"see whether {series(others, 'or')} has changed" if others else None
+        return f"see whether the values of {series(others, 'or')} have changed" if others else None
 
     def _saving(self) -> str:
         """Return what tuning again would save, as "0.4 EUR a case (likely 0.2 to 0.6)"."""

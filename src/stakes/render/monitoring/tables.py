@@ -104,6 +104,12 @@ def outline(findings: MonitorFindings) -> list[Section]:
     remarks = [f"{capital(answer.voice.noun)}s are per case."]
     if len(periods) < len(findings.periods):
         remarks.append(f"These are {len(periods)} of the latest of {counted(len(findings.periods), findings.every)}.")
+    if (
+        findings.matures is not None
+        and answer.positives == "positive cases"
+        and (policy := findings.policy).positive is not None
+    ):
+        remarks.append(f"A case is positive if {policy.actual} is {policy.costs.outcomes[policy.positive]}.")
     remarks.append(answer.basis)
     rest: list[Block] = [
         answer.facts,
