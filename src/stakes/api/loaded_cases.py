@@ -160,9 +160,9 @@ class LoadedCases:
 
         if column_key(plan.actual) in map(column_key, plan.options.checks.trust):
             return
-        # A case without its outcome may well lack a column of the costs too.
-        pending = [plan.actual, *(name for name, asker in layout.numbers.items() if asker == "the costs")]
-        with_gaps = replace(layout, pending=pending, checks=(), cross_validate=False, arrays={})
+        # A case without its outcome may well lack a column of the costs, or a weight, too.
+        pending = [plan.actual, *(name for name, asker in layout.numbers.items() if asker in ("the costs", Arg.WEIGHT))]
+        with_gaps = replace(layout, pending=pending, weight=None, checks=(), cross_validate=False, arrays={})
         load = self._load_request(plan, with_gaps, replace(selection, is_partial=True))
         if load.piped_inputs:
             raise StakesError(

@@ -46,8 +46,8 @@ class Profile:
         mean_costs: What a case costs, by action and outcome.
         cost_factors: By action and outcome, the real cost over the cost that the bands' rates of outcomes predict. It
             differs from 1 where amounts go with the outcome.
-        stand_ins: What stands in for each cost column that is known only after the outcome. An outcome of very few
-            cases has none.
+        stand_ins: What stands in for each cost column that is known only after the outcome. An outcome has none if it
+            does not need it, or had very few cases.
         expected_cost: The cost that those rates predict for these cases themselves, overtime included.
     """
 

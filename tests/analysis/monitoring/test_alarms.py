@@ -305,3 +305,28 @@ def test_evaluate_needs_no_loss_for_a_repaid_loan_but_sees_the_declined_that_lac
         stakes.evaluate(
             pl.concat([booked, declined], how="vertical_relaxed"), policy=lending, frequency="n", drop_missing=True
         )
+
+
+def test_even_one_default_without_its_loss_is_not_left_out(lending):
+    unbooked = weeks((0, 0, 1, 0), amount=1e6, loss=pl.lit(None, pl.Float64))
+    with pytest.raises(StakesError, match="'loss' is missing for 1 case with"):
+        look(pl.concat([lent(USUAL), unbooked]), lending, drop_missing=True)
+
+
+def test_a_few_cases_without_outcomes_are_not_left_out_if_they_are_the_riskier_ones():
+    """They are 3% of the cases, and 6% of those that score 0.8, which is too few to tell by their action."""
+    cases = pl.concat([weeks((3700, 1000, 500, 4500)), blank_where(weeks((300, 0, 0, 0)), pl.lit(True))])
+    for run in (look, lambda *_, **asked: stakes.evaluate(cases, policy=policy(), frequency="n", **asked)):
+        with pytest.raises(StakesError, match=r"80(\.0)?% of the cases without outcomes are positive, against 43\.9%"):
+            run(cases, drop_missing=True)
+
+
+def test_evaluate_takes_an_audit_once_every_outcome_has_a_weight():
+    def audited(others):
+        known = weeks((400, 100, 5, 45), w=pl.when(pl.col("s") < 0.5).then(10).otherwise(others))
+        cases = pl.concat([known, blank_where(weeks((0, 0, 0, 450), w=others), pl.lit(True))], how="vertical_relaxed")
+        return stakes.evaluate(cases, policy=policy(), frequency="n", weight="w", drop_missing=True)
+
+    assert audited(1).drift[0].cost_per_case == pytest.approx(0.35)
+    with pytest.raises(StakesError, match="'w' is missing for 500 cases with an outcome"):
+        audited(None)

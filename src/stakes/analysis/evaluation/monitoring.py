@@ -83,7 +83,7 @@ class Monitoring:
                 cells.moments.cases @ (cells.is_audit & (self._is_overall & self.alarms.is_judged)[cells.slices])
             ),
             caveats=(
-                *caveats.of_shortage(alarms.shortage, calendar, self.actual or "", self.matures or 0),
+                *caveats.of_shortage(alarms.shortage, cells, calendar, self.actual or "", self.matures or 0),
                 *caveats.of_absent_actions(cells, has_outcomes=self.actual is not None),
                 *(caveat for _, own in segments for caveat in own),
                 *caveats.of_ignored_outcomes(cells, is_mature),
@@ -162,10 +162,13 @@ class Monitoring:
         With no alarm, the question is asked afresh every period, so the saving must pass the test of an alarm.
         """
         reference = self.monitored.reference
-        z, share = self.calendar.looks.z, MATERIAL_IF_UNPREDICTED
+        z, least = self.calendar.looks.z, MATERIAL_IF_UNPREDICTED * reference.cost_scale
         if self.alarms.standing:
-            z, share = NORMAL_QUANTILE, TOLERATED_REGRET
-        return self._refit.gain_over(reference.spec.decider, z, share * reference.cost_scale) if self._refit else None
+            z, least = (
+                NORMAL_QUANTILE,
+                TOLERATED_REGRET * min(reference.cost_scale, abs(self._overall.cost_per_case or 0)),
+            )
+        return self._refit.gain_over(reference.spec.decider, z, least) if self._refit else None
 
     @cached_property
     def _evidence(self) -> Evidence:

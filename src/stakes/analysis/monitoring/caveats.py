@@ -22,7 +22,9 @@ from stakes.io.cases.layout import Cases
 _FEW_CASES = 3
 
 
-def of_shortage(short: Shortage | None, calendar: Calendar, actual: str, matures: int) -> Iterator[Caveat]:
+def of_shortage(
+    short: Shortage | None, cells: Cells, calendar: Calendar, actual: str, matures: int
+) -> Iterator[Caveat]:
     """Yield a caveat if mature periods have far fewer of an outcome than the scores predict, and so are not judged."""
     if short is None:
         return
@@ -39,8 +41,10 @@ def of_shortage(short: Shortage | None, calendar: Calendar, actual: str, matures
             "booked. So those periods are not judged."
         )
     longer = f"If outcomes take longer than {counted(matures, 'day')}, raise {Arg.MATURES}."
-    if short.action:
+    if short.action and not cells.monitored.seen:
         longer += f" If that action hides them, name the actions that do not with {Arg.SEEN}."
+    if cells.own is not cells and not short.is_of_cost:
+        longer += " People who overrule the rule wisely can have the same effect."
     yield Caveat(
         "outcomes-late", f"{finding} {longer} If they are all in, say so with {Arg.TRUST.given(quoted(actual))}."
     )

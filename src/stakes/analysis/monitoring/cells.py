@@ -167,16 +167,7 @@ class Cells:
         One outcome often comes sooner than the other, so the cases of any other slice are no fair sample.
         """
         due = self.moments.cases * self.needs_outcome
-        unpriced, known = self.unpriced_by_outcome
-        is_priced = (unpriced <= MOST_MISSING * known).all(axis=1)
-        return np.asarray(is_priced & (self.total(due * ~self.has_outcome) <= MOST_MISSING * self.total(due)))
-
-    @cached_property
-    def unpriced_by_outcome(self) -> tuple[Array, Array]:
-        """Of the cases that need an outcome and have it, those that lack an amount and all, by slice and outcome."""
-        is_outcome = np.eye(len(self.moments.problem.costs.outcomes))[self.moments.outcomes]
-        known = is_outcome * (self.moments.cases * self.needs_outcome * ~self.lacks_outcome)[:, None]
-        return self.total(known * self.lacks_amount[:, None]), self.total(known)
+        return np.asarray(self.total(due * ~self.has_outcome) <= MOST_MISSING * self.total(due))
 
     @cached_property
     def is_audit(self) -> Array:

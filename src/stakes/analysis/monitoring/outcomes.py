@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stakes.analysis.checks.missing_amounts import unpriced
-from stakes.analysis.checks.missing_outcomes import missing_by_action
+from stakes.analysis.checks.missing_outcomes import missing_by_action, missing_by_risk
 from stakes.analysis.monitoring.calendar import Calendar
 from stakes.analysis.monitoring.cells import MOST_MISSING, Cells
 from stakes.analysis.monitoring.signals import count_watch, counts, falling, loss_watch
@@ -28,8 +28,9 @@ _MOST_UNEVEN = 0.02
 def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_missing: bool) -> list[Caveat]:
     """Raise if a mature case lacks an outcome that it should have. With `drop_missing`, return a caveat instead.
 
-    Even then, raise if leaving such cases out would mislead: if they are those of one action, or of one outcome.
+    Even then, raise if leaving such cases out would mislead: if they are of one action or outcome, or the riskier ones.
     """
+    _require_amounts(cells, cells.slices < calendar.mature)
     is_due, sizes = cells.needs_outcome & (cells.slices < calendar.mature), cells.moments.cases
     if not (is_missing := is_due & ~cells.has_outcome).any():
         return []
@@ -41,11 +42,6 @@ def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_miss
         f"{counted(float(sizes @ is_missing), 'case')} in mature periods, first in "
         f"{calendar.labels[cells.slices[is_missing].min()]}, lack {what}."
     )
-    lacking, known = (each[: calendar.mature].sum(axis=0) for each in cells.unpriced_by_outcome)
-    shares = lacking / np.maximum(known, 1)
-    if shares.max() > shares.min(where=known > 0, initial=1) + _MOST_UNEVEN:
-        at, late = int(shares.argmax()), cells.moments.problem.known_after or costs.columns
-        raise unpriced(float(lacking[at]), costs.outcomes[at], series(map(quoted, late), "or"))
     outcomes = np.unique(cells.moments.outcomes[is_present])
     if len(outcomes) == 1 and outcomes[0] != cells.monitored.reference.outcome_shares.argmax():
         raise StakesError(
@@ -64,6 +60,20 @@ def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_miss
             f"{finding} If those are still to come, give a longer delay with {Arg.MATURES}. Otherwise fill them in, or "
             f"leave the cases out with {Arg.DROP_MISSING}.{overruled if cells.monitored.seen else ''}"
         )
+    problem = cells.moments.problem
+    is_judged = is_due & cells.is_complete[cells.slices]
+    if (
+        problem.positive is not None
+        and not problem.outcomes_complete
+        and (
+            riskier := missing_by_risk(
+                cells.chances[:, problem.positive], sizes * is_judged, sizes * (is_judged & is_present)
+            )
+        )
+    ):
+        raise StakesError(
+            f"{finding} {riskier} To leave them out would flatter the rule. Give a longer delay with {Arg.MATURES}."
+        )
     message = f"{finding} They count in the scores and shares, but in no real cost."
     if unjudged := int((~cells.is_complete[: calendar.mature]).sum()):
         message += (
@@ -71,6 +81,22 @@ def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_miss
             f"over {MOST_MISSING:.0%} are missing {'is' if unjudged == 1 else 'are'} not judged."
         )
     return [Caveat("outcomes-dropped", message)]
+
+
+def _require_amounts(cells: Cells, is_mature: Array) -> None:
+    """Raise if mature cases have their outcome but lack an amount, unless that befalls all the outcomes alike."""
+    problem = cells.moments.problem
+    is_known = is_mature & (cells.needs_outcome | cells.is_audited) & ~cells.lacks_outcome
+    lacking, known = (
+        np.bincount(cells.moments.outcomes, cells.moments.cases * each, len(problem.costs.outcomes))
+        for each in (is_known & cells.lacks_amount, is_known)
+    )
+    shares = lacking / np.maximum(known, 1)
+    least, at = shares.min(where=known > 0, initial=1), int(shares.argmax())
+    is_needed_by_all = all(all(problem.costs.outcomes_reading(name)) for name in problem.costs.columns)
+    if shares[at] > least + _MOST_UNEVEN * (is_needed_by_all or least > 0):
+        columns = series(map(quoted, problem.known_after or problem.costs.columns), "or")
+        raise unpriced(float(lacking[at]), problem.costs.outcomes[at], columns)
 
 
 def require_whole_audit(cells: Cells, is_mature: Array) -> None:

@@ -74,7 +74,11 @@ def _profile(moments: Moments, policy: int, bands: ScoreBands) -> Profile:
 
     is_common = dict(zip(problem.costs.outcomes, counts.sum(axis=0)[:, 0] >= HIDDEN_AMONG, strict=True))
     stand_ins = {
-        column: {y: replace(x, value=denoised(_rounded([float(x.value)])[0])) for y, x in own.items() if is_common[y]}
+        column: {
+            y: replace(x, value=denoised(_rounded([float(x.value)])[0]))
+            for (y, x), is_read in zip(own.items(), problem.costs.outcomes_reading(column), strict=True)
+            if is_read and is_common[y]
+        }
         for column, own in ForeseeableCosts(problem).stand_ins(moments.parts).items()
     }
 

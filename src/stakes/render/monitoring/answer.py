@@ -16,7 +16,7 @@ from stakes.render.layout.document import Fact, Facts, Voice, span
 from stakes.render.wording.naming import cases_of
 
 _AT_MOST_PAST_ALARMS = 3
-_NOTABLE_VOLUME = math.log(1.15)
+_NOTABLE_VOLUME, _NOTABLE_HELP = math.log(1.15), 0.15
 
 
 def periods_in_words(first: str, last: str) -> str:
@@ -136,6 +136,9 @@ class MonitorAnswer:
         elif overall.cost_per_case is not None:
             each = self._each(overall.cost_per_case)
             yield f"{when} {self._subject} {each}, against {voice.value(promised)} promised{self._gap_remark()}."
+            own, worse = overall.policy_cost_per_case, max(promised, overall.cost_per_case)
+            if own is not None and own > worse + _NOTABLE_HELP * abs(worse):
+                yield f"That is thanks to the people who overruled it: the rule alone would have {self._each(own)}."
         else:
             others = [f'"{action}"' for action in findings.policy.costs.actions if action not in findings.seen]
             if overall.positives is not None and not any(alarm.kind == "positives" for alarm in findings.alarms):
@@ -154,7 +157,7 @@ class MonitorAnswer:
             return ""
         if cost - promised <= math.hypot(cost - (overall.low or cost), (promise.high or promised) - promised):
             return ", which is within chance"
-        return ", which is worse, but as yet not by enough for an alarm"
+        return "" if self.findings.alarms else ", which is worse, but as yet not by enough for an alarm"
 
     @property
     def _has_volume_moved(self) -> bool:
@@ -258,13 +261,13 @@ class MonitorAnswer:
     @property
     def advice(self) -> str:
         """The advice as a few sentences."""
-        is_also_overruled = any(x.kind == "decisions" for x in self.findings.alarms) and not self._is_only_overruled
-        return self._main_advice() + (" Look at the decisions that went against it, too." if is_also_overruled else "")
+        is_unsaid = self._has_overruling and self.findings.advice != "keep"
+        return self._main_advice() + (" Look at the decisions that went against it, too." if is_unsaid else "")
 
     @property
-    def _is_only_overruled(self) -> bool:
-        """Whether the advice is to keep the rule because the fault lies with the decisions that went against it."""
-        return self.findings.is_overridden and self.findings.advice == "keep"
+    def _has_overruling(self) -> bool:
+        """Whether the decisions that went against the rule are a cause of the alarm."""
+        return self.findings.is_overridden or any(alarm.kind == "decisions" for alarm in self.findings.alarms)
 
     def _main_advice(self) -> str:
         """Return the sentences for the findings' `advice`."""
@@ -281,13 +284,14 @@ class MonitorAnswer:
             return f"Tune it again on recent cases that have their outcomes, to see whether any rule can keep {kept}."
         if not findings.alarms:
             return "Wait for outcomes before you change it." if findings.advice == "wait" else "Keep it."
-        if findings.is_overridden:
-            kinds = {alarm.kind for alarm in findings.alarms}
-            is_all = kinds == {"decisions"} or not (findings.seen or kinds & SHIFTS)
-            return "Keep it, and look at the decisions that went against it." + (
-                " Had it been followed, there would be no alarm." if is_all else ""
-            )
         check = self._what_to_check()
+        if self._has_overruling and findings.advice == "keep":
+            kinds, rest = {alarm.kind for alarm in findings.alarms}, ""
+            if check and kinds & {"losses", "expected-cost", "share"}:
+                rest = f" {capital(check)}, too."
+            elif findings.is_overridden and not kinds & SHIFTS and (kinds == {"decisions"} or not findings.seen):
+                rest = " Had it been followed, there would be no alarm."
+            return f"Keep it, and look at the decisions that went against it.{rest}"
         if findings.advice == "wait":
             return (
                 f"Wait for outcomes before you change it. Meanwhile, {check}."
