@@ -1,6 +1,6 @@
 """Runs `monitor`: tests a saved policy period by period, and puts the verdict together with its figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -164,19 +164,16 @@ class Monitoring:
         reference = self.monitored.reference
         z, least = self.calendar.looks.z, MATERIAL_IF_UNPREDICTED * reference.cost_scale
         if self.alarms.standing:
-            z, least = (
-                NORMAL_QUANTILE,
-                TOLERATED_REGRET * min(reference.cost_scale, abs(self._overall.cost_per_case or 0)),
-            )
+            scale = min(reference.cost_scale, abs(self._overall.cost_per_case or 0))
+            z, least = NORMAL_QUANTILE, TOLERATED_REGRET * scale
         return self._refit.gain_over(reference.spec.decider, z, least) if self._refit else None
 
     @cached_property
     def _evidence(self) -> Evidence:
         """All that the verdict and the advice rest on."""
-        cells, alarms, spec = self.cells, self.alarms, self.monitored.reference.spec
+        alarms, spec = self.alarms, self.monitored.reference.spec
         kinds = {each.signal.kind for each in alarms.standing}
         after_judged = np.flatnonzero(alarms.is_judged).max(initial=-1) + 1
-        may_be_overridden = kinds - SHIFTS and cells.own is not cells and not self.monitored.seen
         is_tried = self._refit is not None and (self._retuning is not None or self._refit.misses_targets)
         return Evidence(
             spec,
@@ -186,10 +183,17 @@ class Monitoring:
             has_gain=bool(self._retuning and self._retuning.established) and alarms.shortage is None,
             is_shift_unjudged=any(x.run.stands and x.run.start >= after_judged for x in alarms.shifts),
             can_keep_constraints=self._retuning is not None if is_tried else None,
-            is_overridden=(bool(self.monitored.seen) and kinds - SHIFTS == {"decisions", "cost"})
-            or kinds - SHIFTS == {"decisions"}
-            or (bool(may_be_overridden) and not any(x.run.stands for x in alarms.misses(cells.own))),
+            is_overridden=self._is_overridden(kinds - SHIFTS),
         )
+
+    def _is_overridden(self, misses: Set[str]) -> bool:
+        """Return whether these kinds of alarm stand only because the real decisions were not the policy's."""
+        if not misses or self.cells.own is self.cells:
+            return False
+        if self.monitored.seen:
+            # What the policy's own decisions would have cost is not known, so it must be as the scores predict.
+            return "decisions" in misses and misses <= {"decisions", "cost"}
+        return not any(each.run.stands for each in self.alarms.misses(self.cells.own))
 
     def _benchmarks(self) -> Benchmarks:
         """Return the figures of the cases that made the rule."""

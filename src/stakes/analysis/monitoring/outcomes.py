@@ -60,17 +60,9 @@ def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_miss
             f"{finding} If those are still to come, give a longer delay with {Arg.MATURES}. Otherwise fill them in, or "
             f"leave the cases out with {Arg.DROP_MISSING}.{overruled if cells.monitored.seen else ''}"
         )
-    problem = cells.moments.problem
-    is_judged = is_due & cells.is_complete[cells.slices]
-    if (
-        problem.positive is not None
-        and not problem.outcomes_complete
-        and (
-            riskier := missing_by_risk(
-                cells.chances[:, problem.positive], sizes * is_judged, sizes * (is_judged & is_present)
-            )
-        )
-    ):
+    problem, judged = cells.moments.problem, sizes * is_due * cells.is_complete[cells.slices]
+    is_tested = problem.positive is not None and not problem.outcomes_complete
+    if is_tested and (riskier := missing_by_risk(cells.chances[:, problem.positive], judged, judged * is_present)):
         raise StakesError(
             f"{finding} {riskier} To leave them out would flatter the rule. Give a longer delay with {Arg.MATURES}."
         )
