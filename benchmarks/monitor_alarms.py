@@ -25,7 +25,7 @@ from stakes.api.options.monitoring import MonitorOptions
 from stakes.api.planning.monitoring import MonitorPlan
 from stakes.backends.numpy.store import Store
 
-A_WEEK, WEEKS_OF_PROMISE, WEEKS_BEFORE_FAULT, RISE = 3_500, 13, 20, 1.25
+WEEKS_OF_PROMISE, WEEKS_BEFORE_FAULT, RISE = 13, 20, 1.25
 COSTS = Costs.binary(tp=25, fp=25, fn="amount")
 FIRST_DAY = np.datetime64("2026-01-05")
 FAULTS = ("fraud that the scores miss", "more false alarms", "larger amounts", "larger frauds only", "riskier cases")
@@ -38,6 +38,7 @@ class Setting:
     season: float = 1.0
     bursts: float = 0.0  # the deviation, from week to week, of log odds that the scores do not see
     weeks_of_promise: int = WEEKS_OF_PROMISE
+    a_week: int = 3_500
     audit: int | None = None  # one in so many of the cases that pass is audited
     making: dict[str, Any] = field(default_factory=dict)
     looking: dict[str, Any] = field(default_factory=dict)
@@ -54,6 +55,7 @@ HEALTHY = {
         making={"capacity": 60, "per": "day", "min_sensitivity": 0.45}
     ),
     "A promise from two weeks": Setting(weeks_of_promise=2),
+    "Only 700 cases a week": Setting(a_week=700),
     "Looked at every day": Setting(looking={"every": "day"}),
     "Looked at every month": Setting(looking={"every": "month"}),
     "Fraud in weekly bursts of 10%": Setting(bursts=0.1),
@@ -65,7 +67,7 @@ def claims(
     random: Generator, weeks: range, setting: Setting, phase: float, fault: str = "", size: float = 0.0
 ) -> dict[str, np.ndarray]:
     """Claims for these weeks. The fault, of this size, starts after `WEEKS_BEFORE_FAULT`."""
-    day = np.repeat(np.arange(7 * weeks.start, 7 * weeks.stop), A_WEEK // 7)
+    day = np.repeat(np.arange(7 * weeks.start, 7 * weeks.stop), setting.a_week // 7)
     season = setting.season * np.sin(2 * math.pi * (day / 365 + phase))
     by = {name: size * (day >= 7 * WEEKS_BEFORE_FAULT) * (name == fault) for name in FAULTS}
     log_odds = random.normal(-4.35 + 0.1 * season + by["riskier cases"], 1.7)

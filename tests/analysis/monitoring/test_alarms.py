@@ -313,20 +313,35 @@ def test_even_one_default_without_its_loss_is_not_left_out(lending):
         look(pl.concat([lent(USUAL), unbooked]), lending, drop_missing=True)
 
 
-def test_a_few_cases_without_outcomes_are_not_left_out_if_they_are_the_riskier_ones():
-    """They are 3% of the cases, and 6% of those that score 0.8, which is too few to tell by their action."""
-    cases = pl.concat([weeks((3700, 1000, 500, 4500)), blank_where(weeks((300, 0, 0, 0)), pl.lit(True))])
-    for run in (look, lambda *_, **asked: stakes.evaluate(cases, policy=policy(), frequency="n", **asked)):
-        with pytest.raises(StakesError, match=r"80(\.0)?% of the cases without outcomes are positive, against 43\.9%"):
-            run(cases, drop_missing=True)
+def test_a_few_cases_without_outcomes_are_not_left_out_if_they_are_the_riskier_of_their_action():
+    """Those that pass score 0.02 or 0.1, which are their rates. Only the second kind lack outcomes."""
+    safest = weeks((0, 0, 100, 4900), s=0.02)
+    saved = policy(cases=pl.concat([weeks([10 * n for n in USUAL]), safest]))
+    cases = pl.concat([weeks((4000, 1000, 200, 4500)), safest, blank_where(weeks((0, 0, 300, 0)), pl.lit(True))])
+    for run in (look, lambda *_, **asked: stakes.evaluate(cases, policy=saved, frequency="n", **asked)):
+        with pytest.raises(StakesError, match=r"'pass', .* 10(\.0)?% of those without outcomes .* against 5\.9%"):
+            run(cases, saved, drop_missing=True)
+
+
+def test_a_rule_that_people_make_up_for_has_still_missed():
+    """It would pass 200 positives, for 1.1 a case. People flag 150 of them."""
+    done = pl.when(pl.col("s") > 0.5).then(pl.lit("flag")).otherwise(pl.lit("pass"))
+    cases = pl.concat([weeks(*[(400, 100, 50, 300)] * 3, done=done), weeks(*[(0, 0, 150, 0)] * 3, done=pl.lit("flag"))])
+    found = look(cases, decision="done")
+    assert (found.verdict, found.overall.cost_per_case, found.alarms[0].value) == ("missed", 0.35, pytest.approx(1.1))
+    assert "had people not overruled it" in words(found) and "the real decisions cost 0.35" in words(found)
 
 
 def test_evaluate_takes_an_audit_once_every_outcome_has_a_weight():
-    def audited(others):
-        known = weeks((400, 100, 5, 45), w=pl.when(pl.col("s") < 0.5).then(10).otherwise(others))
+    def audited(others, weight=10):
+        known = weeks((400, 100, 5, 45), w=pl.when(pl.col("s") < 0.5).then(weight).otherwise(others))
         cases = pl.concat([known, blank_where(weeks((0, 0, 0, 450), w=others), pl.lit(True))], how="vertical_relaxed")
         return stakes.evaluate(cases, policy=policy(), frequency="n", weight="w", drop_missing=True)
 
     assert audited(1).drift[0].cost_per_case == pytest.approx(0.35)
     with pytest.raises(StakesError, match="'w' is missing for 500 cases with an outcome"):
         audited(None)
+    # The luck of the draw can give 400 for 500, but hardly 1,500.
+    assert audited(1, weight=8).drift[0].cost_per_case == pytest.approx(300 / 900)
+    with pytest.raises(StakesError, match="add up to 1,500"):
+        audited(1, weight=30)

@@ -165,7 +165,7 @@ def test_an_audit_makes_the_whole_cost_known(lists_everyone):
 def test_an_audit_whose_weights_do_not_add_up_is_refused():
     cases = weeks((400, 100, 6, 44), w=pl.when(PASSED).then(3).otherwise(1))
     rest = cases.tail(1).with_columns(y=None, n=450, w=1)
-    with pytest.raises(StakesError, match=r"has 500 mature cases that got 'pass'.*add up to 150"):
+    with pytest.raises(StakesError, match=r"has 500 cases to judge that got 'pass'.*add up to 150"):
         look(pl.concat([cases, rest], how="vertical_relaxed"), seen="flag", weight="w")
 
 

@@ -28,10 +28,10 @@ def require_amounts(problem: Problem, columns: Sequence[str]) -> None:
             raise unpriced(float(cases.max()), problem.costs.outcomes[int(cases.argmax())], quoted(column))
 
 
-def unpriced(cases: float, outcome: str, columns: str) -> StakesError:
+def unpriced(cases: float, outcome: str, columns: str, hint: str = "") -> StakesError:
     """Return the error for so many cases of one outcome that lack a column of their cost."""
     return StakesError(
         f"{columns} is missing for {counted(cases, 'case')} with the outcome {quoted(outcome)}. To leave out cases of "
         "just that outcome would mislead. Fill in the best figure that you have, or use only the periods that are old "
-        "enough to have them all."
+        f"enough to have them all.{hint}"
     )

@@ -7,8 +7,8 @@ import numpy as np
 
 from stakes.analysis.checks.contingency import log_likelihood_ratio
 from stakes.backends.table import Array
-from stakes.core.errors import quoted
-from stakes.core.numbers import percent
+from stakes.core.errors import StakesError, quoted
+from stakes.core.numbers import figure, percent
 
 # Leaving the cases out would change the mix of actions too much if one kept under this share of what another keeps.
 _LEAST_PART_KEPT = 0.9
@@ -48,20 +48,38 @@ def missing_by_action(actions: Sequence[str], cases: Array, with_outcomes: Array
     )
 
 
-def missing_by_risk(chances: Array, cases: Array, with_outcomes: Array) -> str | None:
-    """Return a sentence if the cases without outcomes are clearly riskier than the rest, or else None.
+def missing_by_risk(
+    actions: Sequence[str], shares: Array, chances: Array, cases: Array, with_outcomes: Array
+) -> str | None:
+    """Return a sentence if, among one action's cases, those without outcomes are clearly the riskier. Otherwise None.
 
-    The arrays have an entry for each kind of case, and `chances` is its predicted rate of positives. Positives often
-    take longest to settle, and a few in a hundred cases can be half of them.
+    The arrays have an entry for each kind of case: its `shares` of the actions, its predicted rate of positives, and
+    its counts. Positives often take longest to settle, and a few cases in a hundred can be half of them.
     """
-    lacking = cases - with_outcomes
-    if not (lacking.any() and with_outcomes.any()):
-        return None
-    theirs, others = (float(np.average(chances, weights=each)) for each in (lacking, with_outcomes))
-    variance = np.average((chances - others) ** 2, weights=cases) * (1 / lacking.sum() + 1 / with_outcomes.sum())
-    if theirs < _RISKIER * others or (theirs - others) ** 2 <= 2 * _LEAST_EVIDENCE * variance:
-        return None
-    return (
-        f"The scores predict that {percent(theirs)} of the cases without outcomes are positive, against "
-        f"{percent(others)} of the rest."
-    )
+    for action, share in zip(actions, shares.T, strict=True):
+        lacking, known = (cases - with_outcomes) * share, with_outcomes * share
+        if not (lacking.any() and known.any()):
+            continue
+        theirs, others = (float(np.average(chances, weights=each)) for each in (lacking, known))
+        variance = np.average((chances - others) ** 2, weights=lacking + known) * (1 / lacking.sum() + 1 / known.sum())
+        if theirs >= _RISKIER * others and (theirs - others) ** 2 > 2 * _LEAST_EVIDENCE * variance:
+            return (
+                f"Among the cases that got {quoted(action)}, the scores predict that {percent(theirs)} of those "
+                f"without outcomes are positive, against {percent(others)} of the rest."
+            )
+    return None
+
+
+def require_audit_weights(actions: Sequence[str], listed: Array, audited: Array, squares: Array) -> None:
+    """Raise if an action's `audited` weights are far from the number of its `listed` cases. Each array is by action.
+
+    `squares` are the sums of the squared weights.
+    """
+    # A quarter allows for rounded weights, and the rest for the luck of the draw.
+    is_far = (audited > 0) & (np.abs(audited - listed) > np.maximum(listed / 4, 4 * squares**0.5))
+    for action in np.flatnonzero(is_far).tolist():
+        raise StakesError(
+            f"The file has {figure(listed[action])} cases to judge that got {quoted(actions[action])}, but the weights "
+            f"of the audited ones add up to {figure(audited[action])}. Give an audited row the weight 1 / (its chance "
+            "of being drawn), and every other row the weight 1."
+        )

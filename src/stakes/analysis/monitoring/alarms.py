@@ -1,7 +1,7 @@
 """Decides which periods can be judged by their outcomes, and which alarms stand or have ended."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,10 +20,10 @@ from stakes.analysis.monitoring.signals import (
 )
 from stakes.analysis.monitoring.watches import Run
 from stakes.backends.table import Array
-from stakes.core.results.monitoring import Alarm
+from stakes.core.results.monitoring import COSTS, Alarm
 
 # One rise in cost can set off all of these. The first that does is reported.
-_OF_COST = ("outcomes", "losses", "cost", "positives")
+_OF_COST = (*COSTS, "positives")
 
 
 class Fired(NamedTuple):
@@ -109,7 +109,17 @@ class Alarms:
         cells = self.cells
         is_known = self.is_judged & cells.is_known.all(axis=1) & (not cells.absent_actions)
         of_ranking = self.ranking.signals(cells.monitored.reference, is_known) if self.ranking else ()
-        return [*self.misses(cells), *self.shifts, *self._fire(of_ranking)]
+        misses = self.misses(cells)
+        return [*misses, *self._averted(misses), *self.shifts, *self._fire(of_ranking)]
+
+    def _averted(self, misses: list[Fired]) -> Iterator[Fired]:
+        """Yield the alarm on the cost of the policy's own decisions, if only the real ones have kept its promise."""
+        cells = self.cells
+        if cells.own is cells or cells.monitored.seen or any(x.run.stands and x.signal.kind in COSTS for x in misses):
+            return
+        for signal, run in self.misses(cells.own):
+            if run.stands and signal.kind in COSTS:
+                yield Fired(replace(signal, subject="policy"), run)
 
     @property
     def standing(self) -> list[Fired]:

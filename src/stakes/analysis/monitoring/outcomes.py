@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stakes.analysis.checks.missing_amounts import unpriced
-from stakes.analysis.checks.missing_outcomes import missing_by_action, missing_by_risk
+from stakes.analysis.checks.missing_outcomes import missing_by_action, missing_by_risk, require_audit_weights
 from stakes.analysis.monitoring.calendar import Calendar
 from stakes.analysis.monitoring.cells import MOST_MISSING, Cells
 from stakes.analysis.monitoring.signals import count_watch, counts, falling, loss_watch
@@ -15,7 +15,6 @@ from stakes.analysis.monitoring.watches import Looks, Rise
 from stakes.backends.table import Array
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
-from stakes.core.numbers import figure
 from stakes.core.results import Caveat
 from stakes.core.words import counted, series
 
@@ -61,11 +60,13 @@ def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_miss
             f"leave the cases out with {Arg.DROP_MISSING}.{overruled if cells.monitored.seen else ''}"
         )
     problem, judged = cells.moments.problem, sizes * is_due * cells.is_complete[cells.slices]
-    is_tested = problem.positive is not None and not problem.outcomes_complete
-    if is_tested and (riskier := missing_by_risk(cells.chances[:, problem.positive], judged, judged * is_present)):
-        raise StakesError(
-            f"{finding} {riskier} To leave them out would flatter the rule. Give a longer delay with {Arg.MATURES}."
-        )
+    if problem.positive is not None and not problem.outcomes_complete:
+        chances = cells.chances[:, problem.positive]
+        if riskier := missing_by_risk(costs.actions, cells.actions, chances, judged, judged * is_present):
+            raise StakesError(
+                f"{finding} {riskier} To leave them out would flatter the rule. Fill them in or, if they are still to "
+                f"come, give a longer delay with {Arg.MATURES}."
+            )
     message = f"{finding} They count in the scores and shares, but in no real cost."
     if unjudged := int((~cells.is_complete[: calendar.mature]).sum()):
         message += (
@@ -87,8 +88,13 @@ def _require_amounts(cells: Cells, is_mature: Array) -> None:
     least, at = shares.min(where=known > 0, initial=1), int(shares.argmax())
     is_needed_by_all = all(all(problem.costs.outcomes_reading(name)) for name in problem.costs.columns)
     if shares[at] > least + _MOST_UNEVEN * (is_needed_by_all or least > 0):
+        hint = (
+            ""
+            if cells.monitored.seen
+            else f" If some actions never bring it to light, name the others with {Arg.SEEN}."
+        )
         columns = series(map(quoted, problem.known_after or problem.costs.columns), "or")
-        raise unpriced(float(lacking[at]), problem.costs.outcomes[at], columns)
+        raise unpriced(float(lacking[at]), problem.costs.outcomes[at], columns, hint)
 
 
 def require_whole_audit(cells: Cells, is_mature: Array) -> None:
@@ -98,14 +104,7 @@ def require_whole_audit(cells: Cells, is_mature: Array) -> None:
     is_chosen = is_mature[cells.slices]
     audited, squares = ((x * (is_chosen & cells.is_audit)) @ cells.actions for x in (cells.weights, cells.squares))
     listed = (cells.promised * cells.weights * is_chosen) @ cells.actions
-    # A quarter allows for rounded weights, and the rest for the luck of the draw.
-    for action in np.flatnonzero((audited > 0) & (np.abs(audited - listed) > np.maximum(listed / 4, 4 * squares**0.5))):
-        raise StakesError(
-            f"The file has {figure(listed[action])} mature cases that got "
-            f"{quoted(cells.moments.problem.costs.actions[action])}, but the weights of the audited ones add up to "
-            f"{figure(audited[action])}. Give an audited row the weight 1 / (its chance of being drawn), and every "
-            "other row the weight 1, or none."
-        )
+    require_audit_weights(cells.moments.problem.costs.actions, listed, audited, squares)
 
 
 class Shortage(NamedTuple):

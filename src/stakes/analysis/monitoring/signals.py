@@ -85,6 +85,7 @@ def shift_signals(cells: Cells, looks: Looks) -> Iterator[Signal]:
     for action in [flag or 0] if len(labels.actions) == 2 else range(len(labels.actions)):
         share = float(reference.action_shares[action])
         watch = _rate_watch(cells, GreatestShare(labels, Fraction(1), action), share, reference.independent_cases)
+        watch = replace(watch, leeway=MATERIAL * min(share, 1 - share))
         # The changes are of the action's share or of the rest, whichever is smaller.
         grows, shrinks = (max(each * min(share, 1 - share), _LEAST_SHARE) for each in (_LARGE_RISE, _LARGE_FALL))
         up, down = (grows, shrinks) if share <= 0.5 else (shrinks, grows)
@@ -92,6 +93,7 @@ def shift_signals(cells: Cells, looks: Looks) -> Iterator[Signal]:
         fall = replace(falling(watch), least=down)
         yield Signal("share", labels.actions[action], fall, _above(fall, share, -1))
     if (profile := reference.spec.promise.profile) and (cost := _predicted_cost_watch(cells, cells.promised, looks)):
+        cost = replace(cost, leeway=_LEAST_AFTER_A_JUMP * reference.cost_scale)
         yield Signal("expected-cost", None, cost, _above(cost, profile.expected_cost))
         # A fall is no harm in itself, so only one that suggests a fault in the data counts.
         fall = replace(falling(cost), least=_LARGE_FALL * reference.cost_scale, season=None)

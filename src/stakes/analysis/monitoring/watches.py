@@ -37,7 +37,7 @@ class Looks(NamedTuple):
 
 
 # The more often a policy is looked at, the more chances it has of a false alarm in a year.
-LOOKS: dict[Every, Looks] = {"day": Looks(4.1, 224), "week": Looks(3.6, 32), "month": Looks(3.1, 8)}
+LOOKS: dict[Every, Looks] = {"day": Looks(4.8, 224), "week": Looks(3.6, 32), "month": Looks(3.1, 8)}
 
 
 class Season(NamedTuple):
@@ -122,6 +122,7 @@ class Rise(Watch):
         least: The least rise in the level that matters.
         provided: Another level, whose rise must matter too.
         season: What a season can do to the level, which starts no alarm.
+        leeway: The rise that ordinary drift gives. Only the rest is tested, or a small period's luck would add to it.
     """
 
     sizes: Array
@@ -131,6 +132,7 @@ class Rise(Watch):
     least: float
     provided: "Rise | None" = None
     season: Season | None = None
+    leeway: float = 0.0
 
     def level(self, starts: Array, stops: Array) -> Array:
         """Return how far the level is above the reference in each run of periods."""
@@ -160,7 +162,7 @@ class Rise(Watch):
             matters = matters & ((level >= season.rise) | (jump >= season.jump))
         if self.provided:
             matters = matters & self.provided.test(starts, stops)[1]
-        return level / np.sqrt(np.maximum(variances, 0) + self.error**2 + tolerances.TINY), matters
+        return (level - self.leeway) / np.sqrt(np.maximum(variances, 0) + self.error**2 + tolerances.TINY), matters
 
     @cached_property
     def _dispersion(self) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 
 from stakes.analysis.capacity.allocation import allocate
 from stakes.analysis.capacity.pool import Pool
-from stakes.analysis.checks.missing_outcomes import missing_by_action, missing_by_risk
+from stakes.analysis.checks.missing_outcomes import missing_by_action, missing_by_risk, require_audit_weights
 from stakes.analysis.monitoring.reference import Reference
 from stakes.api.planning.plan import Plan
 from stakes.backends.table import Key, Query
@@ -36,20 +36,24 @@ def require_even_outcomes(plan: Plan, cases: Cases) -> None:
         allocation = allocate([spec.decider], len(actions), plan.saved_limits, pool)
         reference = Reference(spec, spec.costs)
         band = Key(reference.bands.term(spec.decider.knock_outs), reference.bands.size)
-        sums = [size, size * has_outcome * (1 if stands_for is None else stands_for)]
+        weight = terms.number(1) if stands_for is None else stands_for
+        sums = [size, *(size * has_outcome * each for each in (1, weight, weight * weight))]
         [tally] = cases.table.tally(Query([allocation.key, group, band], sums))
         shares = allocation.shares(*tally.keys[:2])
-        everyone, known = tally.sums @ shares
-        if uneven := missing_by_action(actions, everyone, np.minimum(known, everyone)):
+        everyone, known, audited, squares = tally.sums @ shares
+        is_audited = (known < everyone / 2) & (audited > known)
+        require_audit_weights(actions, everyone, audited * is_audited, squares)
+        known[is_audited] = everyone[is_audited]
+        if uneven := missing_by_action(actions, everyone, known):
             raise StakesError(
                 f"{uneven.finding} The rest are no fair sample, so any verdict on them would mislead. To judge the "
                 "rule where outcomes are seen, use stakes monitor with "
                 f"{' '.join(f'--seen {quoted(x)}' for x in uneven.seen)}. "
                 f"To look for a stricter rule, give {Arg.UNOBSERVED} and {Arg.CURRENT}."
             )
-        if stands_for is None and reference.rates is not None and spec.positive is not None:
+        if reference.rates is not None and spec.positive is not None:
             chances = (shares * reference.rates[:, spec.positive, tally.keys[2]].T).sum(axis=1)
-            if riskier := missing_by_risk(chances, *tally.sums):
+            if riskier := missing_by_risk(actions, shares * ~is_audited, chances, *tally.sums[:2]):
                 raise StakesError(
                     f"{riskier} To leave them out would flatter the rule. Keep the cases that are old enough to have "
                     f"their outcomes with {Arg.WHERE}, or use stakes monitor."

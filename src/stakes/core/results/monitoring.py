@@ -26,6 +26,8 @@ AlarmKind = Literal[
 
 # These alarms say that the scores or the cases are not what they were. Any other says that the rule has missed.
 SHIFTS: frozenset[AlarmKind] = frozenset({"scores", "ranking", "share", "expected-cost"})
+# These say that the real cost is too high, from the most telling cause to the least.
+COSTS: tuple[AlarmKind, ...] = ("outcomes", "losses", "cost")
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,8 @@ class Alarm:
             too, where the outcomes are dearer than the scores predicted. So is "losses", where each positive case lost
             more than was predicted. "positives" is the number of those. "decisions" is the predicted cost of the real
             decisions, against that of the policy's own. "target" and "limit" are the policy's constraints.
-        subject: The action whose cases it is of, or the name of the constraint. Otherwise None.
+        subject: The action whose cases it is of, or the name of the constraint. It is "policy" for a real cost that the
+            policy's own decisions would have had, had people not made up for them. Otherwise None.
         since: The first period of the run.
         until: The last period of the run.
         value: The measure over the run: a PSI or AUC, a rate, a cost per case, a count, or the part used of a limit.

@@ -8,7 +8,7 @@ from functools import cached_property
 from stakes.core.constraints import Budget, Constraint, Limit, Target
 from stakes.core.labels import period_or_column
 from stakes.core.numbers import figure, fixed, percent, percent_beside
-from stakes.core.results.monitoring import SHIFTS, Alarm, MonitorFindings
+from stakes.core.results.monitoring import COSTS, SHIFTS, Alarm, MonitorFindings
 from stakes.core.words import capital, counted, series
 from stakes.render.answer.caveats import is_warning
 from stakes.render.answer.promise import CHECK_THE_MODEL
@@ -16,7 +16,7 @@ from stakes.render.layout.document import Fact, Facts, Voice, span
 from stakes.render.wording.naming import cases_of
 
 _AT_MOST_PAST_ALARMS = 3
-_NOTABLE_VOLUME, _NOTABLE_HELP = math.log(1.15), 0.15
+_NOTABLE_VOLUME = math.log(1.15)
 
 
 def periods_in_words(first: str, last: str) -> str:
@@ -74,6 +74,8 @@ class MonitorAnswer:
                 "holding-where-seen": "The rule is holding where outcomes are seen, but its whole cost is unknown",
                 "too-early": f"It is too early to say whether the rule is {'still ' * findings.is_judged}holding",
             }[findings.verdict]
+        if findings.alarms[0].kind in COSTS and findings.alarms[0].subject:
+            return f"The rule would have missed its promise since {findings.since}, had people not overruled it"
         what = {
             "scores": "The scores have changed",
             "ranking": "The scores have told the outcomes apart less well",
@@ -91,7 +93,7 @@ class MonitorAnswer:
         """The sentences that give the grounds for the verdict."""
         findings = self.findings
         sentences = list(self._sentences(findings.alarms))
-        if not any(alarm.kind in ("cost", "outcomes", "losses") for alarm in findings.alarms):
+        if not any(alarm.kind in COSTS and not alarm.subject for alarm in findings.alarms):
             sentences += self._of_outcomes()
         sentences += self._of_volume()
         rates = findings.overall.constraints
@@ -136,9 +138,6 @@ class MonitorAnswer:
         elif overall.cost_per_case is not None:
             each = self._each(overall.cost_per_case)
             yield f"{when} {self._subject} {each}, against {voice.value(promised)} promised{self._gap_remark()}."
-            own, worse = overall.policy_cost_per_case, max(promised, overall.cost_per_case)
-            if own is not None and own > worse + _NOTABLE_HELP * abs(worse):
-                yield f"That is thanks to the people who overruled it: the rule alone would have {self._each(own)}."
         else:
             others = [f'"{action}"' for action in findings.policy.costs.actions if action not in findings.seen]
             if overall.positives is not None and not any(alarm.kind == "positives" for alarm in findings.alarms):
@@ -256,13 +255,22 @@ class MonitorAnswer:
             "outcomes": f" The outcomes were worse than {self._predictor} predicted.",
             "losses": f" The {self.positives} lost more each than they used to, for cases of their size.",
         }.get(alarm.kind, "")
-        return f"{when} {self._subject} {self._each(alarm.value)}, against {voice.value(against)} promised.{cause}"
+        who = "the rule alone would have" if alarm.subject else self._subject
+        return f"{when} {who} {self._each(alarm.value)}, against {voice.value(against)} promised.{cause}"
 
     @property
     def advice(self) -> str:
         """The advice as a few sentences."""
-        is_unsaid = self._has_overruling and self.findings.advice != "keep"
-        return self._main_advice() + (" Look at the decisions that went against it, too." if is_unsaid else "")
+        findings, sentences = self.findings, [self._main_advice()]
+        if findings.advice in ("tune-again", "check-model"):
+            kinds, check = {alarm.kind for alarm in findings.alarms}, self._what_to_check()
+            if self._has_overruling:
+                sentences.append("Look at the decisions that went against it, too.")
+            if check and "expected-cost" in kinds and not kinds & {"scores", "share"}:
+                sentences.append(
+                    f"Also {check}, since the predicted {self.voice.noun} has moved and the scores have not."
+                )
+        return " ".join(sentences)
 
     @property
     def _has_overruling(self) -> bool:
@@ -285,7 +293,7 @@ class MonitorAnswer:
         if not findings.alarms:
             return "Wait for outcomes before you change it." if findings.advice == "wait" else "Keep it."
         check = self._what_to_check()
-        if self._has_overruling and findings.advice == "keep":
+        if self._has_overruling:
             kinds, rest = {alarm.kind for alarm in findings.alarms}, ""
             if check and kinds & {"losses", "expected-cost", "share"}:
                 rest = f" {capital(check)}, too."
@@ -301,7 +309,9 @@ class MonitorAnswer:
         if all(alarm.kind in SHIFTS for alarm in findings.alarms):
             return f"Keep it, and {check}." if check else "Keep it."
         why = ": no new rule is shown to do better" if retuning else ""
-        expect = f"Keep it, and expect the {voice.either('higher cost', 'lower profit')}{why}."
+        is_averted = findings.alarms[0].kind in COSTS and findings.alarms[0].subject
+        worse = f"expect the {voice.either('higher cost', 'lower profit')}"
+        expect = f"Keep it, and {'go on checking its decisions' if is_averted else worse}{why}."
         return f"{expect} {capital(check)}." if check else expect
 
     @property
