@@ -111,7 +111,7 @@ def test_the_menu_marks_a_recommended_rule_that_narrowly_misses_a_floor(empty):
     empty.state("fraud", "valid", 0, 1, 1, 0)
     empty.edit({"split": "split", "min_sensitivity": "90%"})
     empty.answer()
-    assert "(narrowly misses the minimum)" in menu(empty)[""]
+    assert "(misses the minimum, perhaps by chance)" in menu(empty)[""]
 
 
 def test_the_menu_gives_both_cutoffs_of_three_actions(desk):

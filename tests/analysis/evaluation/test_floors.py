@@ -44,8 +44,8 @@ def test_the_workbook_marks_a_miss_within_chance(tmp_path):
     split(85, 15).report(tmp_path / "m.xlsx")
     sheet = openpyxl.load_workbook(tmp_path / "m.xlsx", data_only=True)["Answer"]
     # "Pass every case" is cheaper, at 100 against 215, so the winner is not called the cheapest.
-    assert sheet["A1"].value == "Best choice: s (narrowly misses the minimum)"
-    assert sheet["A5"].value == "s (narrowly misses the minimum)"
+    assert sheet["A1"].value == "Best choice: s (misses the minimum, perhaps by chance)"
+    assert sheet["A5"].value == "s (misses the minimum, perhaps by chance)"
 
 
 def test_a_miss_beyond_chance_is_not_excused_and_no_dearer_lottery_takes_its_place(tmp_path):

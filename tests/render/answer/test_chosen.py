@@ -55,9 +55,9 @@ def test_choosing_the_recommended_rule_changes_nothing(shell):
     assert shell.run(f"{LINE} --choose s").out == shell.run(LINE).out
 
 
-def test_a_rule_that_misses_by_far_is_not_said_to_miss_narrowly(shell):
+def test_a_rule_that_misses_by_far_is_not_said_to_miss_by_chance(shell):
     words = shell.run(f"{LINE} --capacity 10 --min-sensitivity 90% --in-sample").words
-    assert "which misses the minimum" in words and "narrowly" not in words
+    assert "which misses the minimum" in words and "by chance" not in words
 
 
 def test_a_threshold_of_many_digits_is_abbreviated_only_in_text(shell):

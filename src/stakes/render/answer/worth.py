@@ -55,13 +55,13 @@ def name_with_main_fault(findings: Findings, policy: PolicyResult) -> str:
 
 
 def _miss_phrase(findings: Findings, policy: PolicyResult, *, as_label: bool) -> str:
-    """Return a phrase for how the policy falls short of the floors or targets, such as "narrowly misses a target"."""
+    """Return a phrase for how the policy falls short of the floors or targets, such as "misses a target"."""
     demand = "a target" if has_targets(findings) else "the minimum"
     if policy.meets_floors:
         return f"not sure to meet {demand}" if as_label else f"is not sure to meet {demand}"
     # While the floors are enforced, only a miss that chance explains leaves a policy eligible.
-    is_narrow = policy.eligible and findings.floors and findings.floors.enforced
-    return f"narrowly misses {demand}" if is_narrow else f"misses {demand}"
+    may_be_luck = policy.eligible and findings.floors and findings.floors.enforced
+    return f"misses {demand}, perhaps by chance" if may_be_luck else f"misses {demand}"
 
 
 def saves_line(words: Words) -> str | None:
