@@ -60,8 +60,9 @@ def _miss_phrase(findings: Findings, policy: PolicyResult, *, as_label: bool) ->
     if policy.meets_floors:
         return f"not sure to meet {demand}" if as_label else f"is not sure to meet {demand}"
     # While the floors are enforced, only a miss that chance explains leaves a policy eligible.
-    may_be_luck = policy.eligible and findings.floors and findings.floors.enforced
-    return f"misses {demand}, perhaps by chance" if may_be_luck else f"misses {demand}"
+    if policy.eligible and findings.floors and findings.floors.enforced:
+        return f"within chance of {demand}" if as_label else f"misses {demand}, perhaps by chance"
+    return f"misses {demand}"
 
 
 def saves_line(words: Words) -> str | None:
