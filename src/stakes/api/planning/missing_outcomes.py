@@ -55,8 +55,8 @@ def require_even_outcomes(plan: Plan, cases: Cases) -> None:
             chances = (shares * reference.rates[:, spec.positive, tally.keys[2]].T).sum(axis=1)
             if riskier := missing_by_risk(actions, shares * ~is_audited, chances, *tally.sums[:2]):
                 raise StakesError(
-                    f"{riskier} To leave them out would flatter the rule. Keep the cases that are old enough to have "
-                    f"their outcomes with {Arg.WHERE}, or use stakes monitor."
+                    f"{riskier} To leave them out would flatter the rule. Fill them in or, if they are still to come, "
+                    f"keep the cases that are old enough with {Arg.WHERE}."
                 )
 
 

@@ -61,7 +61,7 @@ def _miss_phrase(findings: Findings, policy: PolicyResult, *, as_label: bool) ->
         return f"not sure to meet {demand}" if as_label else f"is not sure to meet {demand}"
     # While the floors are enforced, only a miss that chance explains leaves a policy eligible.
     if policy.eligible and findings.floors and findings.floors.enforced:
-        return f"within chance of {demand}" if as_label else f"misses {demand}, perhaps by chance"
+        return "misses, perhaps by chance" if as_label else f"misses {demand}, perhaps by chance"
     return f"misses {demand}"
 
 

@@ -16,6 +16,7 @@ from stakes.render.layout.document import Fact, Facts, Voice, span
 from stakes.render.wording.naming import cases_of
 
 _AT_MOST_PAST_ALARMS = 3
+_GO_ON_OVERRULING = "let people go on overruling it"
 _NOTABLE_VOLUME = math.log(1.15)
 
 
@@ -74,7 +75,7 @@ class MonitorAnswer:
                 "holding-where-seen": "The rule is holding where outcomes are seen, but its whole cost is unknown",
                 "too-early": f"It is too early to say whether the rule is {'still ' * findings.is_judged}holding",
             }[findings.verdict]
-        if findings.alarms[0].kind in COSTS and findings.alarms[0].subject:
+        if self._is_averted:
             return f"The rule would have missed its promise since {findings.since}, had people not overruled it"
         what = {
             "scores": "The scores have changed",
@@ -266,11 +267,18 @@ class MonitorAnswer:
             kinds, check = {alarm.kind for alarm in findings.alarms}, self._what_to_check()
             if self._has_overruling:
                 sentences.append("Look at the decisions that went against it, too.")
+            elif self._is_averted:
+                sentences.append(f"Also {_GO_ON_OVERRULING}.")
             if check and "expected-cost" in kinds and not kinds & {"scores", "share"}:
                 sentences.append(
                     f"Also {check}, since the predicted {self.voice.noun} has moved and the scores have not."
                 )
         return " ".join(sentences)
+
+    @property
+    def _is_averted(self) -> bool:
+        """Whether the first alarm is of a miss that people's overruling has made up for."""
+        return any(alarm.kind in COSTS and alarm.subject for alarm in self.findings.alarms[:1])
 
     @property
     def _has_overruling(self) -> bool:
@@ -309,9 +317,8 @@ class MonitorAnswer:
         if all(alarm.kind in SHIFTS for alarm in findings.alarms):
             return f"Keep it, and {check}." if check else "Keep it."
         why = ": no new rule is shown to do better" if retuning else ""
-        is_averted = findings.alarms[0].kind in COSTS and findings.alarms[0].subject
         worse = f"expect the {voice.either('higher cost', 'lower profit')}"
-        expect = f"Keep it, and {'go on checking its decisions' if is_averted else worse}{why}."
+        expect = f"Keep it, and {_GO_ON_OVERRULING if self._is_averted else worse}{why}."
         return f"{expect} {capital(check)}." if check else expect
 
     @property
@@ -333,7 +340,8 @@ class MonitorAnswer:
         """Return what tuning again would save, as "0.4 EUR a case (likely 0.2 to 0.6)"."""
         retuning = self.findings.retuning
         assert retuning
-        return f"{self.voice.with_unit(figure(retuning.saves, 3))} a case (likely {span(retuning.low, retuning.high)})"
+        saves = f"{self.voice.with_unit(figure(retuning.saves, 3))} a case (likely {span(retuning.low, retuning.high)})"
+        return f"{saves} against the old rule's own decisions" if self.findings.overall.differing_cases else saves
 
     @property
     def facts(self) -> Facts:
