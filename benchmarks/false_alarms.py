@@ -102,7 +102,7 @@ def next_year(
 ) -> Job:
     """A rule is saved from as many cases, and then checked. `unseen` may have a factor for each month."""
     with evaluation_of(scored(random, rows), **ONE_SCORE) as evaluation:
-        policy = evaluation.spec("s tuned", "y")
+        [policy] = evaluation.specs("y", ["s tuned"]).values()
     days, month = dated(random, rows)
     cases = scored(random, rows, mean, unseen=np.broadcast_to(unseen, 12)[month])
     blurred = logistic(np.log(cases["s"] / (1 - cases["s"])) + noise * random.normal(size=rows))
