@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter
 
 from stakes.core.constraints import Limit, Target
 from stakes.core.numbers import figure
-from stakes.core.results.monitoring import AlarmKind, MonitoredPeriod
+from stakes.core.results.monitoring import COSTS, AlarmKind, MonitoredPeriod
 from stakes.core.words import capital
 from stakes.render.charts.style import BLUE, GRID, INK, LITERAL, RED, Chart, in_unit, label_axes, legend, line_style
 from stakes.render.monitoring.answer import MonitorAnswer, limit_name, shown_actions
@@ -68,7 +68,7 @@ def _measures(answer: MonitorAnswer) -> Iterator[_OverTime]:
         in_unit("Per case", findings.policy.costs),
         {"Real": money("cost_per_case"), "Predicted": money("expected_cost_per_case")},
         {"Promised": float(voice.signed(promise.cost_per_case))},
-        ("cost", "outcomes", "expected-cost"),
+        (*COSTS, "decisions", "expected-cost"),
         interval=(money("low"), money("high")),
         needs_outcomes=True,
     )
