@@ -345,3 +345,9 @@ def test_evaluate_takes_an_audit_once_every_outcome_has_a_weight():
     assert audited(1, weight=8).drift[0].cost_per_case == pytest.approx(300 / 900)
     with pytest.raises(StakesError, match="add up to 1,500"):
         audited(1, weight=30)
+
+
+def test_blank_weights_are_refused_too_where_the_cases_that_were_not_audited_have_no_rows():
+    cases = weeks((400, 100, 5, 45), w=pl.when(pl.col("s") < 0.5).then(10))
+    with pytest.raises(StakesError, match="'w' is missing for 500 cases with an outcome"):
+        stakes.evaluate(cases, policy=policy(), frequency="n", weight="w", drop_missing=True)

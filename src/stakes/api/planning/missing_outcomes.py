@@ -25,12 +25,12 @@ def require_even_outcomes(plan: Plan, cases: Cases) -> None:
     `cases` include those that have no outcome, or no weight.
     """
     labels, frequency = cases.labels["actual"], plan.options.sampling.frequency
-    if NO_OUTCOME not in labels:
-        return
     size = terms.number(1) if frequency is None else terms.column(frequency)
     group = Key(GROUP, len(cases.labels[GROUP.value])) if plan.per else Key(terms.number(0), 1)
     has_outcome = terms.lookup(ACTUAL, np.array([label != NO_OUTCOME for label in labels], np.intp))
     stands_for = _audit_weight(plan, cases, size, has_outcome)
+    if NO_OUTCOME not in labels:
+        return
     for _, spec in plan.saved.labelled:
         pool, actions = Pool(cases.table, group, size, None, whole=True), spec.costs.actions
         allocation = allocate([spec.decider], len(actions), plan.saved_limits, pool)
