@@ -143,23 +143,25 @@ class LoadedCases:
         with suggesting_unobserved(plan):
             rows = self._rows_for("cases", self._load_request(plan, layout, selection))
         try:
+            audit_scale = 1.0
             if plan.saved.specs and not unobserved and any(source.dropped for source in rows.cases().sources):
-                self._require_even_outcomes(plan, layout, selection)
+                audit_scale = self._require_even_outcomes(plan, layout, selection)
             cases = unobserved.with_notes(rows.cases()) if unobserved else rows.cases()
             require_two_outcomes(plan, cases.labels["actual"])
-            return problem_of(plan, costs, cases, layout, selection.predicted, unobserved)
+            return problem_of(plan, costs, cases, layout, selection.predicted, unobserved, audit_scale)
         finally:
             rows.release_readers()
 
-    def _require_even_outcomes(self, plan: Plan, layout: Layout, selection: Selection) -> None:
+    def _require_even_outcomes(self, plan: Plan, layout: Layout, selection: Selection) -> float:
         """Read the cases again with those that lack an outcome, and raise if a saved policy's action is why they do.
 
-        Standard input cannot be read again, so it is refused unless the user vouches for the outcomes.
+        Standard input cannot be read again, so it is refused unless the user vouches for the outcomes. Return the
+        factor on an audit's weights.
         """
         from stakes.api.planning.missing_outcomes import require_even_outcomes
 
         if column_key(plan.actual) in map(column_key, plan.options.checks.trust):
-            return
+            return 1.0
         # A case without its outcome may well lack a column of the costs, or a weight, too.
         pending = [plan.actual, *(name for name, asker in layout.numbers.items() if asker in ("the costs", Arg.WEIGHT))]
         with_gaps = replace(layout, pending=pending, weight=None, checks=(), cross_validate=False, arrays={})
@@ -171,7 +173,7 @@ class LoadedCases:
                 f"{Arg.TRUST.given(quoted(plan.actual))}."
             )
         with Store() as scratch:
-            require_even_outcomes(plan, load.read_into(scratch))
+            return require_even_outcomes(plan, load.read_into(scratch))
 
     def _splits_batches(self, plan: Plan, selection: Selection, problem: Problem) -> bool:
         """Return whether a filter or a missing value may have left out cases that share a limit with kept ones.

@@ -3,10 +3,13 @@
 import monitor_alarms
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 from monitored_cases import USUAL, blank_where, kinds, look, policy, weeks, without_outcomes, words
 
 import stakes
 from stakes import Costs, StakesError
+from stakes.render.monitoring.answer import MonitorAnswer
+from stakes.render.monitoring.charts import charts
 
 MORE_MISSES, STUCK, NONE_CAME = (400, 100, 200, 300), (0, 0, 450, 550), (0, 500, 0, 500)
 
@@ -189,6 +192,34 @@ def test_evaluate_gives_the_same_verdict_and_advice_with_and_without_the_score()
         assert (alone.verdict, alone.advice) == (beside.verdict, beside.advice) == (monitored.verdict, monitored.advice)
 
 
+def test_evaluate_reports_a_shift_in_the_shares_although_the_cost_held():
+    """The PSI is 0.05 ln 2 + 0.05 ln (95 / 90), which is too small for an alarm of its own."""
+    saved, cases = policy(cases=weeks((400, 100, 950, 8550))), weeks((800, 200, 900, 8100))
+    result = stakes.evaluate(cases, policy=saved, frequency="n")
+    assert result.drift[0].held and result.drift[0].verdict == look(cases, saved).verdict == "scores-changed"
+    assert 'But on these cases the rule gave "flag" to 10% of the cases, against 5.0% when it was made' in words(result)
+
+
+def test_evaluate_calls_a_miss_that_the_scores_did_not_predict_although_the_cost_is_within_chance():
+    """The promise of 0.35 is vague. Now nine in ten score high, which predicts 0.23, and the cost is 0.385."""
+    saved, cases = policy(), weeks((6150, 2850, 200, 800))
+    result = stakes.evaluate(cases, policy=saved, frequency="n")
+    [row] = result.drift
+    assert (row.held, row.cost_per_case) == (True, pytest.approx(0.385))
+    assert row.verdict == look(cases, saved).verdict == "missed"
+    assert "missed its promise" in words(result) and "worse than the scores predicted" in words(result)
+
+
+@pytest.mark.parametrize("is_overruled", [False, True])
+def test_the_chart_of_the_cost_marks_a_miss_even_if_people_averted_it(is_overruled):
+    done = pl.when(pl.col("s") > 0.5).then(pl.lit("flag")).otherwise(pl.lit("pass"))
+    extra = weeks(*[(0, 0, 150, 0)] * 3, done=pl.lit("flag" if is_overruled else "pass"))
+    found = look(pl.concat([weeks(*[(400, 100, 50, 300)] * 3, done=done), extra]), decision="done")
+    ax = Figure().subplots()
+    charts(MonitorAnswer(found))[0].draw(ax)
+    assert "Alarm" in [text.get_text() for text in ax.get_legend().get_texts()]
+
+
 def test_evaluate_refuses_outcomes_that_are_missing_by_action_but_not_at_random():
     asked = {"policy": policy(), "frequency": "n", "drop_missing": True}
     with pytest.raises(StakesError, match="stakes monitor with --seen 'flag'"):
@@ -342,7 +373,8 @@ def test_evaluate_takes_an_audit_once_every_outcome_has_a_weight():
     with pytest.raises(StakesError, match="'w' is missing for 500 cases with an outcome"):
         audited(None)
     # The luck of the draw can give 400 for 500, but hardly 1,500.
-    assert audited(1, weight=8).drift[0].cost_per_case == pytest.approx(300 / 900)
+    assert audited(1, weight=8).drift[0].cost_per_case == pytest.approx(0.35)
+    assert "multiplied by 1.25" in words(audited(1, weight=8))
     with pytest.raises(StakesError, match="add up to 1,500"):
         audited(1, weight=30)
 

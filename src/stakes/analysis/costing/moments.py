@@ -281,8 +281,10 @@ def tally_moments(
     distinct = list(dict.fromkeys([product(0), *first, *second, *third, *amounts]))
 
     # Without sampling weights, w b_0 is 1 for every case, and needs no search for its greatest value.
-    weight = terms.number(1.0) if problem.weight_column is None else terms.column(problem.weight_column)
-    extremes = [weight * term for term in per_case.cost_terms[0 if problem.weight_column else 1 :] if for_intervals]
+    weight = terms.number(1.0) if problem.sampling_weight is None else problem.sampling_weight
+    extremes = [
+        weight * term for term in per_case.cost_terms[1 if problem.sampling_weight is None else 0 :] if for_intervals
+    ]
     decision_keys = {each.key.term: each.key for each in allocations if each.key.term.constant is None}
     segment_key = per_case.label_key(segment) if isinstance(segment, Term) else segment or Key(nothing, 1)
     keys = [per_case.outcome_key, per_case.label_key(GROUP), segment_key, *decision_keys.values()]
@@ -327,7 +329,7 @@ class _Products:
     """
 
     def __init__(self, problem: Problem) -> None:
-        self._per_case, self._is_weighted = problem.per_case, problem.weight_column is not None
+        self._per_case, self._is_weighted = problem.per_case, problem.sampling_weight is not None
         self._made: dict[tuple[int, ...], Term] = {}
 
     def __call__(self, power: int, *cost_terms: int) -> Term:

@@ -24,14 +24,8 @@ from stakes.core import terms
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.labels import name_key
 from stakes.core.results import TOLERATED_REGRET, Caveat, Retuning
-from stakes.core.results.monitoring import (
-    SHIFTS,
-    Benchmarks,
-    MonitoredPeriod,
-    MonitoredSegment,
-    MonitorFindings,
-    Stretch,
-)
+from stakes.core.results.alarms import SHIFTS
+from stakes.core.results.monitoring import Benchmarks, MonitoredPeriod, MonitoredSegment, MonitorFindings, Stretch
 from stakes.io.cases.layout import segment_code
 
 # A new rule is tuned only on at least this many cases of each of two outcomes, so that every fold has both.

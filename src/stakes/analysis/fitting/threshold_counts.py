@@ -67,7 +67,7 @@ class ThresholdCounts:
 
     def counts(self, parts: Parts) -> Array:
         """Return the number of negatives and of positives in each bin, whatever they weigh, with shape (2, bins)."""
-        which = weight_slice(self.layout.everyone) if self.problem.weight_column is None else self.layout.count
+        which = weight_slice(self.layout.everyone) if self.problem.sampling_weight is None else self.layout.count
         return self._sums(parts, which, weight_power=0)[0, self.sides.negative_first]
 
     def _deciding(self, parts: Parts) -> Array:

@@ -104,7 +104,7 @@ def threshold_sums(
         slack_without_limit=added(slack_without_limit),
         slack=added([slack_of(extra) for extra in extras if not is_by_weight]),
         square=of_everyone if square is everyone[0] else added([square]),
-        count=added([] if problem.weight_column is None else [per_case.powers[0]]),
+        count=added([] if problem.sampling_weight is None else [per_case.powers[0]]),
         amounts={amount: added([term, term * share] if hard else [term]) for amount, term in amounts.items()},
     )
     return sums, layout

@@ -125,7 +125,7 @@ def _model_auc(problem: Problem, positive: int, score: Score, histogram: Histogr
         return terms.select(problem.per_case.outcome, by_side if positive == 1 else by_side[::-1])
 
     variance = None
-    if problem.weight_column is None and "cluster" not in problem.cases.labels and sizes.min() > 1:
+    if problem.sampling_weight is None and "cluster" not in problem.cases.labels and sizes.min() > 1:
         # With w = 1, both n and W are the sizes.
         sums_of_squares = np.einsum("yb,yb,yb->y", bins.weights, deviations, deviations)
         variance = float((sums_of_squares / sizes / (sizes - 1)).sum())

@@ -20,7 +20,7 @@ from stakes.analysis.monitoring.signals import (
 )
 from stakes.analysis.monitoring.watches import Run
 from stakes.backends.table import Array
-from stakes.core.results.monitoring import COSTS, Alarm
+from stakes.core.results.alarms import COSTS, Alarm
 
 # One rise in cost can set off all of these. The first that does is reported.
 _OF_COST = (*COSTS, "positives")
@@ -35,11 +35,15 @@ class Fired(NamedTuple):
 
 @dataclass(frozen=True)
 class Alarms:
-    """These are the alarms of one look at the `cells`, whose slices are the calendar's periods."""
+    """These are the alarms of one look at the `cells`, whose slices are the calendar's periods.
+
+    An evaluation (`is_evaluation`) has already tested its constraints, and looked for late outcomes.
+    """
 
     cells: Cells
     calendar: Calendar
-    ranking: Ranking | None
+    ranking: Ranking | None = None
+    is_evaluation: bool = False
 
     @cached_property
     def shifts(self) -> list[Fired]:
@@ -57,7 +61,7 @@ class Alarms:
     @cached_property
     def shortage(self) -> Shortage | None:
         """The outcome that seems still to be arriving in the last mature periods, unless the user vouched for them."""
-        if not self._has_outcomes.any() or self.cells.moments.problem.outcomes_complete:
+        if self.is_evaluation or not self._has_outcomes.any() or self.cells.moments.problem.outcomes_complete:
             return None
         have_scores_moved = any(each.signal.kind == "scores" for each in self.shifts)
         return find_shortage(self.cells, self._has_outcomes, self.calendar.looks, by_action=not have_scores_moved)
@@ -80,7 +84,7 @@ class Alarms:
         signals = [
             *outcome_signals(cells, self.is_judged, self.calendar.looks, has_shifted=has_shifted),
             *overruling_signals(cells, self.is_judged, self.calendar.looks),
-            *constraint_signals(cells, self.is_judged),
+            *(() if self.is_evaluation else constraint_signals(cells, self.is_judged)),
         ]
         # If no case got some action, the file may hold only the others, which explains any plain change in cost.
         fired = list(self._fire(x for x in signals if not (cells.absent_actions and x.kind == "cost")))

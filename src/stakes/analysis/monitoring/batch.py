@@ -1,4 +1,4 @@
-"""Tests the scores of one batch against a saved policy's profile, for `apply` and `evaluate`, as `monitor` does."""
+"""Tests the scores of one batch against a saved policy's profile, for `apply`, as `monitor` does."""
 
 from collections.abc import Iterator
 
@@ -23,9 +23,14 @@ def shift_caveats(shift: Shift | None, column: str | None) -> Iterator[Caveat]:
         return
     [errors], [matters] = shift.test(np.array([0]), np.array([len(shift.sizes)]))
     if matters and errors > _LOOKS.z:
-        yield Caveat(
-            "scores-changed",
-            f"The scores of {column} are spread differently from those that made the rule: their stability index "
-            f"(PSI) is {fixed(psi_of(shift), 2)}, where {MATERIAL_PSI} or more matters. The cases, the model or the "
-            "scale of its scores may have changed.",
-        )
+        yield shift_caveat(psi_of(shift), column)
+
+
+def shift_caveat(psi: float, column: str | None) -> Caveat:
+    """Return the caveat that the scores of this column have shifted by this population stability index."""
+    return Caveat(
+        "scores-changed",
+        f"The scores of {column} are spread differently from those that made the rule: their stability index "
+        f"(PSI) is {fixed(psi, 2)}, where {MATERIAL_PSI} or more matters. The cases, the model or the "
+        "scale of its scores may have changed.",
+    )

@@ -24,7 +24,8 @@ _LONGEST_GAP_IN_DAYS = 366
 class Calendar:
     """These are the periods that have cases, in order of time. `key` is each case's position among them.
 
-    The first `mature` of them ended long enough before `as_of` for their outcomes to have come.
+    The first `mature` of them ended long enough before `as_of` for their outcomes to have come. `design_effect` is how
+    many times the clustering of cases multiplies a variance.
     """
 
     every: Every
@@ -32,6 +33,12 @@ class Calendar:
     key: Key
     as_of: date
     mature: int
+    design_effect: float = 1.0
+
+    @classmethod
+    def of_one_look(cls, *, is_mature: bool, design_effect: float) -> "Calendar":
+        """Return a calendar that has all the cases in one period without a name, which is tested as a month is."""
+        return cls("month", [""], Key(terms.number(0), 1), date.max, int(is_mature), design_effect)
 
     @classmethod
     def of(cls, cases: Cases, every: Every, as_of: date | None, matures: int | None) -> "Calendar":
@@ -61,7 +68,8 @@ class Calendar:
     @property
     def looks(self) -> Looks:
         """How a measure is tested, if it is looked at after each of these periods."""
-        return LOOKS[self.every]
+        looks = LOOKS[self.every]
+        return looks._replace(z=looks.z * self.design_effect**0.5)
 
     def between(self, start: int, stop: int) -> Array:
         """Return a mask of the periods from position `start` to before `stop`."""

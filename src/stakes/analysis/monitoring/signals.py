@@ -12,7 +12,7 @@ from stakes.analysis.monitoring.watches import Looks, Rise, Run, Season, Shift, 
 from stakes.backends.table import Array
 from stakes.core import tolerances
 from stakes.core.constraints import GreatestShare, Limit, Target
-from stakes.core.results.monitoring import AlarmKind
+from stakes.core.results.alarms import AlarmKind
 
 # A change matters from this share of the reference.
 MATERIAL = 0.15

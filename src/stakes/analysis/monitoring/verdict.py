@@ -4,8 +4,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from stakes.core.policy import PolicySpec
-from stakes.core.results.monitoring import SHIFTS, AlarmKind
-from stakes.core.results.segments import Advice, Verdict
+from stakes.core.results.alarms import SHIFTS, Advice, AlarmKind, Verdict
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,11 @@ class CaseTerms:
     """
 
     def __init__(
-        self, cases: Cases, costs: CostTable, splits: Splits, weight_column: str | None, frequency_column: str | None
+        self, cases: Cases, costs: CostTable, splits: Splits, sampling_weight: Term | None, frequency_column: str | None
     ) -> None:
         """Build the per-case expressions for the outcome, the fold, the weight and its powers, and the cost terms.
 
-        A column is None where the cases have no sampling weights, or no frequencies.
+        An argument is None where the cases have no sampling weights, or no frequencies.
         """
         self._labels = cases.labels
         self.outcome = terms.lookup(ACTUAL, [find_label(label, costs.outcomes) for label in cases.labels["actual"]])
@@ -31,10 +31,9 @@ class CaseTerms:
         self.part_key = Key(PART, len(splits.parts))
         self.cost_terms = as_terms(costs.cost_terms)
 
-        sampling_weight = terms.number(1) if weight_column is None else terms.column(weight_column)
         self.powers = [terms.number(1) if frequency_column is None else terms.column(frequency_column)]
         for _ in range(3):
-            self.powers.append(self.powers[-1] * sampling_weight)
+            self.powers.append(self.powers[-1] * (terms.number(1) if sampling_weight is None else sampling_weight))
         self.weight = self.powers[1]
 
     def label_key(self, code: Term) -> Key:

@@ -54,7 +54,7 @@ class Problem:
     positive: int | None
     splits: Splits
     models: Sequence[Model]
-    weight_column: str | None = None
+    sampling_weight: Term | None = None
     frequency_column: str | None = None
     shares: Sequence[Fraction] | None = None
     scored_at: Fraction | None = None
@@ -220,7 +220,7 @@ class Problem:
         column.
         """
         per = self.constraints.per
-        is_size_known = self.weight_column is not None or (self.trusts(per) if per else self.volume is not None)
+        is_size_known = self.sampling_weight is not None or (self.trusts(per) if per else self.volume is not None)
         return self.shares is not None and not is_size_known
 
     def among(self, parts: Parts) -> Term | None:
@@ -239,7 +239,7 @@ class Problem:
     @cached_property
     def per_case(self) -> CaseTerms:
         """The terms for each case's outcome, part, weight and costs."""
-        return CaseTerms(self.cases, self.costs, self.splits, self.weight_column, self.frequency_column)
+        return CaseTerms(self.cases, self.costs, self.splits, self.sampling_weight, self.frequency_column)
 
     @cached_property
     def totals(self) -> Totals:
@@ -337,7 +337,7 @@ class Problem:
                 group=self.per_case.label_key(GROUP),
                 weight=self.population.weight(parts),
                 where=self.among(parts),
-                whole=self.shares is None and self.weight_column is None,
+                whole=self.shares is None and self.sampling_weight is None,
                 batch=self._batch(parts),
                 unseen=self._unseen_in_batch(parts),
             )

@@ -19,10 +19,11 @@ from stakes.io.cases.layout import ACTUAL, GROUP, NO_SCORE, Cases, lacks_score
 _MOST_UNWEIGHTED = 0.1
 
 
-def require_even_outcomes(plan: Plan, cases: Cases) -> None:
+def require_even_outcomes(plan: Plan, cases: Cases) -> float:
     """Raise if the cases that got one action of a saved policy, or the riskier ones, far more often lack an outcome.
 
-    `cases` include those that have no outcome, or no weight.
+    `cases` include those that have no outcome, or no weight. Return the factor that makes an audit's weights add
+    up to the cases that they stand for, as `monitor` does. It is 1 without an audit.
     """
     labels, frequency = cases.labels["actual"], plan.options.sampling.frequency
     size = terms.number(1) if frequency is None else terms.column(frequency)
@@ -30,19 +31,28 @@ def require_even_outcomes(plan: Plan, cases: Cases) -> None:
     has_outcome = terms.lookup(ACTUAL, np.array([label != NO_OUTCOME for label in labels], np.intp))
     stands_for = _audit_weight(plan, cases, size, has_outcome)
     if NO_OUTCOME not in labels:
-        return
+        return 1.0
+    scale = 1.0
     for _, spec in plan.saved.labelled:
         pool, actions = Pool(cases.table, group, size, None, whole=True), spec.costs.actions
         allocation = allocate([spec.decider], len(actions), plan.saved_limits, pool)
         reference = Reference(spec, spec.costs)
         band = Key(reference.bands.term(spec.decider.knock_outs), reference.bands.size)
         weight = terms.number(1) if stands_for is None else stands_for
-        sums = [size, *(size * has_outcome * each for each in (1, weight, weight * weight))]
+        sums = [
+            size,
+            *(
+                size * has_outcome * each
+                for each in (1, weight, weight * weight, terms.where(weight > 1.0, weight, 0.0))
+            ),
+        ]
         [tally] = cases.table.tally(Query([allocation.key, group, band], sums))
         shares = allocation.shares(*tally.keys[:2])
-        everyone, known, audited, squares = tally.sums @ shares
+        everyone, known, audited, squares, above_one = tally.sums @ shares
         is_audited = (known < everyone / 2) & (audited > known)
         require_audit_weights(actions, everyone, audited * is_audited, squares)
+        if is_audited.any() and not above_one[~is_audited].any():
+            scale = max(round(1 + float((everyone - audited) @ is_audited / above_one.sum()), 12), 0)
         known[is_audited] = everyone[is_audited]
         if uneven := missing_by_action(actions, everyone, known):
             raise StakesError(
@@ -58,6 +68,7 @@ def require_even_outcomes(plan: Plan, cases: Cases) -> None:
                     f"{riskier} To leave them out would flatter the rule. Fill them in or, if they are still to come, "
                     f"keep the cases that are old enough with {Arg.WHERE}."
                 )
+    return scale
 
 
 def _audit_weight(plan: Plan, cases: Cases, size: Term, has_outcome: Term) -> Term | None:

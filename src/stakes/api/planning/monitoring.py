@@ -216,7 +216,7 @@ class MonitorPlan:
             spec.positive,
             Splits.cross_validated() if self.actual else Splits.in_sample(1),
             [],
-            weight_column=sampling.weight,
+            sampling_weight=None if sampling.weight is None else terms.column(sampling.weight),
             frequency_column=sampling.frequency,
             constraints=self.constraints,
             known_after=[name for name in pending if name in late],

@@ -22,11 +22,14 @@ from stakes.api.planning.constraints import constraints_of
 from stakes.api.planning.plan import Plan
 from stakes.api.planning.unobserved import Unobserved
 from stakes.api.planning.without_costs import STAND_IN_COSTS
+from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable, two_shares
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import column_key, find_label, name_key
+from stakes.core.numbers import figure
 from stakes.core.rules import Score
+from stakes.core.terms import Term
 from stakes.io.cases.layout import Cases, Layout
 from stakes.io.cases.predicted import Predicted
 from stakes.io.cases.repeats import Repeats
@@ -39,17 +42,24 @@ def problem_of(
     layout: Layout,
     predicted: Predicted | None,
     unobserved: Unobserved | None,
+    audit_scale: float = 1.0,
 ) -> Problem:
     """Combine the parsed options, the costs and the loaded cases into the `Problem` to solve, with its constraints.
 
     Raise if the cases show signs that they mislead, such as scores on another scale or outcomes still to arrive.
-    `costs` are those that `layout` was made from.
+    `costs` are those that `layout` was made from. `audit_scale` is a factor on the weights that are above 1.
     """
     options, labels = plan.options, cases.labels["actual"]
     if not options.contenders.has_scores:
         labels = with_absent_outcome(labels, costs, plan.positive)
     costs, positive = match_outcomes(costs, labels, plan.positive, plan.actual)
     cases = _with_split_and_notes(cases, layout, costs, predicted)
+    if audit_scale != 1:
+        note = (
+            f"The audit's weights were multiplied by {figure(audit_scale, 4)}, so that they add up to the cases that "
+            "they stand for."
+        )
+        cases = replace(cases, notes=[*cases.notes, note])
     _refuse_idle_trust(plan, cases, layout)
     trusted = frozenset(map(column_key, options.checks.trust))
     problem = Problem(
@@ -59,7 +69,7 @@ def problem_of(
         positive,
         plan.splits,
         [Model(predicted.score, (Score(predicted.name),))] if predicted else _models(plan, costs, positive),
-        weight_column=options.sampling.weight,
+        sampling_weight=_sampling_weight(options.sampling.weight, audit_scale),
         frequency_column=options.sampling.frequency,
         shares=None if plan.prevalence is None else two_shares(plan.prevalence, positive),
         scored_at=plan.scored_at,
@@ -86,6 +96,14 @@ def problem_of(
     problem = problem.with_constraints(constraints_of(plan, problem))
     require_whole_batches(problem)
     return unobserved.added_to(problem) if unobserved else problem
+
+
+def _sampling_weight(column: str | None, audit_scale: float) -> Term | None:
+    """Return the term for each case's sampling weight, or None without a column of weights."""
+    if column is None:
+        return None
+    weight = terms.column(column)
+    return weight if audit_scale == 1 else terms.where(weight > 1.0, weight * audit_scale, weight)
 
 
 def request_of(plan: Plan, problem: Problem, *, splits_batches: bool = False) -> Request:

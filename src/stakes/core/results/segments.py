@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from stakes.core.numbers import Number
+from stakes.core.policy import PolicySpec
+from stakes.core.results.alarms import COSTS, Advice, Alarm, Verdict
 from stakes.core.results.policies import Metrics
-
-Verdict = Literal["holding", "holding-where-seen", "too-early", "missed", "scores-changed"]
-Advice = Literal["keep", "wait", "tune-again", "check-model"]
 
 
 @dataclass(frozen=True)
@@ -92,8 +90,11 @@ class Drift:
         psi: The population stability index of the scores, against the cases that made the rule. None for a segment, or
             if the policy has no profile or reads no score.
         verdict: As in `monitor`: "holding", "too-early", "missed" or "scores-changed". It assumes that all the outcomes
-            have come, unless they seem not to have. None for a segment.
+            have come, unless they seem not to have. It can be "missed" although the promise `held`, where the outcomes
+            are clearly worse than the scores predicted. None for a segment.
         advice: As in `monitor`: "keep", "wait", "tune-again" or "check-model". None for a segment.
+        alarms: The alarms of `monitor` that all these cases together set off. They name no periods.
+        saved: The saved policy. None for a segment.
         small: Whether the segment has so few cases that a report leaves it out.
         pooled: Whether this entry stands for all the small segments together.
     """
@@ -117,8 +118,15 @@ class Drift:
     psi: float | None = None
     verdict: Verdict | None = None
     advice: Advice | None = None
+    alarms: tuple[Alarm, ...] = field(default=(), metadata={"json": False})
+    saved: PolicySpec | None = field(default=None, metadata={"json": False})
     small: bool = field(default=False, metadata={"json": False})
     pooled: bool = field(default=False, metadata={"json": False})
+
+    @property
+    def has_kept_promise(self) -> bool | None:
+        """Whether the promise `held`, and no alarm on the cost says otherwise. None while outcomes are awaited."""
+        return self.held and not any(alarm.kind in COSTS for alarm in self.alarms)
 
 
 @dataclass(frozen=True)

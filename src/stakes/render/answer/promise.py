@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from stakes.core.constraints import Limit
 from stakes.core.results import TOLERATED_REGRET, Drift, Findings, PolicyResult
+from stakes.core.results.alarms import COSTS, SHIFTS
 from stakes.core.words import capital, series
 from stakes.render.answer.words import Words
 from stakes.render.answer.worth import disqualifying_fault, lead_over
 from stakes.render.sections.policies import targets_noun
+from stakes.render.wording.alarms import AlarmWords
 
 # One part of the gap from the promise is named as the cause if its share of the gap lies between these.
 _LEAST_CAUSE_SHARE, _GREATEST_CAUSE_SHARE = 0.7, 1.5
@@ -33,7 +35,7 @@ def promise_verdict(row: Drift, subject: str) -> str:
     """
     if row.held is None:
         return f"It is too early to say whether {subject[0].lower()}{subject[1:]} held"
-    return f"{subject} {'kept' if row.held else 'missed'} its promise"
+    return f"{subject} {'kept' if row.has_kept_promise else 'missed'} its promise"
 
 
 def saved_rule_subject(findings: Findings, row: Drift) -> str:
@@ -55,10 +57,24 @@ def promise_sentences(words: Words) -> Iterator[str]:
         apart = {"pay": words.findings.staffing, "the fixed cost": words.findings[row.policy].fixed_cost}
         if left_out := [name for name, is_paid in apart.items() if is_paid]:
             each += f" before {series(left_out)}"
-        chance = ", which is within chance" if row.held and row.gap > 0 else ""
+        chance = ", which is within chance" if row.has_kept_promise and row.gap > 0 else ""
         yield f"{verdict}: it {each}, against {voice.value(row.promised)} promised{chance}."
-        if not row.held:
-            yield from _cause(words, row)
+        yield from _cause_and_alarms(words, row)
+
+
+def _cause_and_alarms(words: Words, row: Drift) -> Iterator[str]:
+    """Yield a sentence on why a saved rule missed its promise, if that is known, and one for each other alarm.
+
+    A shift in the scores is left to its caveat, and so are the shifts that follow from it.
+    """
+    assert row.saved
+    alarm_words, causes = AlarmWords(row.saved), [] if row.held else list(_cause(words, row))
+    yield from causes or filter(None, map(alarm_words.cause, row.alarms))
+    told = {*COSTS, *(SHIFTS if any(alarm.kind == "scores" for alarm in row.alarms) else ())}
+    others = (alarm for alarm in row.alarms if alarm.kind not in told)
+    for position, alarm in enumerate(others):
+        opening = "But on these cases" if row.has_kept_promise else "On these cases"
+        yield alarm_words.sentence(alarm, "Also," if position else opening)
 
 
 def _cause(words: Words, row: Drift) -> Iterator[str]:
@@ -113,7 +129,7 @@ def _advice_on_keeping(words: Words, rows: Sequence[Drift], kept: Drift) -> str:
     it = "it" if len(rows) == 1 else f'"{kept.policy}"'
     if (floors := words.findings.floors) and not floors.enforced:
         wanted = targets_noun(words.findings)
-        miss = f"But {it} misses the {wanted}." if kept.held else f"{capital(it)} also misses the {wanted}."
+        miss = f"But {it} misses the {wanted}." if kept.has_kept_promise else f"{capital(it)} also misses the {wanted}."
         if kept.advice == "check-model" and len(rows) == 1:
             return f"{capital(it)} misses the {wanted} too."
         how = "" if words.findings.models else " by evaluating these cases with the score's column too"
@@ -122,15 +138,15 @@ def _advice_on_keeping(words: Words, rows: Sequence[Drift], kept: Drift) -> str:
     if kept.advice == "check-model" and len(rows) == 1:
         return " ".join(filter(None, ["Until then, no other choice here is surely better.", afresh]))
     if afresh:
-        opening = f"Even so, tune {it} again." if kept.held else f"Tune {it} again."
+        opening = f"Even so, tune {it} again." if kept.has_kept_promise else f"Tune {it} again."
         return f"{opening} {afresh} Until then keep the old one, as no other choice here is better."
-    if kept.held and kept.has_unknown_constraints and not words.findings.constraints:
+    if kept.has_kept_promise and kept.has_unknown_constraints and not words.findings.constraints:
         return f"Keep {it}. {_UNCHECKED}"
     # Going past a limit that allows paid overtime is part of the rule, and so is no miss.
     missed = [x.name for x in words.findings.constraints if not x.kept and x.constraint.price_cap is None]
-    if kept.held and missed:
+    if kept.has_kept_promise and missed:
         return f"Keep {it}, but watch the {series(missed)}, which it narrowly missed on these cases."
-    if kept.held:
+    if kept.has_kept_promise:
         return f"Keep {it}."
     worse = words.voice.either("higher cost", "lower profit")
     if kept.retuning_saves is None or kept.has_unknown_constraints:
@@ -148,7 +164,7 @@ def is_outdone(words: Words) -> bool:
     misses_targets = words.findings.floors is not None and not words.findings.floors.enforced
     return any(
         misses_targets
-        or row.held is False
+        or row.has_kept_promise is False
         or row.advice == "check-model"
         or _refitting_remark(words, row)
         or (row.has_unknown_constraints and not words.findings.constraints)
@@ -171,7 +187,7 @@ def _replacement_advice(words: Words, rows: Sequence[Drift]) -> str:
         if lead.same_decisions or not lead.total:
             return f"The best other rule does no better, so either will do. {_OF_THE_OTHER}"
         return f"Another rule did better on these cases, but that could be luck, so either will do. {_OF_THE_OTHER}"
-    verdict = "Even so, replace it" if row.held else "Replace it"
+    verdict = "Even so, replace it" if row.has_kept_promise else "Replace it"
     if row.advice == "check-model":
         verdict = "Meanwhile, replace it"
     reason = _reason_to_replace(words, old, could_be_luck=lead is not None and not lead.established)

@@ -95,7 +95,7 @@ def drift(findings: Findings, policy: str | None = None) -> Chart:
         """Draw each group's cost with its interval, and a line at the promised cost."""
         marks: dict[str, Artist] = {}
         for place, row in enumerate(shown):
-            colour, marker, label = _MARKS[row.held]
+            colour, marker, label = _MARKS[row.has_kept_promise]
             ax.plot([sign * row.low, sign * row.high], [place, place], color=colour, linewidth=1.2)
             marks[label] = ax.plot([sign * row.cost_per_case], [place], marker, color=colour, markersize=6)[0]
         marks["Promised"] = ax.axvline(sign * whole.promised, color=INK, linewidth=0.9, linestyle="--")

@@ -35,8 +35,10 @@ def title(findings: Findings) -> str:
     if len(rows) == 1 and not findings.models:
         [row] = rows
         verdict = promise_verdict(row, saved_rule_subject(findings, row))
-        if not row.held or row.policy == chosen.name:
+        if not row.has_kept_promise:
             return verdict
+        if row.policy == chosen.name:
+            return f"{verdict}, but the cases or their scores have changed" if row.alarms else verdict
         if fault := disqualifying_fault(findings, findings[row.policy]):
             return f"{verdict}, but {fault}"
         return f"{verdict}, but {words.called(chosen)} did better"

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from stakes.core.constraints import Budget, Constraint, Limit, Target
+from stakes.core.constraints import Limit, Target
 from stakes.core.labels import period_or_column
 from stakes.core.numbers import figure, fixed, percent, percent_beside
-from stakes.core.results.monitoring import COSTS, SHIFTS, Alarm, MonitorFindings
+from stakes.core.results.alarms import COSTS, SHIFTS, Alarm
+from stakes.core.results.monitoring import MonitorFindings
 from stakes.core.words import capital, counted, series
 from stakes.render.answer.caveats import is_warning
 from stakes.render.answer.promise import CHECK_THE_MODEL
 from stakes.render.layout.document import Fact, Facts, Voice, span
-from stakes.render.wording.naming import cases_of
+from stakes.render.wording.alarms import AlarmWords, limit_name, rounded_count
 
 _AT_MOST_PAST_ALARMS = 3
 _GO_ON_OVERRULING = "let people go on overruling it"
@@ -32,21 +33,14 @@ class MonitorAnswer:
     findings: MonitorFindings
 
     @cached_property
+    def words(self) -> AlarmWords:
+        """The words for the policy's alarms."""
+        return AlarmWords(self.findings.policy, bool(self.findings.overall.differing_cases))
+
+    @property
     def voice(self) -> Voice:
         """The wording and signs for money."""
-        return Voice(self.findings.policy.costs)
-
-    @property
-    def positives(self) -> str:
-        """What the cases of the positive outcome are called, such as "fraud cases"."""
-        policy = self.findings.policy
-        label = policy.costs.outcomes[policy.positive or 0]
-        return cases_of(label, label)
-
-    @property
-    def _predictor(self) -> str:
-        """What the predictions go by."""
-        return "the scores" if self.findings.policy.rule_scores else "the earlier cases"
+        return self.words.voice
 
     @property
     def warnings(self) -> list[str]:
@@ -114,19 +108,7 @@ class MonitorAnswer:
         for before, alarm in zip([None, *alarms], alarms, strict=False):
             is_same = before and (before.since, before.until) == (alarm.since, alarm.until)
             same = f"In the same {self.findings.every}{'' if alarm.since == alarm.until else 's'}"
-            yield self.alarm(alarm, same if is_same else None)
-
-    def _each(self, cost: float) -> str:
-        """Return a cost per case as a phrase such as "cost 4.2 EUR a case"."""
-        policy, voice = self.findings.policy, self.voice
-        apart = {"pay": policy.constraints.team, "the fixed cost": any(policy.costs.fixed_costs.values())}
-        before = f" before {series(names)}" if (names := [name for name, paid in apart.items() if paid]) else ""
-        return f"{voice.either('cost', 'earned')} {voice.with_unit(voice.value(cost))} a case{before}"
-
-    @property
-    def _subject(self) -> str:
-        """What the real cost is that of: "it", or the real decisions if some were not the rule's."""
-        return "the real decisions" if self.findings.overall.differing_cases else "it"
+            yield self.words.sentence(alarm, same if is_same else capital(periods_in_words(alarm.since, alarm.until)))
 
     def _of_outcomes(self) -> Iterator[str]:
         """Yield the sentences on what the outcomes show, where they have set off no alarm on the cost."""
@@ -137,8 +119,8 @@ class MonitorAnswer:
             if not findings.alarms and not self.warnings:
                 yield f"The {'scores' if overall.psi is not None else 'decisions'} give no cause for alarm."
         elif overall.cost_per_case is not None:
-            each = self._each(overall.cost_per_case)
-            yield f"{when} {self._subject} {each}, against {voice.value(promised)} promised{self._gap_remark()}."
+            each = self.words.each(overall.cost_per_case)
+            yield f"{when} {self.words.subject} {each}, against {voice.value(promised)} promised{self._gap_remark()}."
         else:
             others = [f'"{action}"' for action in findings.policy.costs.actions if action not in findings.seen]
             if overall.positives is not None and not any(alarm.kind == "positives" for alarm in findings.alarms):
@@ -170,7 +152,7 @@ class MonitorAnswer:
         """Yield a sentence on the size of a batch, if it has changed and there is an alarm that this may explain."""
         findings = self.findings
         if findings.alarms and self._has_volume_moved:
-            now, then = (_whole(each.cases_per_batch) for each in (findings.overall, findings.promise))
+            now, then = (rounded_count(each.cases_per_batch) for each in (findings.overall, findings.promise))
             batch = period_or_column(findings.policy.constraints.per or "batch")
             yield f"There are now {now} cases for each {batch}, against {then} when its limits were set."
 
@@ -192,72 +174,9 @@ class MonitorAnswer:
         """Return a phrase such as "400 fraud cases, where the scores predicted 398"."""
         overall = self.findings.overall
         due = overall.expected_positives
-        return f"{_whole(overall.positives)} {self.positives}" + (
-            "" if due is None else f", where {self._predictor} predicted {_whole(due)}"
+        return f"{rounded_count(overall.positives)} {self.words.positives}" + (
+            "" if due is None else f", where {self.words.predictor} predicted {rounded_count(due)}"
         )
-
-    def _constraint(self, name: str | None) -> Constraint:
-        """Return the policy's constraint of this name."""
-        return next(each for each in self.findings.policy.constraints if each.name == name)
-
-    def alarm(self, alarm: Alarm, when: str | None = None) -> str:
-        """Return a sentence that gives an alarm's figures. It opens with `when`, or else with the alarm's periods."""
-        when, voice, against = (
-            when or capital(periods_in_words(alarm.since, alarm.until)),
-            self.voice,
-            alarm.against or 0,
-        )
-        match alarm.kind:
-            case "scores":
-                return (
-                    f"{when} the scores were spread differently from those that made the rule: their stability index "
-                    f"(PSI) was {fixed(alarm.value, 2)}, where 0.1 or more matters."
-                )
-            case "ranking":
-                return (
-                    f"{when} the scores told the outcomes apart less well: their AUC was {fixed(alarm.value, 2)}, down "
-                    f"from {fixed(against, 2)}, where 0.5 is chance."
-                )
-            case "share":
-                return (
-                    f'{when} the rule gave "{alarm.subject}" to {percent(alarm.value)} of the cases, against '
-                    f"{percent(against)} when it was made."
-                )
-            case "expected-cost":
-                return (
-                    f"{when} the predicted {voice.noun} was {voice.with_unit(voice.value(alarm.value))} a case, "
-                    f"against {voice.value(against)} when the rule was made."
-                )
-            case "positives":
-                whose = f'the cases that got "{alarm.subject}" had' if alarm.subject else "there were"
-                return (
-                    f"{when} {whose} {_whole(alarm.value)} {self.positives}, where {self._predictor} predicted "
-                    f"{_whole(against)}."
-                )
-            case "decisions":
-                return (
-                    f"{when} the real decisions had a predicted {voice.noun} of "
-                    f"{voice.with_unit(voice.value(alarm.value))} a case, against {voice.value(against)} for the "
-                    "rule's own."
-                )
-            case "target":
-                target = self._constraint(alarm.subject)
-                assert isinstance(target, Target)
-                return (
-                    f"{when} it had {target.rate_in_words(percent_beside(alarm.value, target.bound))}, where "
-                    f"{target.wanted} is required. It had {percent(against)} when it was made."
-                )
-            case "limit":
-                return (
-                    f"{when} {self._subject} used {percent(alarm.value)} of the "
-                    f"{limit_name(self._constraint(alarm.subject))}."
-                )
-        cause = {
-            "outcomes": f" The outcomes were worse than {self._predictor} predicted.",
-            "losses": f" The {self.positives} lost more each than they used to, for cases of their size.",
-        }.get(alarm.kind, "")
-        who = "the rule alone would have" if alarm.subject else self._subject
-        return f"{when} {who} {self._each(alarm.value)}, against {voice.value(against)} promised.{cause}"
 
     @property
     def advice(self) -> str:
@@ -369,10 +288,10 @@ class MonitorAnswer:
         if overall.expected_cost_per_case is not None:
             psi = "" if overall.psi is None else f". Their stability index (PSI) is {fixed(overall.psi, 3)}"
             each = voice.with_unit(voice.value(overall.expected_cost_per_case))
-            yield Fact("Forecast", f"{self._predictor} predict a {voice.noun} of {each} a case for these{psi}")
+            yield Fact("Forecast", f"{self.words.predictor} predict a {voice.noun} of {each} a case for these{psi}")
         if findings.is_judged and overall.positives is not None:
             estimated = "an estimated " if findings.audited_rows else ""
-            among = f"of the {_whole(overall.cases_with_outcomes)} cases with outcomes, "
+            among = f"of the {rounded_count(overall.cases_with_outcomes)} cases with outcomes, "
             is_part = overall.cases_with_outcomes != overall.cases and not findings.audited_rows
             yield Fact("Outcomes", f"{among if is_part else estimated}{self._against_prediction()}")
         if overall.auc is not None:
@@ -454,11 +373,6 @@ class MonitorAnswer:
         return f"Outcomes are as of {findings.as_of}, and are said to {delay}, {ending}."
 
 
-def limit_name(limit: Constraint) -> str:
-    """Return what a sentence calls a limit, such as 'capacity for "review"' or "budget"."""
-    return "budget" if isinstance(limit, Budget) else f'capacity for "{limit.subject}"'
-
-
 def shown_actions(findings: MonitorFindings) -> list[str]:
     """Return the actions whose shares are shown: of two, just the one that flags a case."""
     policy = findings.policy
@@ -466,8 +380,3 @@ def shown_actions(findings: MonitorFindings) -> list[str]:
         return []  # The shares would show only what the file holds.
     actions = list(policy.costs.actions)
     return [actions[policy.flag]] if len(actions) == 2 and policy.flag is not None else actions
-
-
-def _whole(count: float | None) -> str:
-    """Return a count that may be an estimate, as a whole number from ten up and to one decimal below."""
-    return figure(round(count or 0, 0 if (count or 0) >= 10 else 1))

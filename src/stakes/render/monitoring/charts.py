@@ -11,10 +11,12 @@ from matplotlib.ticker import FuncFormatter
 
 from stakes.core.constraints import Limit, Target
 from stakes.core.numbers import figure
-from stakes.core.results.monitoring import COSTS, AlarmKind, MonitoredPeriod
+from stakes.core.results.alarms import COSTS, AlarmKind
+from stakes.core.results.monitoring import MonitoredPeriod
 from stakes.core.words import capital
 from stakes.render.charts.style import BLUE, GRID, INK, LITERAL, RED, Chart, in_unit, label_axes, legend, line_style
-from stakes.render.monitoring.answer import MonitorAnswer, limit_name, shown_actions
+from stakes.render.monitoring.answer import MonitorAnswer, shown_actions
+from stakes.render.wording.alarms import limit_name
 
 Values = Callable[[MonitoredPeriod], float | None]
 
@@ -73,7 +75,7 @@ def _measures(answer: MonitorAnswer) -> Iterator[_OverTime]:
         needs_outcomes=True,
     )
     yield _OverTime(
-        f"{capital(answer.positives)}, against those predicted",
+        f"{capital(answer.words.positives)}, against those predicted",
         "Among the cases that have outcomes. The prediction goes by the rates that such scores had when the rule "
         "was made.",
         "Cases",

@@ -8,7 +8,8 @@ from stakes.core.numbers import figure, fixed, percent
 from stakes.core.results.monitoring import Measures, MonitoredPeriod, MonitoredSegment, MonitorFindings
 from stakes.core.words import capital, counted
 from stakes.render.layout.document import Block, Bullets, Section, TextTable, without_empty_columns
-from stakes.render.monitoring.answer import MonitorAnswer, limit_name, periods_in_words, shown_actions
+from stakes.render.monitoring.answer import MonitorAnswer, periods_in_words, shown_actions
+from stakes.render.wording.alarms import limit_name
 
 Row = MonitoredPeriod | MonitoredSegment
 Columns = dict[str, Callable[[Measures], str]]
@@ -52,8 +53,8 @@ def with_outcomes(answer: MonitorAnswer) -> Columns:
 
     return {
         f"Real {answer.voice.noun}": lambda row: _money(answer, row.cost_per_case),
-        capital(answer.positives): lambda row: count(row, row.positives),
-        f"Predicted {answer.positives}": lambda row: count(row, row.expected_positives),
+        capital(answer.words.positives): lambda row: count(row, row.positives),
+        f"Predicted {answer.words.positives}": lambda row: count(row, row.expected_positives),
     }
 
 
@@ -106,7 +107,7 @@ def outline(findings: MonitorFindings) -> list[Section]:
         remarks.append(f"These are {len(periods)} of the latest of {counted(len(findings.periods), findings.every)}.")
     if (
         findings.matures is not None
-        and answer.positives == "positive cases"
+        and answer.words.positives == "positive cases"
         and (policy := findings.policy).positive is not None
     ):
         remarks.append(f"A case is positive if {policy.actual} is {policy.costs.outcomes[policy.positive]}.")

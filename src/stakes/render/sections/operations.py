@@ -114,7 +114,7 @@ def _held_blocks(findings: Findings, drifts: Sequence[Drift]) -> list[Block]:
             figure(x.cases),
             voice.value(x.cost_per_case),
             voice.interval(x.low, x.high),
-            "too early" if x.held is None else "yes" if x.held else "no",
+            "too early" if x.held is None else "yes" if x.has_kept_promise else "no",
         ]
         for x in drifts
     ]

@@ -132,7 +132,7 @@ def sampling_caveats(scoring: Scoring, uncertainty: Uncertainty, best: int, refe
     """
     problem = scoring.problem
     saving = abs(_lead(scoring, best, reference))
-    if (problem.costs.columns or problem.weight_column) and saving:
+    if (problem.costs.columns or problem.sampling_weight is not None) and saving:
         largest, spread = uncertainty.largest_case(best, reference), uncertainty.spread(best, reference)
         if largest >= 0.1 * saving and largest**2 >= 0.1 * spread.variance:
             yield Caveat(

@@ -48,8 +48,8 @@ def add_drift(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
         elif candidate.saved and are_same_costs(candidate.saved.costs, scoring.problem.costs):
             verdict = SavedVerdict(evaluation, position, candidate.saved)
             (whole, *segments), late = _drift_rows(verdict, breakdowns)
-            rows += [verdict.added_to(whole), *segments]
-            caveats += [*late, *verdict.caveats]
+            rows += [whole := verdict.added_to(whole), *segments]
+            caveats += [*late, *verdict.caveats(whole)]
         elif candidate.saved:
             message = f"{candidate.name} made its promise under other costs, so that is not checked."
             caveats.append(Caveat("other-costs", message))

@@ -8,11 +8,13 @@ import numpy as np
 from stakes.analysis.checks.time_order import are_periods, in_order_of_time
 from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.aucs import fallen_auc_caveats
-from stakes.analysis.monitoring.batch import psi_of, shift_caveats
+from stakes.analysis.monitoring.alarms import Alarms
+from stakes.analysis.monitoring.batch import psi_of, shift_caveat
+from stakes.analysis.monitoring.calendar import Calendar
 from stakes.analysis.monitoring.cells import Cells, Monitored
 from stakes.analysis.monitoring.outcomes import find_shortage
 from stakes.analysis.monitoring.reference import Reference
-from stakes.analysis.monitoring.signals import outcome_signals, shift_of
+from stakes.analysis.monitoring.signals import shift_of
 from stakes.analysis.monitoring.verdict import Evidence
 from stakes.analysis.monitoring.watches import LOOKS
 from stakes.backends.table import Key
@@ -22,7 +24,7 @@ from stakes.core.labels import ISO_DAY
 from stakes.core.numbers import figure
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat, Drift
-from stakes.core.results.monitoring import AlarmKind
+from stakes.core.results.alarms import AlarmKind
 from stakes.io.cases.layout import DAY, GROUP
 
 
@@ -50,10 +52,15 @@ class SavedVerdict:
         return Key(terms.number(0), 1), []
 
     @cached_property
+    def _monitored(self) -> Monitored:
+        """The judged cases, with the saved policy's decisions."""
+        problem, decisions = self.evaluation.problem, self.evaluation.scoring.moments.decisions[self.position]
+        return Monitored(problem, Reference(self.saved, problem.costs), (decisions.allocation,))
+
+    @cached_property
     def _cells(self) -> Cells:
         """The sums of the judged cases under the saved policy, by date."""
-        problem, decisions = self.evaluation.problem, self.evaluation.scoring.moments.decisions[self.position]
-        return Monitored(problem, Reference(self.saved, problem.costs), (decisions.allocation,)).cells(self._dates[0])
+        return self._monitored.cells(self._dates[0])
 
     def late_finding(self) -> str | None:
         """Return a sentence if the last dates have far fewer of an outcome than their scores predict, or else None."""
@@ -70,44 +77,45 @@ class SavedVerdict:
             f"{quoted(short.outcome)}, where their scores predict {figure(round(short.due))}."
         )
 
-    @cached_property
-    def caveats(self) -> list[Caveat]:
-        """The caveat that the scores have shifted, if they have."""
-        return list(shift_caveats(shift_of(self._cells), self._cells.monitored.reference.bands.column))
+    def _alarms(self, *, is_mature: bool) -> Alarms:
+        """Return the alarms of one look at all the cases together."""
+        problem = self.evaluation.problem
+        calendar = Calendar.of_one_look(
+            is_mature=is_mature, design_effect=problem.clustering.mean_size(problem.splits.judged)
+        )
+        cells = self._monitored.cells(calendar.key) if self._dates[1] else self._cells
+        return Alarms(cells, calendar, is_evaluation=True)
+
+    def caveats(self, row: Drift) -> list[Caveat]:
+        """Return the caveat that the scores have shifted, if this row from `added_to` has that alarm."""
+        column = self._monitored.reference.bands.column
+        return [shift_caveat(alarm.value, column) for alarm in row.alarms if alarm.kind == "scores"]
 
     def added_to(self, row: Drift) -> Drift:
-        """Return the policy's row for all the cases, with its PSI, verdict and advice."""
+        """Return the policy's row for all the cases, with its PSI, alarms, verdict and advice."""
+        alarms = self._alarms(is_mature=row.held is not None).reported(stands=True)
         evaluation, position = self.evaluation, self.position
         candidate, eligibility = evaluation.scoring.candidates[position], evaluation.eligibility
         misses_targets = bool(evaluation.problem.constraints.targets) and not eligibility.targets.passes(position)
         auc, gain = evaluation.aucs.by_model.get(candidate.model or ""), evaluation.gain_from_refitting(position)
         found: dict[AlarmKind, bool] = {
             "cost": row.held is False,
-            "outcomes": row.held is False and self._is_unpredicted(),
             "target": misses_targets and row.held is not None,
             "limit": position in eligibility.over_limit,
-            "scores": bool(self.caveats),
             "ranking": row.held is not None and any(fallen_auc_caveats(candidate, auc, float(row.cases))),
         }
         # A fresh rule ignores any constraints that the saved one was set for, but that its file does not record.
         is_established = bool(gain and gain.established and not row.has_unknown_constraints)
         evidence = Evidence(
             self.saved,
-            alarms={kind for kind, is_found in found.items() if is_found},
+            alarms={kind for kind, is_found in found.items() if is_found} | {alarm.kind for alarm in alarms},
             is_judged=row.held is not None,
             has_gain=row.held is not None and (is_established or self._is_beaten()),
             can_keep_constraints=not evaluation.refit(position).misses_targets,
         )
         shift = shift_of(self._cells)
         row = replace(row, psi=psi_of(shift) if shift else None, is_retuning_established=is_established)
-        return replace(row, verdict=evidence.verdict, advice=evidence.advice)
-
-    def _is_unpredicted(self) -> bool:
-        """Return whether the outcomes of all the cases together are clearly dearer than their scores predicted."""
-        cells, looks = self._cells, LOOKS["month"]
-        signals = (x for x in outcome_signals(cells, np.ones(cells.size, bool), looks) if x.kind == "outcomes")
-        tests = (signal.watch.test(np.array([0]), np.array([cells.size])) for signal in signals)
-        return any(matters and errors > looks.z for [errors], [matters] in tests)
+        return replace(row, alarms=alarms, saved=self.saved, verdict=evidence.verdict, advice=evidence.advice)
 
     def _is_beaten(self) -> bool:
         """Return whether the evaluation recommends another policy for a reason that is established."""
