@@ -197,7 +197,7 @@ def test_evaluate_reports_a_shift_in_the_shares_although_the_cost_held():
     saved, cases = policy(cases=weeks((400, 100, 950, 8550))), weeks((800, 200, 900, 8100))
     result = stakes.evaluate(cases, policy=saved, frequency="n")
     assert result.drift[0].held and result.drift[0].verdict == look(cases, saved).verdict == "scores-changed"
-    assert 'But on these cases the rule gave "flag" to 10% of the cases, against 5.0% when it was made' in words(result)
+    assert 'But on these cases the rule gave "flag" to 10.0% of the cases, against 5.0%' in words(result)
 
 
 def test_evaluate_calls_a_miss_that_the_scores_did_not_predict_although_the_cost_is_within_chance():
