@@ -10,7 +10,7 @@ from stakes.api.options.evaluation import EvaluateOptions
 from stakes.api.options.per_action import PerAction
 from stakes.api.result import Result, with_reproduction
 from stakes.api.score_result import ScoreResult
-from stakes.api.types import Calibrator, DateOrder, DecimalMark, Label, Names, Path, Quantity, Rows
+from stakes.api.types import Calibrator, DateOrder, DecimalMark, Label, Maps, Names, Path, Quantity, Renames, Rows
 from stakes.core.costs import CostTable
 from stakes.core.policy import PolicySpec
 
@@ -88,6 +88,8 @@ def evaluate(
     separator: str | None = None,
     decimal: DecimalMark | None = None,
     date_order: DateOrder | None = None,
+    rename: Renames | None = None,
+    map: Maps | None = None,
 ) -> Answer:
     """Find the cheapest decision rule for labelled cases, what it saves, and how sure that saving is.
 

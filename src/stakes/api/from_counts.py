@@ -14,12 +14,13 @@ from stakes.api.options.common import Reading
 from stakes.api.options.declaration import documenting_options
 from stakes.api.options.others import MatrixLayout
 from stakes.api.result import Result, RuleResult, result_of
-from stakes.api.types import DecimalMark, Frame, Label, Names, Path, Quantity, Values
+from stakes.api.types import DecimalMark, Frame, Label, Names, Path, Quantity, Renames, Values
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.counts import Counts, counts_from
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import positive_number, proportion
+from stakes.core.renaming import Renaming
 from stakes.core.results import Caveat
 from stakes.io.reading.options import ReadOptions
 from stakes.io.tables.axes import Axis, check_choice
@@ -48,6 +49,7 @@ def compare(
     encoding: str | None = None,
     separator: str | None = None,
     decimal: DecimalMark | None = None,
+    rename: Renames | None = None,
 ) -> Result:
     """Find which of several policies is cheapest, from their confusion counts or their error rates.
 
@@ -81,7 +83,7 @@ def compare(
     check_outputs(reports, None, files)
     check_names(as_list(show))
     check_choice(counts_rows, Arg.COUNTS_ROWS)
-    options = ReadOptions(sheet, encoding, separator, decimal, range=range)
+    options = ReadOptions(sheet, encoding, separator, decimal, range=range, rename=Renaming.of(rename))
     if options != ReadOptions() and all(isinstance(x, Counts) or is_array(x) for _, x in entries):
         raise StakesError(
             f"{Arg.SHEET}, {Arg.RANGE}, {Arg.ENCODING}, {Arg.SEPARATOR} and {Arg.DECIMAL} have no effect without a "
@@ -106,6 +108,7 @@ def compare(
     findings = compare_counts(read.policies, costs, chosen, as_list(vary), size, share)
     given = {"positive": positive, "counts_rows": counts_rows, "prevalence": prevalence, "vary": vary, "volume": volume}
     given |= {name: value for name, value in vars(options).items() if name in Reading.declared()}
+    given |= {"rename": rename, "map": None}
     findings = replace(
         findings,
         caveats=(*read.notes, *notes, *findings.caveats),

@@ -11,6 +11,7 @@ from stakes.api.kept_rows import KeptRows, Load
 from stakes.api.options.evaluation import EvaluateOptions
 from stakes.api.planning.conflicts import refuse_conflicts
 from stakes.api.planning.layout import layout_of
+from stakes.api.planning.maps import require_sound_maps
 from stakes.api.planning.plan import Plan
 from stakes.api.planning.problem import problem_of, request_of
 from stakes.api.planning.selection import selection_from
@@ -31,6 +32,7 @@ from stakes.backends.progress import Listener, reporting_to
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, quoted
+from stakes.core.label_maps import parse_maps
 from stakes.core.labels import column_key
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Findings
@@ -123,7 +125,7 @@ class LoadedCases:
 
     def _problem(self, plan: Plan, selection: Selection) -> Problem:
         """Load or reuse the rows that the plan needs, check them, and return them with the costs as a `Problem`."""
-        costs, unobserved = plan.costs, None
+        costs, unobserved, stated_where = plan.costs, None, selection.where
         if plan.unobserved is not None:
             unobserved = self._unobserved(plan, selection)
             selection = unobserved.left_out_of(selection)
@@ -140,6 +142,8 @@ class LoadedCases:
             require_two_outcomes(plan, labels)
             costs, _ = match_outcomes(costs, labels, plan.positive, plan.actual)
         layout = layout_of(plan, costs, selection.predicted)
+        turned = [selection.predicted.labels, selection.predicted.scores] if selection.predicted else []
+        require_sound_maps(parse_maps(plan.options.reading.map), layout, stated_where, turned)
         with suggesting_unobserved(plan):
             rows = self._rows_for("cases", self._load_request(plan, layout, selection))
         try:

@@ -14,7 +14,7 @@ from stakes.api.options.monitoring import Decisions, MonitorOptions, Outcomes, P
 from stakes.api.planning.monitoring import MonitorPlan
 from stakes.api.policy import load_policy
 from stakes.api.showing import Shown
-from stakes.api.types import DateOrder, DecimalMark, Label, LazyModule, Names, Path, Rows
+from stakes.api.types import DateOrder, DecimalMark, Label, LazyModule, Maps, Names, Path, Renames, Rows
 from stakes.backends.numpy.store import Store
 from stakes.core.arguments import Arg
 from stakes.core.docstrings import with_inherited_attributes
@@ -121,6 +121,8 @@ def monitor(
     separator: str | None = None,
     decimal: DecimalMark | None = None,
     date_order: DateOrder | None = None,
+    rename: Renames | None = None,
+    map: Maps | None = None,
 ) -> MonitorResult:
     """Say whether a saved policy still works, period by period, and what to do if it does not.
 

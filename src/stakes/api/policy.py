@@ -11,7 +11,7 @@ from stakes.api.options.common import Deciding, Reading
 from stakes.api.options.declaration import documenting_options
 from stakes.api.options.others import Database, SettingAside
 from stakes.api.showing import Shown
-from stakes.api.types import Columns, DateOrder, DecimalMark, Frame, Path, Rows, SqlDialect
+from stakes.api.types import Columns, DateOrder, DecimalMark, Frame, Maps, Path, Renames, Rows, SqlDialect
 from stakes.core.applied import Applied
 from stakes.core.column_kinds import ColumnKind
 from stakes.core.describe import describe
@@ -214,6 +214,8 @@ class Policy(Shown, PolicySpec):
         separator: str | None = None,
         decimal: DecimalMark | None = None,
         date_order: DateOrder | None = None,
+        rename: Renames | None = None,
+        map: Maps | None = None,
     ) -> ApplyResult:
         """Write every row and column of the cases to a file, with their decisions. A capacity spans them all.
 
@@ -233,7 +235,16 @@ class Policy(Shown, PolicySpec):
         from stakes.deploy.applying import added_columns, apply_to_file
 
         names = added_columns(self, decision_column, cost_column)
-        options = ReadOptions(sheet, encoding, separator, decimal, date_order, range=range)
+        options = ReadOptions.stated(
+            sheet=sheet,
+            encoding=encoding,
+            separator=separator,
+            decimal=decimal,
+            date_order=date_order,
+            range=range,
+            rename=rename,
+            map=map,
+        )
         for path in (output, set_aside):
             check_outputs([], path, self.inputs)
         aside = None if set_aside is None else FilePath(set_aside)

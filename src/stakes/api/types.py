@@ -1,6 +1,6 @@
 """These are the types of the public signatures. None of them imports a numeric library."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from importlib import import_module
 from os import PathLike
@@ -32,6 +32,10 @@ Names = str | Iterable[str]
 Label = str | int | float | bool
 # A number, or text such as "0.05" or "5%".
 Quantity = float | Fraction | str
+# Such as "Method=model", or {"Method": "model"}.
+Renames = str | Mapping[str, str] | Sequence[str]
+# Such as "grade: low=1, high=2", or {"grade": {"low": 1, "high": 2}}.
+Maps = str | Mapping[str, Mapping[Any, Label] | str] | Sequence[str]
 
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]

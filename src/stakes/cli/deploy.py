@@ -25,7 +25,7 @@ from stakes.cli.output import print_json, print_sections
 @declared(SettingAside)
 @declared(Deciding)
 @file_options
-@declared(Reading, "date_order")
+@declared(Reading, "date_order", "map")
 @json_option
 def apply(policy: str, cases: str, output: str, as_json: bool, **options: Any) -> None:
     """Write every row and column of CASES, with the decision for each.

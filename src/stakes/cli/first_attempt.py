@@ -101,7 +101,7 @@ def _look_at(path: str, options: Mapping[str, Any], *, is_cases: bool) -> "Glanc
     from stakes.io.reading.options import ReadOptions
 
     try:
-        return glance(path, ReadOptions(**vars(Reading.from_keywords(given(options) if is_cases else {}))))
+        return glance(path, ReadOptions.stated(**vars(Reading.from_keywords(given(options) if is_cases else {}))))
     except StakesError as error:
         return error.worded(as_option)
 

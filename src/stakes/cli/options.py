@@ -82,8 +82,8 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def file_options(command: Command) -> Command:
-    """Add the options for reading a file to a command: sheet, encoding, separator, decimal mark and range."""
-    return declared(Reading, "sheet", "encoding", "separator", "decimal", "range")(command)
+    """Add the options for reading a file to a command: sheet, encoding, separator, decimal mark, range and rename."""
+    return declared(Reading, "sheet", "encoding", "separator", "decimal", "range", "rename")(command)
 
 
 def json_option(command: Command) -> Command:

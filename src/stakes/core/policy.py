@@ -12,6 +12,7 @@ from stakes.core.costs import CostTable
 from stakes.core.decider import Decider
 from stakes.core.errors import StakesError
 from stakes.core.expression import Expression, names
+from stakes.core.label_maps import LabelMap
 from stakes.core.labels import column_and_period
 from stakes.core.profile import Profile
 from stakes.core.rules import Score, SegmentBands
@@ -88,6 +89,7 @@ class PolicySpec:
             "number", "boolean", "text" or "date".
         score_ranges: For each column of scores, the lowest and the highest score that the policy was made on. Besides
             the model's own, it has any other evaluated score that a knock-out ranks by.
+        maps: The maps through which the policy's columns are read, each with its `column`, `pairs` and `otherwise`.
     """
 
     name: str
@@ -106,6 +108,7 @@ class PolicySpec:
     fixed_cost_volume: Fraction | None = None
     column_kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
     score_ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    maps: tuple[LabelMap, ...] = ()
 
     @cached_property
     def batch_limits(self) -> Constraints:

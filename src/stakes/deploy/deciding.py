@@ -26,7 +26,7 @@ from stakes.deploy.unfamiliar import Unfamiliar
 from stakes.io.cases.checks import policy_checks
 from stakes.io.cases.layout import GROUP, Layout
 from stakes.io.loading import enforce
-from stakes.io.reading.options import DEFAULTS, ReadOptions
+from stakes.io.reading.options import DEFAULTS, ReadOptions, require_maps_used
 from stakes.io.reading.reader import Batch, Reader
 from stakes.io.rows.unscored import excuse_scores
 
@@ -73,13 +73,14 @@ class Deciding:
         limits = spec.batch_limits
         spec.check_tie_break(tie_break)
         wanted = {field(term): column for term, column in wanted_by(spec).items()}
+        require_maps_used(options.map, wanted.values())
         self._group: Term = GROUP if limits.per else terms.number(0)
         self.spec, self._sets_aside = spec, sets_aside
         self._checks, self._is_unpriced = list(policy_checks(spec)), has_no_expected_cost(spec)
         keep_all = keep_all or sets_aside or bool(limits) or not wanted
         # Every case needs a decision, so none may be dropped.
         self.reader = (SparingReader if sets_aside else Reader)(
-            source, wanted, replace(options, may_drop=False), keep_all=keep_all
+            source, wanted, replace(options.with_maps(spec.maps), may_drop=False), keep_all=keep_all
         )
         excuse_scores(self.reader, Layout(None, {}, knock_outs=spec.decider.knock_outs, excused=spec.excused_scores))
         self._order = TieOrder(self.reader, tie_break, wanted)

@@ -8,9 +8,8 @@ from stakes.core.terms import Term
 from stakes.core.truth import TRUE
 from stakes.io.cases.checks import score_checks
 from stakes.io.cases.layout import GROUP, lacks_score
+from stakes.io.reading.headers import READ_BY_POLICY
 from stakes.io.reading.options import Column, as_recorded, read_by_rules
-
-_WHY = "read by the policy"
 
 
 def wanted_by(spec: PolicySpec) -> dict[Term, Column]:
@@ -18,11 +17,11 @@ def wanted_by(spec: PolicySpec) -> dict[Term, Column]:
 
     The keys are the terms by which the policy's formulas refer to the columns.
     """
-    wanted = {terms.column(name): Column(name, "number", _WHY) for name in spec.numeric_columns}
+    wanted = {terms.column(name): Column(name, "number", READ_BY_POLICY) for name in spec.numeric_columns}
     if per := spec.batch_limits.per:
         held_dates = spec.column_kinds.get(per) == "date"
         wanted[GROUP] = Column(per, "group", "the policy's capacity", limits.CAPACITY_GROUPS, held_dates=held_dates)
-    return as_recorded(wanted | read_by_rules(spec.decider.readings, _WHY), spec.recorded)
+    return as_recorded(wanted | read_by_rules(spec.decider.readings, READ_BY_POLICY), spec.recorded)
 
 
 def has_no_expected_cost(spec: PolicySpec) -> Term | None:

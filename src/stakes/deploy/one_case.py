@@ -12,12 +12,12 @@ import numpy as np
 from stakes.backends.scalar import Program
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
-from stakes.core.column_kinds import Recorded
 from stakes.core.constraints import NO_CONSTRAINTS
 from stakes.core.errors import StakesError
+from stakes.core.label_maps import LabelMap, map_of
 from stakes.core.labels import ISO_DAY, name_key
 from stakes.core.policy import PolicySpec
-from stakes.core.truth import Reading, read_label
+from stakes.core.truth import Reading, label_number, read_label
 from stakes.io.cases.checks import policy_checks
 
 
@@ -55,12 +55,28 @@ def _day(value: Any) -> float:
     return float((date.fromisoformat(value) if is_iso else _PLAIN_DAYS[type(value)](value)).toordinal())
 
 
-def _reader_of(reading: Reading, recorded: Recorded | None) -> Callable[[Any], float]:
+def _through(labels: LabelMap, number_of: Callable[[str], float]) -> Callable[[Any], float]:
+    """Return a function that reads one value of a mapped column. It raises where `number_of` its text is NaN."""
+
+    @lru_cache(_LABELS_REMEMBERED, typed=True)
+    def read(value: Any) -> float:
+        """Return the number for a plain label that the map knows."""
+        if type(value) not in _PLAIN_LABELS or math.isnan(number := number_of(str(value))):
+            raise ValueError(labels.column)
+        return number
+
+    return read
+
+
+def _reader_of(reading: Reading, spec: PolicySpec) -> Callable[[Any], float]:
     """Return a function that encodes one value of a column as a float, in the way that `reading` asks.
 
     A label becomes its hash, a date its ordinal, and a number stays a number. The function raises for any unusual
     value, which is then left to the slower code that reads whole frames.
     """
+    recorded = spec.recorded.get(reading.column)
+    if reading.kind == "segment" and (labels := map_of(reading.column, spec.maps)):
+        return _through(labels, lambda text: math.nan if (read := labels.read(text)) is None else label_number(read))
 
     @lru_cache(_LABELS_REMEMBERED, typed=True)
     def label(value: Any) -> float:
@@ -97,8 +113,11 @@ class OneCase:
                 )
         self._spec, self._actions = replace(spec, constraints=NO_CONSTRAINTS), spec.costs.actions
         numbers = [*decider.columns, *(name for name in spec.knock_out_scores if name not in decider.columns)]
-        self._readers: list[tuple[str, Callable[[Any], float]]] = [(name, _number) for name in numbers]
-        self._readers += [(x.column, _reader_of(x, spec.recorded.get(x.column))) for x in decider.readings]
+        self._readers: list[tuple[str, Callable[[Any], float]]] = [
+            (name, _through(labels, labels.number) if (labels := map_of(name, spec.maps)) else _number)
+            for name in numbers
+        ]
+        self._readers += [(x.column, _reader_of(x, spec)) for x in decider.readings]
         checks = [check.holds for check in policy_checks(self._spec)]
         is_sound = terms.fold("and", checks) if checks else terms.number(1)
         inputs = [*numbers, *(reading.term.value for reading in decider.readings)]

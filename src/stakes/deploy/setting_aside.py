@@ -88,7 +88,11 @@ class SparingReader(Reader):
         The columns in `done` are already converted, and are skipped.
         """
         for column in (column for key, column in self.columns.items() if key not in done):
-            name = quoted(self.headers[column.position].strip())
+            name = quoted(self.headers[self.source_position(column)].strip())
+            if mapped := self.mapped.get(column.position):
+                is_unknown, is_excused = mapped.is_unknown(chunk), self._is_knocked_out(column, chunk)
+                is_unknown = is_unknown if is_excused is None else is_unknown & ~is_excused
+                yield is_unknown.to_numpy(), f"{name} has a label that its map lacks."
             yield column.missing(chunk).to_numpy(), f"{name} has a missing value."
             if isinstance(column, NumberColumn):
                 is_bad = ~column.excused(chunk).to_numpy() & ~numeric_part(chunk, column)[0]

@@ -23,7 +23,7 @@ from stakes.deploy.inputs import has_no_expected_cost, wanted_by
 from stakes.deploy.ties import Contests, would_sort_wrongly
 from stakes.io.cases.checks import policy_checks
 from stakes.io.cases.layout import GROUP
-from stakes.io.reading.options import Column
+from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.spark.columns import FIRST_ROWS, Labels, by_position, with_codes
 from stakes.io.spark.loading import NAME
 from stakes.io.spark.reader import SparkReader
@@ -46,7 +46,9 @@ def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) ->
         raise StakesError(f"{NAME} already has a column {quoted(taken[0])}. Rename or drop it.")
     wanted = {column_name(term): column for term, column in wanted_by(policy).items()}
     excused = {column_name(terms.column(name)): decider.knock_outs.decides_case for name in policy.excused_scores}
-    reader = SparkReader(frame, NAME, wanted, list(policy_checks(policy)), excused=excused)
+    reader = SparkReader(
+        frame, NAME, wanted, list(policy_checks(policy)), ReadOptions(map=policy.maps), excused=excused
+    )
     if not policy.batch_limits:
         decided = _with_code(reader.typed, _ACTION, decider.term, reader)
     else:

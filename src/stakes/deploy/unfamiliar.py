@@ -90,7 +90,9 @@ class Unfamiliar:
         term = segments.reading.term
         rows = np.flatnonzero(is_scored & ~np.isin(block.array(term), list(map(label_number, segments.labels))))
         self._others += len(rows)
-        cells = batch.frame.to_series(self._reader.columns[field(term)].position).gather(rows[:_LABELS_LOOKED_AT])
+        cells = batch.frame.to_series(self._reader.source_position(self._reader.columns[field(term)])).gather(
+            rows[:_LABELS_LOOKED_AT]
+        )
         if len(self._other_labels) < _LABELS_LOOKED_AT:
             self._other_labels.update(as_text(as_local_text(cells)).fill_null("").str.strip_chars().to_list())
 

@@ -115,6 +115,7 @@ def load_cases(
         headers=headers,
         decisions=layout.decisions,
         where_notes=[note for part in parts for note in part.where_notes],
+        maps=options.map,
     )
 
 

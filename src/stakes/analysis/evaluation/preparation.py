@@ -14,6 +14,7 @@ from stakes.core.arguments import Arg
 from stakes.core.constraints import Team
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.label_maps import LabelMap
 from stakes.core.labels import ISO_DAY, find_label, label_key, name_key, obvious_positive, require_label
 from stakes.core.numbers import figure
 from stakes.core.rules import Given
@@ -41,7 +42,7 @@ def match_outcomes(
         if len(labels) > 2:
             raise StakesError(
                 f"{quoted(actual)} has {len(labels)} labels ({listing(labels)}), but {Arg.FP} and {Arg.FN} price two "
-                "outcomes. Remove the other rows, or price every outcome in a costs file."
+                f"outcomes. {ways_to_two_outcomes(actual, labels, positive)}"
             )
         first = _positive_position(labels, positive, actual)
         return replace(costs, outcomes=(labels[first], labels[1 - first])), 0
@@ -215,4 +216,14 @@ def actions_of_labels(problem: Problem, column: str, labels: Sequence[str]) -> t
     raise StakesError(
         f"{Arg.DECISION.given(quoted(column))} holds {listing(labels)}. It must hold either the actions "
         f"({listing(costs.actions)}) or the outcomes ({listing(costs.outcomes)})."
+    )
+
+
+def ways_to_two_outcomes(actual: str, labels: Sequence[str], positive: object) -> str:
+    """Return the sentences on what to do with more than two outcomes, where only two can be priced."""
+    example = LabelMap(actual, ((str(labels[0] if positive is None else positive), "1"),), "0")
+    return (
+        f"To set one against all the rest, give {Arg.MAP.given(quoted(str(example), 200))}"
+        f"{'' if positive is None else f' in place of {Arg.POSITIVE}'}. To leave out the rows of some, which changes "
+        f"the answer, use {Arg.WHERE}. Or price every outcome with {Arg.COSTS}."
     )

@@ -6,7 +6,7 @@ Each takes those that can have an effect there.
 from dataclasses import dataclass
 
 from stakes.api.options.declaration import Group, OnPage, PageFold, flag, option, repeated
-from stakes.api.types import DateOrder, DecimalMark, Path
+from stakes.api.types import DateOrder, DecimalMark, Maps, Path, Renames
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,25 @@ class Reading(Group):
         "ORDER",
         "How to read 01/02/2026: dmy or mdy.",
         page=OnPage(fold=PageFold.FILE, position=5, hint="How to read 01/02/2026."),
+    )
+    rename: Renames | None = option(
+        "OLD=NEW",
+        "Read a column of the first file under another name.",
+        'Such as {"Method": "model"} or "Method=model", or a list of such texts.',
+        repeatable=True,
+        page=OnPage("Rename a column", PageFold.FILE, 8, hint="The file's name and the new one, as in Method=model."),
+    )
+    map: Maps | None = option(
+        "LABELS",
+        "Read a column's labels as others or as numbers, as in 'COL: A=X, B=Y, *=Z'. * is every other label.",
+        'Such as {"grade": {"low": 1, "high": 2}} or "grade: low=1, high=2", or a list of such texts.',
+        repeatable=True,
+        page=OnPage(
+            "Read labels as others",
+            PageFold.FILE,
+            9,
+            hint="Such as grade: low=1, medium=2, high=3. Or state: fraud=1, *=0, where * is every other label.",
+        ),
     )
 
 

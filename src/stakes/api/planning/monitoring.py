@@ -20,6 +20,7 @@ from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Splits
 from stakes.api.kept_rows import Load
 from stakes.api.options.monitoring import MonitorOptions
+from stakes.api.planning.maps import require_sound_maps
 from stakes.api.planning.selection import join_conflicts
 from stakes.api.types import Rows
 from stakes.backends.numpy.store import Store
@@ -46,11 +47,10 @@ from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
 from stakes.io.cases import checks
 from stakes.io.cases.layout import ACTUAL, Cases, Layout, Selection, lacks_score
-from stakes.io.reading.headers import MissingColumn, holds
+from stakes.io.reading.headers import READ_BY_POLICY, MissingColumn, holds
 from stakes.io.reading.options import Column, ReadOptions
 
 _DELAY = re.compile(r"\s*([0-9]{1,5})\s*(d|days?|w|weeks?)\s*", re.IGNORECASE)
-_READ_BY_POLICY = "read by the policy"
 
 
 @dataclass(frozen=True)
@@ -148,8 +148,9 @@ class MonitorPlan:
         selection = Selection(
             None if rows.where is None else parse_condition(rows.where, Arg.WHERE), rows.outcomes, rows.on
         )
-        reading, hashed = ReadOptions(**vars(self.options.reading)), self.options.review.report is not None
-        load = Load(source, None, self._layout(costs), reading, selection)
+        reading, hashed = ReadOptions.stated(**vars(self.options.reading)), self.options.review.report is not None
+        require_sound_maps(reading.map, self._layout(costs), selection.where)
+        load = Load(source, None, self._layout(costs), reading.with_maps(self.spec.maps), selection)
         if load.piped_inputs > 1:
             raise StakesError("Standard input can be read only once. Save it as a file, and name that.")
         try:
@@ -164,7 +165,7 @@ class MonitorPlan:
         """Return the columns to load for these costs, and the checks on each row."""
         spec, options, sampling = self.spec, self.options, self.options.sampling
         needed = (
-            dict.fromkeys([*spec.numeric_columns, *spec.constraints.just_limits.columns], _READ_BY_POLICY)
+            dict.fromkeys([*spec.numeric_columns, *spec.constraints.just_limits.columns], READ_BY_POLICY)
             | sampling.size_columns
         )
         # An unseen action that costs the same whatever happens is counted for all its cases, outcome or not.
@@ -203,7 +204,8 @@ class MonitorPlan:
         if unknown := [x for x in labels if x != NO_OUTCOME and find_label(x, costs.outcomes) is None]:
             raise StakesError(
                 f"{quoted(self.actual)} holds {listing(unknown)}, but the policy's outcomes are "
-                f"{listing(costs.outcomes)}. Leave an outcome that has yet to come blank."
+                f"{listing(costs.outcomes)}. Leave an outcome that has yet to come blank, and read any other as one of "
+                f"those with {Arg.MAP}."
             )
         stand_in = costs.outcomes[int(np.argmax(spec.promise.outcome_shares))]
         is_gap = np.array([label == NO_OUTCOME for label in labels], np.intp)

@@ -17,6 +17,7 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, quoted
 from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOut, KnockOuts
+from stakes.core.label_maps import parse_maps
 from stakes.core.labels import column_key
 from stakes.core.numbers import exact, positive_number, proportion
 from stakes.io.cases.split import DateSplit, MarkedSplit, Split
@@ -92,7 +93,7 @@ class Plan:
             volume=None if volume is None else positive_number(volume, Arg.VOLUME),
             thresholds=[*stated, *(each for each in by_eye if each not in stated)],
             by_eye=by_eye,
-            reading=ReadOptions(**vars(options.reading)),
+            reading=ReadOptions.stated(**vars(options.reading)).with_maps(saved.maps(parse_maps(options.reading.map))),
             split=_split(options.judging),
         )
 

@@ -175,7 +175,7 @@ def _with_split_and_notes(cases: Cases, layout: Layout, costs: CostTable, predic
     if strays := [label for label in cases.labels["predicted"] if find_label(label, costs.outcomes) is None]:
         raise StakesError(
             f"{Arg.PREDICTED.given(quoted(predicted.column))} holds {listing(strays)}, but the outcomes are "
-            f"{listing(costs.outcomes)}. Replace each label there by the outcome that it stands for."
+            f"{listing(costs.outcomes)}. Read each as the outcome that it stands for with {Arg.MAP}."
         )
     return replace(cases, notes=[*cases.notes, predicted.note])
 

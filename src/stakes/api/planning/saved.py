@@ -12,6 +12,7 @@ from stakes.core.constraints import NO_CONSTRAINTS, Constraints, Target
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.knock_outs import KnockOuts
+from stakes.core.label_maps import LabelMap, map_of
 from stakes.core.labels import find_label, label_key
 from stakes.core.policy import PolicySpec
 
@@ -125,6 +126,15 @@ class SavedPolicies:
         if not limits.per and not all(limit.is_share for limit in limits.limits):
             return None
         return next(filter(None, (spec.fixed_cost_volume for spec in self.specs)), None)
+
+    def maps(self, stated: Sequence[LabelMap]) -> list[LabelMap]:
+        """Return the policies' maps for the columns that have none `stated`. Raise if two of those disagree."""
+        maps = list(dict.fromkeys(x for spec in self.specs for x in spec.maps if not map_of(x.column, stated)))
+        for each in (each for each in maps if map_of(each.column, maps) != each):
+            raise StakesError(
+                f"The saved policies read the labels of {quoted(each.column)} differently. Evaluate them apart."
+            )
+        return maps
 
     def knock_outs(self) -> KnockOuts:
         """Return the knock-outs that all the policies share, which a newly fitted rule then obeys too."""

@@ -78,7 +78,8 @@ def selection_from(options: EvaluateOptions, positive: object) -> Selection:
         predicted = Predicted(rows.predicted, contenders.score[0], label, f"P({shown})", is_trusted)
         if name_key(predicted.name) == name_key(predicted.score):
             raise StakesError(
-                f"With {Arg.PREDICTED}, {quoted(predicted.name)} names the turned score. Rename that column."
+                f"With {Arg.PREDICTED}, {quoted(predicted.name)} names the turned score. Give that column another "
+                f"name with {Arg.RENAME}."
             )
     if judging.test_range is not None:
         _test_range(judging.test_range)

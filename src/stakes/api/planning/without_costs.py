@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import fields
 
+from stakes.analysis.evaluation.preparation import ways_to_two_outcomes
 from stakes.api.costs import Costs
 from stakes.api.options.common import Reading
 from stakes.api.options.evaluation import EvaluateOptions, Judging, Outcome, RowChoice, Sampling
@@ -57,7 +58,7 @@ def require_two_outcomes(plan: Plan, labels: Sequence[str]) -> None:
     if plan.costs is STAND_IN_COSTS and len(labels) > 2:
         raise StakesError(
             f"{quoted(plan.actual)} has {len(labels)} labels ({listing(labels)}), but the tables of a score are for "
-            f"two outcomes. Keep two with {Arg.WHERE}, or price every outcome with {Arg.COSTS}."
+            f"two outcomes. {ways_to_two_outcomes(plan.actual, labels, plan.positive)}"
         )
 
 

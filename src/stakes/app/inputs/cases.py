@@ -122,7 +122,7 @@ def read_cases(form: Form, remarks: Remarks) -> Cases:
         if len(cases.sheets) > 1 and "sheet" not in values:
             remarks.needs["sheet"] = "Pick the sheet that holds the cases."
             return cases
-        reading = ReadOptions(**vars(Reading.from_keywords(values)))
+        reading = ReadOptions.stated(**vars(Reading.from_keywords(values)))
         _record_survey(cases, found := survey.survey(path, reading))
         cases.numbers = numbers_of(form, dict.fromkeys(found.marks, f"the numbers of {PurePath(path).name}"))
         with remarks.at("outcomes"):

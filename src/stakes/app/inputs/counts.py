@@ -25,7 +25,7 @@ from stakes.io.reading.options import ReadOptions
 from stakes.io.tables.count_matrices import MatrixOptions
 from stakes.render.layout.document import TextTable
 
-READING = {key: x for key, x in Reading.declared().items() if key not in ("drop_missing", "date_order")}
+READING = {key: x for key, x in Reading.declared().items() if key not in ("drop_missing", "date_order", "map")}
 _ROWS = "counts_rows"
 _TABLES_SHOWN = 4
 
@@ -113,7 +113,7 @@ def read_matrices(form: Form, remarks: Remarks) -> Matrices:
     for box, path in matrices.files.items():
         try:
             matrices.sheets = survey.sheets(path)
-            policies += _read_counts_file(matrices, form, remarks, path, ReadOptions(**values))
+            policies += _read_counts_file(matrices, form, remarks, path, ReadOptions.stated(**values))
         except StakesError as error:
             said = error.template.replace(path, "the matrix") if matrices.pastes else error.template
             remarks.problems[place_of(error, {key: settings[key].given for key in values}, box)] = said

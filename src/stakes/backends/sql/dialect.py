@@ -32,6 +32,7 @@ from stakes.core.arguments import Arg
 from stakes.core.column_kinds import ColumnKind
 from stakes.core.errors import StakesError, quoted
 from stakes.core.float32 import twins
+from stakes.core.label_maps import LabelMap
 from stakes.core.labels import BOOLEAN_WORDS
 
 # SQL that is longer than this many characters is laid out over several lines.
@@ -79,12 +80,15 @@ class Dialect:
         stored_names: Mapping[str, str] | None = None,
         kinds: Mapping[str, ColumnKind] | None = None,
         booleans_in_text: Collection[str] = (),
+        maps: Sequence[LabelMap] = (),
     ) -> None:
         """Set up the writer of one database's SQL, with what is known of the columns of the table that it will run on.
 
         `stored_names` has the table's spelling of each name that it does not spell as the policy does. `kinds` says
         what each column holds, where that is known. `booleans_in_text` names the text columns that hold booleans.
+        `maps` are those through which the policy reads some of the columns.
         """
+        self.maps = maps
         self._stored_names, self._booleans_in_text = stored_names or {}, booleans_in_text
         self._kinds: dict[str, ColumnKind] = {**(kinds or {}), **dict.fromkeys(booleans_in_text, "boolean")}
 

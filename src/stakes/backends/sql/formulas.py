@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from stakes.backends.sql.conditions import ConditionWriter
 from stakes.backends.sql.dialect import Dialect
-from stakes.backends.sql.labels import by_label
+from stakes.backends.sql.labels import by_label, mapped_number
 from stakes.backends.sql.nodes import Node, all_of, any_of, bracketed, call, case, integer
 from stakes.backends.sql.steps import named_parts
 from stakes.core import terms
@@ -105,7 +105,7 @@ class _Writer:
             case "number":
                 return self.dialect.double(term.value)
             case "column":
-                return self.dialect.number(term.value)
+                return mapped_number(term.value, self.dialect) or self.dialect.number(term.value)
             case "/":
                 return self._quotient(*operands)
             case "and":
@@ -158,6 +158,7 @@ class _Writer:
         if term.operation == "*" and term.operands[1].constant == -1 and term not in self.names:
             return self._compare_with_constant(operation, term.operands[0], -constant, not mirrored)
         is_bare = term.operation == "column" and term not in self.names
+        is_bare = is_bare and mapped_number(term.value, self.dialect) is None
         subject = self.dialect.comparable_number(term.value) if is_bare else self.node(term)
         return _COMPARISONS[operation][mirrored](this=subject, expression=self.dialect.double(constant))
 

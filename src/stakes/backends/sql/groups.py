@@ -6,6 +6,7 @@ It uses the day or the value itself where the column's kind allows, and otherwis
 from sqlglot import exp
 
 from stakes.backends.sql.dialect import Dialect
+from stakes.backends.sql.labels import mapped_group
 from stakes.backends.sql.nodes import Node, all_of, any_of, call, case, integer, text
 from stakes.core.labels import column_and_period
 
@@ -30,6 +31,8 @@ class Group:
         It is null if the value is missing, or is a date that cannot be read here.
         """
         dialect, column = self.dialect, self.column
+        if mapped := mapped_group(column, dialect):
+            return mapped
         match dialect.kind(column), self.period:
             case "date", period:
                 day = dialect.day(column)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -12,7 +12,8 @@ from stakes.backends.sql.dialect import Dialect
 from stakes.backends.sql.nodes import Node, among, any_of, case, is_null, negation, text
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
-from stakes.core.labels import MISSING, TRUTH_WORDS, label_key
+from stakes.core.label_maps import LabelMap, map_of
+from stakes.core.labels import MISSING, TRUTH_WORDS, label_key, name_key
 from stakes.core.truth import ByLabel
 
 # The texts that SQL takes for a missing value. The rest of MISSING come from spreadsheets and printouts, and seldom
@@ -36,9 +37,61 @@ def are_numerals(labels: Iterable[str]) -> bool:
 
 def by_label(table: ByLabel, dialect: Dialect) -> Node:
     """Return a SQL CASE that gives the number that `table` has for each row's label, or its default for any other."""
+    if labels := map_of(table.column, dialect.maps):
+        by_key = dict(zip(map(label_key, table.labels), table.values, strict=True))
+        numbers = {value: by_key.get(label_key(value), table.otherwise) for value in ("", *labels.values)}
+        return _by_map(table.column, labels, numbers, dialect)
     values = {x: value for x, value in zip(table.labels, table.values, strict=True) if value != table.otherwise}
     node = dialect.typed_double(table.otherwise)
-    for subject, literals in reversed(_matches(table.column, values, dialect)):
+    return _looked_up(table.column, values, node, dialect)
+
+
+def mapped_number(column: str, dialect: Dialect) -> Node | None:
+    """Return the SQL for the number that a column's map gives, which is null for a label that it lacks.
+
+    Return None if the column is not read through a map.
+    """
+    labels = map_of(column, dialect.maps)
+    if labels is None or (labels.keeps_numbers and dialect.kind(column) == "number"):
+        return None
+    return _by_map(column, labels, labels.numbers, dialect)
+
+
+def mapped_group(column: str, dialect: Dialect, *, takes_gaps: bool = False) -> Node | None:
+    """Return the SQL for a number that is equal for labels which a column's map reads alike, or None without a map.
+
+    It is null for a label that the map lacks and, unless `takes_gaps`, for a missing value.
+    """
+    if (labels := map_of(column, dialect.maps)) is None:
+        return None
+    keys = list(map(name_key, labels.values))
+    numbers = {value: float(keys.index(name_key(value))) for value in labels.values}
+    return _by_map(column, labels, numbers | ({"": -1.0} if takes_gaps else {}), dialect)
+
+
+def _by_map(column: str, labels: LabelMap, numbers: Mapping[str, float], dialect: Dialect) -> Node:
+    """Return a SQL CASE that gives the entry of `numbers` for what a row's label is read as, or null without one.
+
+    The entry for a missing value is under the empty text.
+    """
+    values = {label: numbers[value] for label, value in labels.pairs if label.strip()}
+    otherwise = None if labels.otherwise is None else dialect.typed_double(numbers[labels.otherwise])
+    for_gap = numbers.get(labels.read("") or "")
+    is_null_row = is_null(dialect.column(column))
+    if otherwise is not None or for_gap is not None:
+        is_gap = gap_in_text(column, MISSING, dialect)[1] if dialect.kind(column) == "text" else is_null_row
+        blank = numbers.get("")
+        otherwise = case([(is_gap, exp.Null() if blank is None else dialect.typed_double(blank))], otherwise)
+    if labels.names("") and for_gap is not None:
+        is_blank = gap_in_text(column, {""}, dialect)[1] if dialect.kind(column) == "text" else is_null_row.copy()
+        otherwise = case([(is_blank, dialect.typed_double(for_gap))], otherwise)
+    node = _looked_up(column, values, dialect.number(column) if labels.keeps_numbers else otherwise, dialect)
+    return exp.Null() if node is None else node
+
+
+def _looked_up(column: str, values: Mapping[str, float], node: Node, dialect: Dialect) -> Node:
+    """Return a SQL CASE that gives the entry of `values` for each row's label, or else `node`."""
+    for subject, literals in reversed(_matches(column, values, dialect)):
         ifs = [exp.If(this=x, true=dialect.typed_double(values[label])) for label in literals for x in literals[label]]
         node = exp.Case(this=subject, ifs=ifs, default=node)
     return node

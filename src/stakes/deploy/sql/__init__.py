@@ -34,5 +34,5 @@ def policy_sql(
         raise StakesError(f"{Arg.EXACT_NAMES} has no effect: for {vendor.name}, names always keep their case.")
     names = {*spec.table_columns, *filter(None, [tie_break])}
     kinds = kinds_for(spec, type)
-    target = vendor({} if exact_names else vendor.folded_names(names), kinds, booleans_in_text(spec, kinds))
+    target = vendor({} if exact_names else vendor.folded_names(names), kinds, booleans_in_text(spec, kinds), spec.maps)
     return target.write(Decision(spec, target, tie_break).node())

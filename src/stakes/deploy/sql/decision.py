@@ -10,12 +10,14 @@ from sqlglot import exp
 from stakes.backends.sql import formulas
 from stakes.backends.sql.dialect import Dialect
 from stakes.backends.sql.groups import Group
+from stakes.backends.sql.labels import mapped_group, mapped_number
 from stakes.backends.sql.nodes import Branch, Node, all_of, any_of, bracketed, call, case, integer, is_present
 from stakes.core import terms, tolerances
 from stakes.core.arguments import Arg
 from stakes.core.constraints import Limit
 from stakes.core.decider import Decider
 from stakes.core.errors import StakesError
+from stakes.core.label_maps import map_of
 from stakes.core.policy import PolicySpec
 from stakes.core.rules import Bands, Isotonic
 from stakes.core.terms import Term
@@ -51,6 +53,8 @@ class Decision:
         else:
             score_checks = checks.score_checks(spec, spec.rule_scores)
             self._checks = self._tests(spec.numeric_columns, [*score_checks, *amount_checks])
+        if spec.segments and (segment := mapped_group(spec.segments.column, dialect, takes_gaps=True)):
+            self._checks.append(is_present(segment))
         if tie_break is not None:
             self._checks.append(is_present(dialect.column(tie_break)))
 
@@ -67,14 +71,22 @@ class Decision:
     def _tests(self, numbers: Sequence[str], required: Sequence[Check]) -> list[Node]:
         """Return the SQL tests that the columns in `numbers` hold usable numbers, and that `required` checks hold."""
         spans = {check.span[0]: check.span[1:] for check in required if check.span}
-        tests = [x for name in dict.fromkeys([*numbers, *spans]) for x in self.dialect.is_usable(name, spans.get(name))]
+        tests = [x for name in dict.fromkeys([*numbers, *spans]) for x in self._is_usable(name, spans.get(name))]
         tests += [self._test(check) for check in required if not check.span]
         # Many cells of a cost table may ask for the same check.
         return list(dict.fromkeys(tests))
 
+    def _is_usable(self, name: str, span: tuple[int, int] | None) -> list[Node]:
+        """Return the SQL tests that a column, through any map, gives a number, and one within any `span`."""
+        if (number := mapped_number(name, self.dialect)) is None:
+            return self.dialect.is_usable(name, span)
+        if span is None:
+            return [is_present(number)]
+        return [exp.Between(this=number, low=self.dialect.double(span[0]), high=self.dialect.double(span[1]))]
+
     def _test(self, check: Check) -> Node:
         """Return the SQL test for one check, as `NOT IN` where it only rules some values out."""
-        if not check.excluded:
+        if not check.excluded or map_of(check.excluded[0], self.spec.maps):
             return formulas.condition(check.holds, self.dialect)
         name, values = check.excluded
         return exp.Not(this=exp.In(this=self.dialect.comparable_number(name), expressions=list(map(integer, values))))

@@ -11,6 +11,7 @@ from stakes.core.arguments import Arg
 from stakes.core.column_kinds import COLUMN_KINDS, ColumnKind
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Name
+from stakes.core.label_maps import map_of
 from stakes.core.labels import column_and_period, label_key, name_key
 from stakes.core.policy import PolicySpec
 
@@ -39,7 +40,11 @@ def kinds_for(spec: PolicySpec, stated: StatedKinds) -> dict[str, ColumnKind]:
                 f"Say what the table has with {Arg.TYPE}."
             )
     for column in (score.column for score in spec.scores if kinds.get(score.column) == "boolean"):
-        if spec.column_kinds.get(column) != "boolean" and spec.score_ranges.get(column) != (0, 1):
+        if (
+            spec.column_kinds.get(column) != "boolean"
+            and not map_of(column, spec.maps)
+            and spec.score_ranges.get(column) != (0, 1)
+        ):
             raise StakesError(
                 f"{quoted(column)} is the rule's score, so it cannot be of the kind boolean. "
                 f"{Arg.TYPE} may say that it is a number or text."
@@ -61,7 +66,8 @@ def booleans_in_text(spec: PolicySpec, kinds: Mapping[str, ColumnKind]) -> list[
 
 def _uses(spec: PolicySpec) -> Iterator[tuple[str, str]]:
     """Yield each column that the policy reads, with how it is used: as a number, text, a date, a period and so on."""
-    yield from ((column, "number") for column in spec.numeric_columns)
+    yield from ((column, "number") for column in spec.numeric_columns if not map_of(column, spec.maps))
+    yield from ((column, "text") for column in spec.table_columns if map_of(column, spec.maps))
     for rule in spec.decider.knock_outs:
         for each in conditions.comparisons(rule.truth.condition):
             if isinstance(each.right, str):

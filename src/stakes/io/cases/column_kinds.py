@@ -55,11 +55,17 @@ class KindFinder:
         read holds numbers, booleans, dates or text.
         """
         self.kinds: dict[str, ColumnKind] = {}
-        self._numbers, self._rows_seen = layout.numbers, Counter[str]()
+        self._numbers, self._rows_seen = set(layout.numbers), Counter[str]()
         self._recorded = {name: each.kind for name, each in layout.recorded.items()}
         names = {field(term): name for term, name in read_by_policies(layout).items()}
         for reader in readers:
-            positions = {name: reader.columns[key].position for key, name in names.items() if key in reader.columns}
+            positions = {
+                name: reader.source_position(reader.columns[key])
+                for key, name in names.items()
+                if key in reader.columns
+            }
+            mapped = {each.source for each in reader.mapped.values()}
+            self._numbers -= {name for name, position in positions.items() if position in mapped}
             reader.watchers.append(partial(self._observe, positions, reader.origin.format not in _UNTYPED))
 
     def _observe(self, positions: Mapping[str, int], is_typed: bool, chunk: Chunk) -> None:

@@ -10,6 +10,7 @@ from stakes.core.arguments import Arg
 from stakes.core.column_kinds import ColumnKind, Recorded
 from stakes.core.conditions import Condition
 from stakes.core.knock_outs import NONE, KnockOuts
+from stakes.core.label_maps import LabelMap
 from stakes.core.results import Source
 from stakes.core.rules.simple import decision_code
 from stakes.core.terms import Term
@@ -177,7 +178,7 @@ class Cases:
 
     Rows of weight or frequency zero are not in the table. `split` is the column that parted them, if one did.
     `decisions` are the columns of past decisions. `where_notes` are those of the `notes` that say how many rows a
-    filter left out.
+    filter left out. `maps` are those that the columns were read through.
 
     `lookalikes(score, top, outcomes)` goes back to the source, for every other column that holds at most two labels.
     `top` is the end of the score's scale. `repeats` is None where the other columns were not looked at for those.
@@ -194,3 +195,4 @@ class Cases:
     headers: Sequence[str] = ()
     decisions: Sequence[str] = ()
     where_notes: Sequence[str] = ()
+    maps: Sequence[LabelMap] = ()

@@ -14,6 +14,7 @@ from stakes.core.costs import FLAG, PASS, CostTable
 from stakes.core.decider import Decider
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.knock_outs import Code, KnockOut, KnockOuts
+from stakes.core.label_maps import LabelMap
 from stakes.core.labels import find_label, label_key, require_label
 from stakes.core.numbers import denoised
 from stakes.core.policy import PolicySpec, Promise
@@ -69,6 +70,9 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
         fixed_cost_volume=file.fixed_cost_volume,
         column_kinds=file.column_kinds,
         score_ranges={column: (low, high) for column, (low, high) in ranges.items()},
+        maps=tuple(
+            LabelMap(name, tuple(x.labels.items()), x.otherwise, x.keeps_numbers) for name, x in file.maps.items()
+        ),
     )
     require(all(low <= high for low, high in spec.score_ranges.values()), "the range of a score must rise.")
     codes = [code for rule in spec.decider.knock_outs for code in rule.codes]

@@ -33,6 +33,10 @@ def policy_text(spec: PolicySpec) -> str:
         "made_as": spec.kind,
         "reads": list(spec.columns),
         "column_kinds": {name: spec.column_kinds[name] for name in spec.table_columns if name in spec.column_kinds},
+        "maps": {
+            x.column: {"labels": dict(x.pairs), "otherwise": x.otherwise, "keeps_numbers": x.keeps_numbers}
+            for x in spec.maps
+        },
         "knock_outs": [
             {
                 "action": costs.actions[x.action],

@@ -300,6 +300,14 @@ class Promise(Part):
     profile: Profile | None = None
 
 
+class LabelMap(Part):
+    """A map says what each label of a column is read as."""
+
+    labels: Annotated[dict[str, Name], Field(max_length=limits.MAPPED_LABELS)]
+    otherwise: Name | None = None
+    keeps_numbers: bool = False
+
+
 class PolicyFile(Part):
     """This is a whole policy file. docs/reference/policy-file.md explains each key."""
 
@@ -320,6 +328,7 @@ class PolicyFile(Part):
     ]
     reads: list[Name]
     column_kinds: dict[Name, ColumnKind] = {}
+    maps: dict[Name, LabelMap] = {}
     knock_outs: Annotated[list[KnockOut], Field(max_length=limits.KNOCK_OUTS)] = []
     rule: Annotated[
         Always | Thresholds | Likeliest | LeastExpectedCost | Priced | ThresholdsBySegment, Field(discriminator="type")
@@ -355,6 +364,7 @@ class PolicyFile(Part):
             "label": (3, any(each.label for each in self.costs.parameters.values())),
             "fixed_cost_volume": (3, self.fixed_cost_volume),
             "column_kinds": (3, self.column_kinds),
+            "maps": (3, self.maps),
             "range of a score": (3, any(score.range for score in self.scores) or self.other_score_ranges),
             "profile": (3, self.promise.profile),
             "quotas": (3, self.quotas),

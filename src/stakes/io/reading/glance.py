@@ -55,7 +55,8 @@ def glance(path: str, options: ReadOptions) -> Glance:
     dates, text and so on.
     """
     table = open_table(Origin(path, options), (), options, keep_all=True)
-    named = {position: name.strip() for position, name in enumerate(table.headers) if name.strip()}
+    headers = options.rename.applied_to(table.headers, table.name)
+    named = {position: name.strip() for position, name in enumerate(headers) if name.strip()}
     if not named:
         return Glance((), 0, is_whole=True)
     cells, is_whole = _first_rows(table)

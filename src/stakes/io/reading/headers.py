@@ -10,6 +10,7 @@ from stakes.core.labels import column_and_period, name_key
 from stakes.io.reading.options import Column
 
 SEARCHED_ROWS = 100
+READ_BY_POLICY = "read by the policy"
 # Matches the name of a column that probably holds a model's output.
 _PREDICTION = re.compile(r"pred|prob|score|hat|est|fit|fcst|forecast|model|decision|_p$")
 
@@ -65,7 +66,9 @@ def position_of(
     if (word := name_key(column.name)) in ("true", "false"):
         advice += f" To compare a column with {word}, put it in quotes, as in \"vip == '{word}'\"."
     if column.option == Arg.ON:
-        advice += f" {Arg.ON} takes one name, which the key must have in both files. Rename it in one of them."
+        advice += f" If the key has two names, give that in the cases and that in the outcomes: {Arg.ON.given('A=B')}."
+    elif column.option in (Arg.POLICY, READ_BY_POLICY, "required"):
+        advice += f" If it has another name here, give {Arg.RENAME.given(quoted(f'NAME={column.name}'))}."
     raise MissingColumn(
         f"{source} has no column {quoted(column.name)} ({column.option_and_hint}). "
         f"Its columns are {listing(names, 40)}.{suggestion(column.name, _names_to_suggest(column, names))}{advice}"

@@ -1,14 +1,16 @@
 """These classes say what a caller asks of the reader, and how a text file turned out to be written."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from stakes.core.arguments import Arg
-from stakes.core.errors import StakesError, quoted
+from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.label_maps import LabelMap, map_of, merged, parse_maps
 from stakes.core.labels import name_key
+from stakes.core.renaming import NO_RENAMING, Renaming
 from stakes.core.terms import Term
 
 if TYPE_CHECKING:
@@ -60,8 +62,19 @@ class ReadOptions:
     date_order: str | None = None
     drop_missing: bool = False
     range: str | None = None
+    rename: Renaming = NO_RENAMING
+    map: tuple[LabelMap, ...] = ()
     may_drop: bool = True  # whether `drop_missing` is open to the user, and so worth advising
     may_set_aside: bool = False  # whether `set_aside` is open to the user
+
+    @classmethod
+    def stated(cls, *, rename: object = None, map: object = None, **options: Any) -> "ReadOptions":
+        """Return the options as a user gave them, in any of the forms that `rename` and `map` take."""
+        return cls(**options, rename=Renaming.of(rename), map=parse_maps(map))
+
+    def with_maps(self, saved: Iterable[LabelMap]) -> "ReadOptions":
+        """Return the options with the maps of saved policies too, for the columns that have none stated."""
+        return replace(self, map=merged(self.map, saved))
 
     @property
     def set_aside_advice(self) -> str:
@@ -124,9 +137,29 @@ class Column:
         return self.may_be_missing and self.reading is None
 
     @property
+    def is_mapped(self) -> bool:
+        """Whether a map of the column applies. A condition, and the key of a join, go by the source's own labels."""
+        return self.option not in (Arg.WHERE, Arg.ON) and (self.reading is None or self.reading.kind == "segment")
+
+    def as_written(self, renaming: Renaming) -> "Column":
+        """Return the column under the name that it has in the source."""
+        return replace(self, name=renaming.old_name(self.name))
+
+    @property
     def option_and_hint(self) -> str:
         """What an error says in brackets after the column's name, such as "--where; text goes in quotes"."""
         return f"{self.option}; {self.hint}" if self.hint else f"{self.option}"
+
+
+def require_maps_used(maps: Iterable[LabelMap], read: Collection[Column]) -> None:
+    """Raise if a map is of none of the columns that are `read` through one."""
+    for each in maps:
+        if not any(column.is_mapped and map_of(column.name, [each]) for column in read):
+            names = listing(dict.fromkeys(column.name for column in read if column.is_mapped)) or "none"
+            raise StakesError(
+                f"{Arg.MAP} has no effect on {quoted(each.column)}. The columns that it can apply to here are {names}. "
+                "A condition goes by the file's own labels."
+            )
 
 
 def as_recorded(wanted: Mapping[Term, Column], recorded: Mapping[str, "Recorded"]) -> dict[Term, Column]:

@@ -11,6 +11,7 @@ import polars as pl
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
+from stakes.core.label_maps import map_of
 from stakes.io.reading.batches import Batch, join_short_batches
 from stakes.io.reading.formats.opening import open_table
 from stakes.io.reading.headers import position_of
@@ -21,6 +22,7 @@ from stakes.io.reading.source.origin import Origin
 from stakes.io.reading.table import Chunk
 from stakes.io.reading.values.codes import GroupColumn, IdColumn, LabelColumn, LabelsWithGaps
 from stakes.io.reading.values.conditions import Cells, ConditionColumn
+from stakes.io.reading.values.mapped import MappedCells
 from stakes.io.reading.values.numbers import NumberColumn
 from stakes.io.reading.values.vectors import with_elements
 
@@ -51,16 +53,19 @@ class Reader:
     ) -> None:
         """Open the source and find each wanted column in it. No rows are converted until `run`."""
         self.origin = Origin(source, options)
-        self.table = with_elements(open_table(self.origin, wanted.values(), options, keep_all), wanted.values())
+        written = [column.as_written(options.rename) for column in wanted.values()]
+        self.table = with_elements(open_table(self.origin, written, options, keep_all), written)
         self.options, self._keep_all = options, keep_all
         self.name = self.origin.name
-        self.headers, self.original_headers = self.table.headers, self.table.original_headers
+        self.headers = options.rename.applied_to(self.table.headers, self.name)
+        self.original_headers = self.table.original_headers
+        self.mapped: dict[int, MappedCells] = {}
         self._number_positions: list[int] = []
         self.columns = {key: self._plan(column) for key, column in wanted.items()}
-        self.kinds = {self.columns[key].position: column.kind for key, column in wanted.items() if not column.reading}
+        self.kinds = self._kinds_of(wanted)
         self.number_columns = [column for column in self.columns.values() if isinstance(column, NumberColumn)]
         self.group_columns = [column for column in self.columns.values() if isinstance(column, GroupColumn)]
-        self._number_positions += [column.position for column in self.number_columns]
+        self._number_positions += [x.position for x in self.number_columns if x.position not in self.mapped]
         self._conditions = [column.cells for column in self.columns.values() if isinstance(column, ConditionColumn)]
         self._styles = [column.style for column in self.number_columns]
         self.left_out: list[str] = []
@@ -68,6 +73,16 @@ class Reader:
         self.labels = {key: column.labels for key, column in self.columns.items() if isinstance(column, LabelColumn)}
         self.dropped = 0
         self.progress = 0.0
+
+    def _kinds_of(self, asked: Mapping[str, Column]) -> dict[int, str]:
+        """Return the kind of each position that `columns` read, other than for a condition. A mapped one has labels."""
+        plain = {self.columns[key].position: asked[key].kind for key in self.columns if not asked[key].reading}
+        labelled = {each.source: "label" for each in self.mapped.values()}
+        return labelled | {position: kind for position, kind in plain.items() if position not in self.mapped}
+
+    def source_position(self, column: NumberColumn | LabelColumn) -> int:
+        """Return the position among the headers of the column that a converter reads, through any map."""
+        return self.mapped[column.position].source if column.position in self.mapped else column.position
 
     @property
     def total_rows(self) -> int | None:
@@ -142,6 +157,11 @@ class Reader:
         """
         position, period = position_of(self.headers, column, self.name, self.table.advice, self.table.if_repeated)
         subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({column.option_and_hint})"
+        if column.is_mapped and (labels := map_of(column.name, self.options.map)):
+            # Past the table's own positions, and past -1, which stands for no column.
+            source, position = position, -2 - len(self.mapped)
+            self.mapped[position] = MappedCells(labels, source, position, subject, column.kind == "number")
+            column = replace(column, recorded=None)
         if reading := column.reading:
             neighbours, mark = self._number_positions, self.table.usual_mark
             cells = Cells(
@@ -161,7 +181,7 @@ class Reader:
     @property
     def _positions(self) -> list[int]:
         """The positions in the table of the columns that are read, in order."""
-        return sorted({*self.kinds, *(cells.position for cells in self._conditions)})
+        return sorted({*self.kinds, *(cells.position for cells in self._conditions)} - {*self.mapped})
 
     def _chunks(self, positions: Collection[int]) -> Iterator[Chunk]:
         """Return the table's chunks with these columns. A subclass may leave rows out here, before any is converted."""
@@ -175,7 +195,7 @@ class Reader:
         gaps, kept = _MissingValues(), 0
         positions = range(len(self.headers)) if self._keep_all else self._positions
         for chunk in self._chunks(positions):
-            self.progress = chunk.progress
+            self.progress, chunk = chunk.progress, self._with_mapped_cells(chunk)
             # Remarks and totals can pass for cases, and so can any row if no column is read.
             is_doubtful = chunk.whole is not None and (chunk.last or chunk.may_hold_totals or not self.columns)
             arrays = {} if is_doubtful or chunk.cells.is_empty() else self._convert_quickly(chunk)
@@ -184,7 +204,8 @@ class Reader:
                 rows = chunk.cells.height
                 if self._proves_all_rows_are_cases(arrays):
                     chunk = replace(chunk, whole=None)
-                chunk = self._complete_rows(tidy(chunk, self.table, self.kinds, self.left_out), gaps, arrays)
+                chunk = self._with_mapped_cells(tidy(chunk, self.table, self.kinds, self.left_out))
+                chunk = self._complete_rows(chunk, gaps, arrays)
                 arrays = arrays if chunk.cells.height == rows else {}
             if chunk.cells.is_empty() or (gaps.counts and not self.options.drop_missing):
                 continue  # After a missing value, reading goes on only to count them all.
@@ -206,13 +227,21 @@ class Reader:
         self._require_settled()
         self.progress = 1.0
 
+    def _with_mapped_cells(self, chunk: Chunk) -> Chunk:
+        """Return the chunk with an extra column for each that is read through a map."""
+        for each in self.mapped.values():
+            chunk = each.added_to(chunk)
+        return chunk
+
     def _proves_all_rows_are_cases(self, converted: Collection[str]) -> bool:
         """Return whether one of the `converted` columns is all numbers, under a header that is a word.
 
         The chunk then has no blank row, line of dashes or repeated header.
         """
         return any(
-            isinstance(column := self.columns[key], NumberColumn) and _WORD.search(self.headers[column.position])
+            isinstance(column := self.columns[key], NumberColumn)
+            and column.position not in self.mapped
+            and _WORD.search(self.table.headers[column.position])
             for key in converted
         )
 
@@ -229,6 +258,8 @@ class Reader:
 
         `whole` are the keys of the columns that are known to miss none.
         """
+        for column in (x for x in self.columns.values() if x.position in self.mapped):
+            self.mapped[column.position].require_known(chunk, self._is_knocked_out(column, chunk))
         masks: dict[str, pl.Series] = {}
         for column in (column for key, column in self.columns.items() if key not in whole):
             # One column may be read in two ways, as a score that a knock-out also tests is.
@@ -240,6 +271,11 @@ class Reader:
             gaps.add(subject, mask, chunk)
         self.dropped += int(incomplete.sum())
         return chunk.keeping(~incomplete)
+
+    @staticmethod
+    def _is_knocked_out(column: NumberColumn | LabelColumn, chunk: Chunk) -> pl.Series | None:
+        """Return which rows need no number in this column because a knock-out decides them, or None if it has none."""
+        return column.excused(chunk) if isinstance(column, NumberColumn) and not column.takes_gaps else None
 
     def _convert(self, chunk: Chunk, done: Arrays) -> Arrays:
         """Return an array for every wanted column of the chunk, checking and converting those not already `done`."""
@@ -262,6 +298,7 @@ class Reader:
         Only columns that have so far held plain numbers, with no decimal comma or percent sign, are included.
         """
         as_typed = {column.position for column in self.columns.values() if isinstance(column, LabelColumn)}
+        as_typed |= {*self.mapped, *(each.source for each in self.mapped.values())}
         plain = [] if self._keep_all else [column for column in self.number_columns if column.position not in as_typed]
         return {column.position: column.shortcut for column in plain if column.shortcut}
 
@@ -270,7 +307,7 @@ class Reader:
         plain = (LabelColumn, LabelsWithGaps, GroupColumn)
         labels = {column.position for column in self.columns.values() if type(column) in plain}
         others = {*self._number_positions, *(cells.position for cells in self._conditions)}
-        return set() if self._keep_all else labels - others
+        return set() if self._keep_all else labels - others - {*self.mapped}
 
     def _shared_mark(self) -> str:
         """Return the decimal mark that the numeric columns agree on, or else the format's usual one, or

@@ -57,7 +57,8 @@ class Join:
         by_position = on == BY_POSITION
         if by_position and all(holds(each.headers, key_column(on)) for each in (*cases, outcomes)):
             raise StakesError(
-                f"{Arg.ON.given('position')} joins row by row, but both files have a column of that name. Rename it."
+                f"{Arg.ON.given('position')} joins row by row, but both files have a column of that name. To join "
+                f"on that column, give {Arg.ON.given('position=position')}."
             )
         # A sheet that shows 123 as 00123 may have been exported either way, and `apply` writes it as it is shown.
         is_padded = not by_position and any(x.table.shows_zeros(x.positions[KEY]) for x in (*cases, outcomes))

@@ -29,9 +29,13 @@ WHOLE_KEY = r"^([+-]?[0-9]+)[.,]00?$"
 KEYS_NAMED = 5
 
 
-def key_column(on: str) -> Column:
-    """Return the request to the reader for the column named `on`, which holds the join keys."""
-    return Column(on, "id", Arg.ON)
+def key_column(on: str, *, of_outcomes: bool = False) -> Column:
+    """Return the request to the reader for the column of join keys, in the cases or in the file of outcomes.
+
+    `on` is its name in both, or its two names, as in `case=key`.
+    """
+    names = [name.strip() for name in on.split("=", 1)]
+    return Column(names[-1 if of_outcomes else 0], "id", Arg.ON)
 
 
 def repeated_key(source: str, key: object, where: str = "") -> StakesError:

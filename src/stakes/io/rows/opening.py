@@ -67,9 +67,10 @@ def open_parts(
     files = [reader(source, options)]
     if test is not None:
         sheet = options.sheet if selection.test_sheet is None else selection.test_sheet
+        rename = replace(options.rename, is_optional=True)
         shares_sheet = options.sheet and not selection.test_sheet
         with renaming_arguments({Arg.RANGE: Arg.TEST_RANGE} | ({} if shares_sheet else {Arg.SHEET: Arg.TEST_SHEET})):
-            files.append(reader(test, replace(options, sheet=sheet, range=selection.test_range)))
+            files.append(reader(test, replace(options, sheet=sheet, range=selection.test_range, rename=rename)))
     incomplete = [file for file in files if set(file.lacking) - {KEY}]
     if may_lack and not incomplete and not selection.is_partial:
         raise outcomes_not_needed(files[0].name)
@@ -90,7 +91,7 @@ def outcomes_not_needed(source: str) -> StakesError:
     """Return the error for `--outcomes` when the source already has every column that is needed."""
     return StakesError(
         f"{Arg.OUTCOMES} has no effect: {source} has every column that is needed. "
-        f"To take one from {Arg.OUTCOMES}, remove it from the cases."
+        f"To take one from {Arg.OUTCOMES}, give the cases' column another name with {Arg.RENAME}."
     )
 
 
@@ -119,7 +120,12 @@ def _join_outcomes(
             position_of(file.headers, asked[KEY], file.name)
         if file.lacking != lacking:
             raise different_columns_lacking(*([asked[key].name for key in each.lacking] for each in incomplete))
-    own_options = ReadOptions(decimal=options.decimal, date_order=options.date_order, drop_missing=options.drop_missing)
+    own_options = ReadOptions(
+        decimal=options.decimal, date_order=options.date_order, drop_missing=options.drop_missing, map=options.map
+    )
+    if KEY in asked:
+        asked[KEY] = key_column(str(selection.on), of_outcomes=True)
+        consulted = {**consulted, KEY: asked[KEY]}
     own = ({key: x for key, x in columns.items() if key in (*lacking, KEY)} for columns in (wanted, consulted))
     try:
         outcomes = RowReader(_in_fixed_order(selection.outcomes, asked), next(own), next(own), own_options)

@@ -57,11 +57,14 @@ class RowReader(Reader):
         self.positions = {key: self.columns[key].position for key in consulted if key not in self.lacking}
         for key in self.columns.keys() & {*consulted, *self.lacking}:
             del self.columns[key], self.labels[key]
-        self.kinds = {
-            column.position: asked[key].kind for key, column in self.columns.items() if not asked[key].reading
-        }
+        self.kinds = self._kinds_of(asked)
         if self.lacking and self.origin.format == WORKBOOK:  # Refuses a workbook with them on several sheets.
-            open_table(self.origin, [x for key, x in asked.items() if key not in self.lacking], options, False)
+            open_table(
+                self.origin,
+                [x.as_written(options.rename) for key, x in asked.items() if key not in self.lacking],
+                options,
+                False,
+            )
         self._stated = options
         self._chosen: Callable[[Iterator[Chunk]], Iterator[Chunk]] | None = None
         self._also: set[int] = set()
@@ -87,7 +90,7 @@ class RowReader(Reader):
         """Return whether some row may be blank, dashes or the header again, as far as the chunk's columns show."""
         cells = chunk.cells
         present = set(cells.columns)
-        for position, name in enumerate(self.headers):
+        for position, name in enumerate(self.table.headers):
             if str(position) in present and cells.height:
                 text, header = cells[str(position)], name.strip()
                 like = rf'(?i)^[-=+\s]*$|^[\s"\ufeff]*{pl.escape_regex(header)}[\s"]*$'
@@ -146,7 +149,9 @@ class RowReader(Reader):
         """Scan the wanted column `key`, and return its label if it has just one, or else None."""
         labels: dict[str, str] = {}
         for chunk in self.scan() if key in self.columns else ():
-            texts = as_text(chunk.cells[str(self.columns[key].position)]).drop_nulls().unique().head(SPELLINGS)
+            texts = (
+                as_text(chunk.cells[str(self.source_position(self.columns[key]))]).drop_nulls().unique().head(SPELLINGS)
+            )
             labels |= {label_key(text): text for text in texts if text.strip().lower() not in MISSING}
             if len(labels) > 1:
                 return None
@@ -157,7 +162,7 @@ class RowReader(Reader):
 
         `texts` are the labels that a condition names for it, and `why` says in messages what asked for it.
         """
-        numbers = [column.position for column in self.number_columns]
+        numbers = self._number_positions
         subject = f"{self.name}: column {quoted(self.headers[position].strip())} ({why})"
         return Cells(position, subject, self._stated, texts, self.table.chunks, self.table.usual_mark, numbers)
 
@@ -208,7 +213,7 @@ def _columns_to_ask_for(source: object, asked: Mapping[str, Column], options: Re
     path = Path(source).expanduser()
     if (path.exists() and not path.is_dir()) or (origin := Origin(source, options)).format != TEXT_PARTS:
         return asked
-    headers = open_table(origin, [], options, False).headers
+    headers = list(map(options.rename.new_name, open_table(origin, [], options, False).headers))
     return {key: column for key, column in asked.items() if holds(headers, column)}
 
 

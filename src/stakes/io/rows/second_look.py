@@ -74,7 +74,7 @@ def find_repeats(part: Part) -> list[Repeats]:
 
     The ids of cases do that when several sets of predictions are stacked.
     """
-    file, read = part.file, {column.position for column in part.file.columns.values()}
+    file, read = part.file, set(map(part.file.source_position, part.file.columns.values()))
     positions = _readable(file, [at for at in range(len(file.headers)) if at not in read])
     if not (added := {f"repeats {at}": at for at in positions}):
         return []

@@ -90,6 +90,8 @@ class _ExcusedScores(NumberColumn):
 class NumbersWithGaps(_ExcusedScores):
     """This column reads as the one that it wraps, except that every gap becomes one number."""
 
+    takes_gaps = True
+
     def __init__(self, numbers: NumberColumn, gap: float) -> None:
         """Wrap the column `numbers`, so that it has `gap` in place of a missing value."""
         super().__init__(numbers, {}, terms.number(1))

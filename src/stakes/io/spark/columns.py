@@ -5,6 +5,7 @@ reach the local reader, which names the days.
 """
 
 import json
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -14,8 +15,10 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame, types
 from pyspark.sql import functions as sql
 
+from stakes.core import limits
 from stakes.core.column_kinds import ColumnKind
 from stakes.core.errors import StakesError, quoted
+from stakes.core.label_maps import LabelMap, map_of
 from stakes.core.labels import MISSING, NO_OUTCOME
 from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.notation import MISSING_GROUP, ReadAgain
@@ -123,6 +126,48 @@ class Numbers(_SparkColumn):
             self.value = sql.coalesce(self.value, sql.lit(column.gap))
 
 
+class _MappedNumbers(Numbers):
+    """This reads a column's labels as numbers. Spark finds the distinct ones, and the map reads each."""
+
+    def __init__(self, frame: DataFrame, column: Column, source: str, labels: LabelMap, *, is_excusable: bool) -> None:
+        """Collect the labels. One that the map lacks is a fault or, if a knock-out may excuse it, a missing value."""
+        _SparkColumn.__init__(self, frame, column, source)
+        if frame.isStreaming:
+            raise StakesError(f"{self.subject} is read as text, which a stream cannot be. Decide in foreachBatch.")
+        text, most = sql.coalesce(self.given.cast("string"), sql.lit("")), limits.SPARK_CONDITION_VALUES
+        texts = [each for (each,) in by_position(frame).select(text).distinct().take(most + 1)]
+        if len(texts) > most:
+            raise StakesError(f"{self.subject} has more than {most:,} different values, which is the limit on Spark.")
+        numbers = {each: number for each in texts if not math.isnan(number := labels.number(each))}
+        unknown = [] if is_excusable else sorted(x for x in texts if x not in numbers and not labels.is_gap(x))
+        self.faults = [(text.isin(unknown), labels.lacking(self.subject, quoted(x)).template) for x in unknown[:1]]
+        table = sql.from_json(sql.lit(json.dumps(numbers | dict.fromkeys(unknown, 0.0))), "map<string, double>")
+        self.value = sql.try_element_at(table, text)
+        if column.is_pending:
+            self.value = sql.coalesce(self.value, sql.lit(column.gap))
+
+
+def numbers_in(
+    frame: DataFrame, column: Column, source: str, maps: Sequence[LabelMap], *, is_excusable: bool
+) -> Numbers:
+    """Return the reader of a numeric column, through its map if it has one among `maps`."""
+    labels = map_of(column.name, maps)
+    if labels and labels.keeps_numbers and isinstance(_SparkColumn(frame, column, source).type, NUMERIC):
+        labels = None
+    return (
+        _MappedNumbers(frame, column, source, labels, is_excusable=is_excusable)
+        if labels
+        else Numbers(frame, column, source)
+    )
+
+
+def read_through(labels: LabelMap, texts: Sequence[str], subject: str) -> list[str]:
+    """Return what a map reads each text as, with "" for a missing value. Raise for a label that it lacks."""
+    for text in (each for each in texts if labels.read(each) is None and not labels.is_gap(each)):
+        raise labels.lacking(subject, quoted(text))
+    return [labels.read(text) or "" for text in texts]
+
+
 class DistinctChunk(Chunk):
     """This chunk holds a Spark column's distinct values, so that the local reader's classes can read them."""
 
@@ -134,7 +179,9 @@ class DistinctChunk(Chunk):
 class Labels(_SparkColumn):
     """This reads a column of labels: Spark finds its distinct texts, and the local reader's classes code them."""
 
-    def __init__(self, frame: DataFrame, column: Column, source: str, date_order: str | None) -> None:
+    def __init__(
+        self, frame: DataFrame, column: Column, source: str, date_order: str | None, labels: LabelMap | None = None
+    ) -> None:
         """Build the expression for the column's text, with dates cut to days. Raise if its type cannot hold labels."""
         super().__init__(frame, column, source)
         if not isinstance(self.type, (*NUMERIC, *_TEXT, *DATED)):
@@ -147,14 +194,20 @@ class Labels(_SparkColumn):
             self.value = self._trimmed(MISSING)
         elif type(self.type) in _FLOATS:
             self.value = sql.when(~sql.isnan(self.given), self.value)
+        self._map = labels
+        if labels:
+            named = {label.strip().lower() for label, _ in labels.pairs}
+            self.value = self._trimmed(MISSING - named)
+            if "" in named:
+                self.value = sql.when(self.given.isNull(), "").otherwise(self.value)
         self._reader = (IdColumn if column.kind == "id" else LabelColumn)(0, self.subject, column.most)
         if column.is_pending:
             self.value = sql.coalesce(self.value, sql.lit(NO_OUTCOME))
             self._reader = LabelsWithGaps(0, self.subject, column.most)
         if column.kind == "group":
             self._reader = GroupColumn(0, self.subject, column.most, self.period, date_order, column.held_dates)
-            self._reader.holds_dates = self._cut_to_days(frame) or None
-            if self.is_text and not self.reads_text_dates:
+            self._reader.holds_dates = (not labels and self._cut_to_days(frame)) or None
+            if self.is_text and not (self.reads_text_dates or labels):
                 self.value = self._trimmed(MISSING_GROUP)
 
     def _trimmed(self, missing: frozenset[str]) -> Expression:
@@ -185,7 +238,9 @@ class Labels(_SparkColumn):
         Spellings of one label share a code, and so do dates in one period.
         """
         values = pl.Series("0", texts, pl.String)
-        if type(self.type) in _FLOATS and not self.period:
+        if self._map:
+            values = pl.Series("0", read_through(self._map, texts, self.subject), pl.String)
+        elif type(self.type) in _FLOATS and not self.period:
             values = values.replace(NO_OUTCOME, None).cast(_FLOATS[type(self.type)])
         elif isinstance(self.type, types.DecimalType):
             values = pl.Series("0", [text and f"{Decimal(text):f}" for text in texts])

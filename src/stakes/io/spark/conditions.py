@@ -14,13 +14,14 @@ from pyspark.sql import functions as sql
 from stakes.backends.spark.expressions import column_name, with_terms
 from stakes.core import limits, terms
 from stakes.core.errors import StakesError, quoted
+from stakes.core.label_maps import map_of
 from stakes.core.terms import Term
-from stakes.core.truth import Reading
+from stakes.core.truth import Reading, label_number
 from stakes.io.reading.headers import position_of
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.reading.values import dates
 from stakes.io.reading.values.conditions import Cells
-from stakes.io.spark.columns import DATED, DistinctChunk, Numbers, text_at, with_codes
+from stakes.io.spark.columns import DATED, DistinctChunk, Numbers, read_through, text_at, with_codes
 
 _PLACE = terms.code("distinct text")
 _NUMERIC = (types.NumericType, types.BooleanType)
@@ -125,6 +126,9 @@ class SparkReadings:
         chunk = DistinctChunk(pl.Series("0", texts).to_frame(), range(len(texts)), 1.0)
         tables = {}
         for reading in readings:
+            if reading.kind == "segment" and (labels := map_of(column.name, self._options.map)):
+                tables[column_name(reading.term)] = list(map(label_number, read_through(labels, texts, subject)))
+                continue
             cells = Cells(0, subject, self._options, reading.texts, lambda _: [chunk], recorded=column.recorded)
             tables[column_name(reading.term)] = cells.read(chunk, reading.kind).tolist()
             self.reads_text_dates |= cells.days.has_text and not is_dated

@@ -15,6 +15,7 @@ from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import MISSING, label_key
+from stakes.core.renaming import Renaming
 from stakes.core.results import Source
 from stakes.core.truth import FALSE, TRUE, UNDECIDED, Truth
 from stakes.core.words import counted
@@ -45,7 +46,9 @@ def load_prepared_cases(
 ) -> Cases:
     """Filter, join and rescore Spark frames as `selection` says, then load them and return the cases."""
     _require_frames(frame, test, options, selection)
-    frames = {NAME: frame} if test is None else {NAME: frame, TEST_NAME: test}
+    frames = {NAME: _renamed(frame, options.rename, NAME)}
+    if test is not None:
+        frames[TEST_NAME] = _renamed(test, replace(options.rename, is_optional=True), TEST_NAME)
     chosen = _ChosenRows(frames, layout, options, selection)
     frames, labels, score_ranges = dict(chosen.frames), list[str](), list[ScoreRange]()
     if selection.predicted:
@@ -72,7 +75,13 @@ def load_prepared_cases(
         notes=[*cases.notes, *chosen.where_notes],
         where_notes=chosen.where_notes,
         lookalikes=partial(count_lookalikes, frames, layout),
+        maps=options.map,
     )
+
+
+def _renamed(frame: DataFrame, renaming: Renaming, name: str) -> DataFrame:
+    """Return the frame with its columns under the names that they are read by."""
+    return frame.toDF(*renaming.applied_to(frame.columns, name)) if renaming else frame
 
 
 def _require_frames(frame: DataFrame, test: object, options: ReadOptions, selection: Selection) -> None:
@@ -130,12 +139,12 @@ class _Side:
             names = {column_name(x.term) for x in truth.readings}
             self.reading_columns = [each for each in readings.frame.columns if each in names]
 
-    def add_key(self, on: str, drop_missing: bool) -> None:
-        """Add the column `on` to `rows` as a join key: trimmed text, with 7.0 as 7.
+    def add_key(self, key: Column, drop_missing: bool) -> None:
+        """Add the column `key` to `rows` as a join key: trimmed text, with 7.0 as 7.
 
         Raise if a row that may meet `--where` repeats a key, or lacks one without `drop_missing`.
         """
-        text = sql.regexp_replace(as_text(self.source, key_column(on), self.name), r"(?U)^\s+|\s+$", "")
+        text = sql.regexp_replace(as_text(self.source, key, self.name), r"(?U)^\s+|\s+$", "")
         self.rows = self.rows.withColumn(KEY, sql.when(text != "", sql.regexp_replace(text, WHOLE_KEY, "$1")))
         if not drop_missing and self.rows.where(f"live AND {KEY} IS NULL").take(1):
             raise StakesError(f"{self.name} has rows with no key ({Arg.ON}). Leave them out with {Arg.DROP_MISSING}.")
@@ -246,7 +255,7 @@ class _ChosenRows:
         own = [column for column in self._read if column not in taken]
         sides = [self._side(self.frames[name], name, own) for name in lacking]
         for side in (known, *sides):
-            side.add_key(on, drop_missing)
+            side.add_key(key_column(on, of_outcomes=side is known), drop_missing)
         if len(sides) > 1:
             _require_unique(sides[0].live_keys.union(sides[1].live_keys), f"{NAME}, with {Arg.TEST},")
         readings = known.reading_columns

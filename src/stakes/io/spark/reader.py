@@ -12,11 +12,12 @@ from stakes.backends.spark.expressions import column_name, with_terms
 from stakes.core import limits
 from stakes.core.arguments import Arg, spelled
 from stakes.core.errors import StakesError
+from stakes.core.label_maps import map_of
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 from stakes.io.cases.layout import NO_SCORE, Check
 from stakes.io.reading.options import DEFAULTS, Column, ReadOptions
-from stakes.io.spark.columns import Labels, Numbers, by_position
+from stakes.io.spark.columns import Labels, Numbers, by_position, numbers_in
 from stakes.io.spark.conditions import SparkReadings
 
 # Room for values that merge into one label, such as the days of a month.
@@ -75,9 +76,13 @@ class SparkReader:
         The rows are tested only by `inspect` or `guarded`.
         """
         self.name = name
-        self.numbers = {key: Numbers(frame, x, name) for key, x in wanted.items() if x.kind == "number"}
+        self.numbers = {
+            key: numbers_in(frame, x, name, options.map, is_excusable=key in (excused or {}))
+            for key, x in wanted.items()
+            if x.kind == "number"
+        }
         self.labels = {
-            key: Labels(frame, x, name, options.date_order)
+            key: Labels(frame, x, name, options.date_order, map_of(x.name, options.map))
             for key, x in wanted.items()
             if x.kind != "number" and not x.reading
         }

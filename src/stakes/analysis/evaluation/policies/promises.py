@@ -10,6 +10,7 @@ from stakes.analysis.evaluation.judging.refitting import refitting_method
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.fitting.methods.constrained import Constrained
 from stakes.analysis.problem.problem import Problem
+from stakes.core.labels import column_key
 from stakes.core.policy import PolicySpec, Promise
 from stakes.core.profile import Profile
 from stakes.core.results import PolicyResult
@@ -52,7 +53,13 @@ def policy_spec(
         score_ranges=seen.ranges,
     )
     kinds = {**(candidate.saved.column_kinds if candidate.saved else {}), **problem.cases.kinds}
-    return replace(spec, column_kinds={name: kinds[name] for name in spec.table_columns if name in kinds})
+    # The maps of the outcome and the costs are kept too, since later cases are judged by those.
+    read = {*map(column_key, [*spec.columns, actual, *spec.costs.columns])}
+    return replace(
+        spec,
+        column_kinds={name: kinds[name] for name in spec.table_columns if name in kinds},
+        maps=tuple(each for each in problem.cases.maps if column_key(each.column) in read),
+    )
 
 
 def _stated_volume(problem: Problem) -> Fraction | None:

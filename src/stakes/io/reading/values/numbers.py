@@ -26,6 +26,9 @@ class NumberColumn:
     policy knows of the column.
     """
 
+    # Whether any case may lack its number, and not only one that a knock-out decides.
+    takes_gaps = False
+
     def __init__(
         self, position: int, subject: str, decimal: str | None, name: str = "COLUMN", recorded: Recorded | None = None
     ) -> None:

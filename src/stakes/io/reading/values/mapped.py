@@ -1,0 +1,52 @@
+"""This module reads a column's cells through a map, into an extra column of the chunk that a converter then reads."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from stakes.core.errors import StakesError
+from stakes.core.label_maps import LabelMap
+from stakes.io.reading.table import Chunk, as_text, holds_values
+
+
+@dataclass(frozen=True)
+class MappedCells:
+    """These are the cells of the column at `source`, as `labels` reads them. A chunk has them at `position`.
+
+    The source's own cells stay, since a condition reads those and `apply` writes them.
+    """
+
+    labels: LabelMap
+    source: int
+    position: int
+    subject: str
+    as_numbers: bool
+
+    def added_to(self, chunk: Chunk) -> Chunk:
+        """Return the chunk with these cells too. One that is missing, or that the map lacks, is null."""
+        texts = self._texts(chunk)
+        distinct = texts.unique()
+        if self.as_numbers:
+            values = pl.Series(list(map(self.labels.number, distinct)), dtype=pl.Float64).fill_nan(None)
+        else:
+            values = pl.Series(list(map(self.labels.read, distinct)), dtype=pl.String)
+        cells = texts.replace_strict(distinct, values) if len(texts) else values
+        return replace(chunk, cells=chunk.cells.with_columns(cells.alias(str(self.position))))
+
+    def is_unknown(self, chunk: Chunk) -> pl.Series:
+        """Return which rows have a label that the map lacks, in a chunk that has these cells."""
+        texts, is_unread = self._texts(chunk), chunk.cells[str(self.position)].is_null()
+        return texts.is_in([x for x in texts.filter(is_unread).unique() if not self.labels.is_gap(x)])
+
+    def require_known(self, chunk: Chunk, is_excused: pl.Series | None = None) -> None:
+        """Raise if a row that is not excused has a label that the map lacks."""
+        is_unknown = self.is_unknown(chunk) if is_excused is None else self.is_unknown(chunk) & ~is_excused
+        if cell := chunk.show(self._texts(chunk), is_unknown):
+            raise self.labels.lacking(self.subject, cell)
+
+    def _texts(self, chunk: Chunk) -> pl.Series:
+        """Return the source's own cells as text, with "" for null."""
+        cells = chunk.cells[str(self.source)]
+        if not holds_values(cells):
+            raise StakesError(f"{self.subject} holds {cells.dtype} values, not labels.")
+        return as_text(cells).fill_null("")
