@@ -192,6 +192,26 @@ def test_evaluate_gives_the_same_verdict_and_advice_with_and_without_the_score()
         assert (alone.verdict, alone.advice) == (beside.verdict, beside.advice) == (monitored.verdict, monitored.advice)
 
 
+def test_an_alarm_stands_while_most_of_the_rise_remains():
+    """The cost is 0.45, and then 0.365: under the 5% that starts an alarm, but over two thirds of it."""
+    saved, weekly = policy(cases=weeks([1000 * n for n in USUAL])), [[20 * n for n in (400, 100, 70, 430)]] * 8
+    assert look(weeks(*weekly, *[[20 * n for n in (400, 100, 53, 447)]] * 2), saved).verdict == "missed"
+    assert look(weeks(*weekly, *[[20 * n for n in USUAL]] * 2), saved).verdict == "holding"
+
+
+def test_evaluate_advises_waiting_while_outcomes_seem_late_but_not_for_a_stated_prevalence():
+    late = stakes.evaluate(weeks(NONE_CAME, (10, 490, 0, 500)), policy=policy(), frequency="n")
+    assert "Wait for the outcomes before you change it. What follows holds only if" in words(late)
+    assert stakes.evaluate(weeks(USUAL), policy=policy(), frequency="n", prevalence=0.05).drift[0].held is not None
+
+
+def test_evaluate_keeps_a_rule_that_people_improve_on():
+    """They flag all 450 positives and 100 negatives, which saves the 250 of the rule's misses."""
+    done = pl.when((pl.col("s") > 0.5) | (pl.col("y") == 1)).then(pl.lit("flag")).otherwise(pl.lit("pass"))
+    result = stakes.evaluate(weeks(USUAL, done=done), policy=policy(), frequency="n", decision="done", trust="done")
+    assert result.drift[0].advice == "keep" and "go on overruling it: their decisions saved 250" in words(result)
+
+
 def test_evaluate_reports_a_shift_in_the_shares_although_the_cost_held():
     """The PSI is 0.05 ln 2 + 0.05 ln (95 / 90), which is too small for an alarm of its own."""
     saved, cases = policy(cases=weeks((400, 100, 950, 8550))), weeks((800, 200, 900, 8100))
@@ -217,7 +237,7 @@ def test_the_chart_of_the_cost_marks_a_miss_even_if_people_averted_it(is_overrul
     found = look(pl.concat([weeks(*[(400, 100, 50, 300)] * 3, done=done), extra]), decision="done")
     ax = Figure().subplots()
     charts(MonitorAnswer(found))[0].draw(ax)
-    assert "Alarm" in [text.get_text() for text in ax.get_legend().get_texts()]
+    assert "Periods in alarm" in [text.get_text() for text in ax.get_legend().get_texts()]
 
 
 def test_evaluate_refuses_outcomes_that_are_missing_by_action_but_not_at_random():

@@ -84,7 +84,8 @@ def shortage(moments: Moments, saved: PolicySpec) -> Shortage | None:
     holds just the saved policy.
     """
     problem, promised = moments.problem, promised_shares(moments.problem, saved)
-    if problem.outcomes_complete:
+    # A prevalence that the user stated is no sign that outcomes are late.
+    if problem.outcomes_complete or problem.shares:
         return None
     seen, effective_cases = shares_and_cases(moments)
     for outcome in _far_rarer_outcomes(problem, seen, np.array(promised)):

@@ -189,7 +189,7 @@ def _cost_watch(cells: Cells, is_judged: Array, looks: Looks) -> Rise:
 def overruling_signals(cells: Cells, is_judged: Array, looks: Looks) -> Iterator[Signal]:
     """Yield the signal that the scores predict a higher cost for the real decisions than for the policy's own.
 
-    People may know more than the scores. So there is no such signal if, in the periods whose whole cost is known, such
+    People may know more than the scores. So there is no such signal if the outcomes that are known show that such
     decisions did under half the harm that was predicted.
     """
     done, own = cells.expected_prices, cells.own.expected_prices
@@ -197,8 +197,11 @@ def overruling_signals(cells: Cells, is_judged: Array, looks: Looks) -> Iterator
         return
     sizes, excess = cells.money(done - own, cells.promised)
     least, cost = MATERIAL * cells.monitored.reference.cost_scale, _cost_watch(cells, is_judged, looks)
-    is_tested = (cost.sizes > 0) & (excess >= least / 2 * sizes)
-    if is_tested.any() and cost.excess @ is_tested < excess @ is_tested / 2:
+    # Where the whole cost is unknown, the cases whose outcomes are unseen are taken to be as the scores predict.
+    seen, unpredicted = cells.money(cells.prices - done, cells.observed * is_judged[cells.slices])
+    harm = np.where(cost.sizes > 0, cost.excess, excess + unpredicted)
+    is_tested = (seen > 0) & (excess >= least / 2 * sizes)
+    if is_tested.any() and harm @ is_tested < excess @ is_tested / 2:
         return
     _, totals = cells.money(own, cells.promised)
 

@@ -18,6 +18,8 @@ from stakes.core.results.monitoring import Every
 
 # A PSI from this up is the field's usual mark of a shift that matters.
 MATERIAL_PSI = 0.1
+# An alarm stands while this share remains of the rise that sets one off.
+_TO_STAND = 2 / 3
 # It takes this many periods to tell how much more than by chance they differ.
 _FEWEST_FOR_DISPERSION = 8
 # The median of a squared normal variable, and its relative error when it is estimated from one value.
@@ -66,8 +68,12 @@ class Watch(ABC):
         """Return by how many standard errors each run of periods is off, and whether it is off by enough to matter."""
 
     def is_off(self, starts: Array, stops: Array) -> Array:
-        """Return whether each run of periods is off by enough to keep an alarm standing."""
+        """Return whether each run of periods is off by enough to matter."""
         return self.test(starts, stops)[1]
+
+    def persists(self, run: Run, periods: int) -> bool:
+        """Return whether the measure is still off after a run, and over the run and all the later periods together."""
+        return bool(self.is_off(np.array([run.stop, run.start]), np.array([periods, periods])).all())
 
     def fires(self, stops: Array, looks: Looks, first: int = 0) -> Array:
         """Return whether a look after each of these numbers of periods finds an alarming run, from `first` on."""
@@ -88,15 +94,15 @@ class Watch(ABC):
         first_look = int(fired[np.flatnonzero(np.diff(fired, prepend=-2) > 1)[-1]])
         earliest, last_look = max(first_look + 1 - looks.longest, first), int(fired[-1])
         worst, errors = self._worst(*(x + earliest for x in np.triu_indices(last_look - earliest + 2, 1)))
-        [is_still_off] = self.is_off(np.array([worst.stop]), np.array([periods]))
         during, after = self.sizes[worst.start : worst.stop].sum(), self.sizes[worst.stop : periods].sum()
         # The later periods may be too few to show it, had the trouble gone on.
         is_too_soon = last_look == periods - 1 and (errors / looks.z) ** 2 * after < during
-        if not (is_too_soon or (is_still_off and self.is_off(np.array([worst.start]), np.array([periods]))[0])):
+        if not (is_too_soon or self.persists(worst, periods)):
             # Trouble that has ended must not hide a lesser one that came after it.
             return self.alarm(looks, worst.stop) or worst
         starts = np.arange(earliest, periods)
-        return Run(self._worst(starts, np.full(len(starts), periods))[0].start, periods, stands=True)
+        latest, errors = self._worst(starts, np.full(len(starts), periods))
+        return Run(worst.start if errors == -np.inf else latest.start, periods, stands=True)
 
     def _worst(self, starts: Array, stops: Array) -> tuple[Run, float]:
         """Return the run that is off by the most standard errors, of those that are off by enough, and by how many."""
@@ -144,6 +150,20 @@ class Rise(Watch):
         level = self.level(starts, stops)
         is_off = (level > 0) & (level >= self.least)
         return np.asarray(is_off & self.provided.is_off(starts, stops) if self.provided else is_off)
+
+    def persists(self, run: Run, periods: int) -> bool:
+        """Return whether most of the rise that matters remains after a run, and over it and the later periods.
+
+        With the whole of it, an alarm on a level that is just at the bar would start and end from period to period.
+        The level of `provided` is the noisier, so a period or two of it do not end an alarm.
+        """
+        has_harm = self.provided is None or self.provided._stays_high(run.start, periods)
+        return has_harm and self._stays_high(run.start, periods) and self._stays_high(run.stop, periods)
+
+    def _stays_high(self, start: int, stop: int) -> bool:
+        """Return whether a run has enough of the rise that matters to keep an alarm standing."""
+        [level] = self.level(np.array([start]), np.array([stop]))
+        return bool(level > 0 and level >= _TO_STAND * self.least)
 
     def test(self, starts: Array, stops: Array) -> tuple[Array, Array]:
         """Return by how many standard errors the level has risen in each run, and whether by enough to matter."""

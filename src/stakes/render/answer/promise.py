@@ -17,6 +17,7 @@ CHECK_THE_MODEL = "Have the model looked at, and the data that feed it."
 _UNCHECKED = (
     "It was set for a minimum, a target or a limit, which is not checked here: if that still applies, state it again."
 )
+_WAIT = "Wait for the outcomes before you change it."
 _OF_THE_OTHER = "The rest of this answer, and any policy file from this run, is for the other rule."
 
 
@@ -93,7 +94,7 @@ def _cause(words: Words, row: Drift) -> Iterator[str]:
     elif suspects and row.advice != "check-model":
         of_ranking = f"The scores do not explain it, so look for a change in {', or in '.join(suspects)}."
     causes = [
-        ("That is mostly because the mix of outcomes has changed.", row.prevalence),
+        ("That is mostly because the share of cases with each outcome has changed.", row.prevalence),
         ("That is mostly because the scores no longer mean what they did.", row.calibration),
         (of_ranking, row.ranking),
     ]
@@ -105,11 +106,14 @@ def _cause(words: Words, row: Drift) -> Iterator[str]:
 def saved_rule_advice(words: Words) -> str | None:
     """Return sentences that advise whether to keep, update or replace the saved rule.
 
-    It is None if there is no saved rule, or it is too early to judge one.
+    It is None if there is no saved rule.
     """
     rows = overall_promises(words.findings)
-    if not rows or any(row.held is None for row in rows):
+    if not rows:
         return None
+    if any(row.held is None for row in rows):
+        is_kept = any(row.policy == words.chosen.name for row in rows)
+        return _WAIT if is_kept else f"{_WAIT} What follows holds only if they have all come."
     kept = next((row for row in rows if row.policy == words.chosen.name), None)
     advice = _replacement_advice(words, rows) if kept is None else _advice_on_keeping(words, rows, kept)
     if len(rows) == 1 and rows[0].advice == "check-model":
@@ -187,6 +191,9 @@ def _replacement_advice(words: Words, rows: Sequence[Drift]) -> str:
         if lead.same_decisions or not lead.total:
             return f"The best other rule does no better, so either will do. {_OF_THE_OTHER}"
         return f"Another rule did better on these cases, but that could be luck, so either will do. {_OF_THE_OTHER}"
+    if words.chosen.rule == "given" and old.eligible and not afresh and row.advice != "check-model":
+        gain = f"{words.voice.either('saved', 'gained')} {words.scaled(lead_over(words, old))}"
+        return f"Keep it, and let people go on overruling it: their decisions {gain}."
     verdict = "Even so, replace it" if row.has_kept_promise else "Replace it"
     if row.advice == "check-model":
         verdict = "Meanwhile, replace it"

@@ -42,6 +42,9 @@ def title(findings: Findings) -> str:
         if fault := disqualifying_fault(findings, findings[row.policy]):
             return f"{verdict}, but {fault}"
         return f"{verdict}, but {words.called(chosen)} did better"
+    if len(rows) == 1 and rows[0].policy != chosen.name:
+        # The saving against a baseline would pass for that of the change.
+        return f"{promise_verdict(rows[0], 'The saved rule')}, and {words.called(chosen)} did better"
     if words.has_no_choice and (how := findings.instructions):
         return f"There is no room left to {words.verb(how.closed[0])}"
     if chosen.is_baseline:

@@ -71,6 +71,8 @@ class MonitorAnswer:
             }[findings.verdict]
         if self._is_averted:
             return f"The rule would have missed its promise since {findings.since}, had people not overruled it"
+        if findings.is_overridden and findings.alarms[0].kind in COSTS:
+            return f"Overruling has made the rule miss its promise since {findings.since}"
         what = {
             "scores": "The scores have changed",
             "ranking": "The scores have told the outcomes apart less well",
@@ -315,10 +317,10 @@ class MonitorAnswer:
             )
             share = percent(overall.differing_cases / overall.cases)
             yield Fact(
-                "Followed", f"{figure(overall.differing_cases)} real decisions ({share}) were not the rule's{cost}"
+                "Overruled", f"{figure(overall.differing_cases)} real decisions ({share}) were not the rule's{cost}"
             )
         elif overall.differing_cases is not None:
-            yield Fact("Followed", "every real decision was the rule's")
+            yield Fact("Overruled", "never: every real decision was the rule's")
         for each in findings.policy.constraints:
             rate = overall.constraints[each.name]
             if isinstance(each, Limit):

@@ -68,7 +68,8 @@ def _measures(answer: MonitorAnswer) -> Iterator[_OverTime]:
         f"{capital(voice.noun)} a case",
         f"The prediction needs no outcomes. A band around the real {voice.noun} is each period's 95% interval.",
         in_unit("Per case", findings.policy.costs),
-        {"Real": money("cost_per_case"), "Predicted": money("expected_cost_per_case")},
+        {"Real": money("cost_per_case"), "Predicted": money("expected_cost_per_case")}
+        | ({"Rule alone": money("policy_cost_per_case")} if findings.overall.differing_cases else {}),
         {"Promised": float(voice.signed(promise.cost_per_case))},
         (*COSTS, "decisions", "expected-cost"),
         interval=(money("low"), money("high")),
@@ -81,7 +82,7 @@ def _measures(answer: MonitorAnswer) -> Iterator[_OverTime]:
         "Cases",
         {"Real": if_mature("positives"), "Predicted": if_mature("expected_positives")},
         {},
-        ("positives",),
+        ("positives", "outcomes"),
         needs_outcomes=True,
     )
     yield _OverTime(
@@ -155,7 +156,7 @@ def _drawing(answer: MonitorAnswer, shown: _OverTime) -> Callable[[Axes], None]:
             for x in alarms
             if shown.subject in (None, x.subject)
         ]
-        entries += [(bar, "Alarm") for bar in bars[:1]]
+        entries += [(bar, "Periods in alarm") for bar in bars[:1]]
         ticks = places[:: -(-len(places) // _MOST_TICKS)]
         ax.set_xticks(ticks, [labels[place] for place in ticks], **LITERAL)
         ax.set_xlim(-0.5, len(periods) - 0.5)

@@ -62,6 +62,7 @@ def further(answer: MonitorAnswer) -> Columns:
     """Return the columns that only the page has: the interval, the ranking, the constraints and the real decisions."""
     columns: Columns = {
         f"Likely {answer.voice.noun} (95%)": lambda row: answer.voice.interval(row.low, row.high),
+        f"{capital(answer.voice.noun)} of the rule alone": lambda row: _money(answer, row.policy_cost_per_case),
         "AUC": lambda row: _decimals(row.auc, 3),
         "Gini": lambda row: _decimals(row.gini, 3),
         "KS": lambda row: _decimals(row.ks, 3),

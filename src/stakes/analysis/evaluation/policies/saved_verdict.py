@@ -121,6 +121,8 @@ class SavedVerdict:
         """Return whether the evaluation recommends another policy for a reason that is established."""
         evaluation = self.evaluation
         leader = evaluation.scoring.position(evaluation.recommended_name)
+        if evaluation.scoring.candidates[leader].final.rule.is_already_made:
+            return False  # People's own decisions are no rule to tune.
         if leader == self.position or self.position not in evaluation.eligibility.eligible:
             return leader != self.position
         return evaluation.is_lead_established(leader, self.position, evaluation.shortlist.policies)
