@@ -28,6 +28,8 @@ def evaluate(
     *,
     actual: str | None = None,
     positive: Label | None = None,
+    events: str | None = None,
+    event_rate: str | None = None,
     score: Names | None = None,
     lower_is_positive: Names | None = None,
     probabilities: Names | None = None,

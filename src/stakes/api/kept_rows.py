@@ -35,6 +35,13 @@ class Load:
 
     def read_into(self, store: Store, *, hashed: bool = False) -> Cases:
         """Read and check the cases, keeping their columns in `store`. With `hashed`, also hash the files."""
+        if is_spark(self.source) and self.layout.events:
+            from stakes.io.spark.summary_table import collected
+
+            selection = replace(self.selection, outcomes=collected(self.selection.outcomes))
+            return replace(
+                self, source=collected(self.source), test=collected(self.test), selection=selection
+            ).read_into(store)
         if is_spark(self.source):
             from stakes.io.spark.preparing import load_prepared_cases
 
@@ -137,8 +144,8 @@ class KeptRows:
     def _holds_every_row(self) -> bool:
         """Return whether the table is sure to hold every row that was read. Rows of weight zero are not kept."""
         layout = self._load.layout
-        if layout.frequency is not None and layout.cross_validate:
-            return False  # Rows were shared among the folds, so their number does not tell.
+        if layout.events or (layout.frequency is not None and layout.cross_validate):
+            return False  # Rows were shared among the outcomes or the folds, so their number does not tell.
         parts = self._cases.sources[: 1 if self._load.test is None else 2]
         return self._cases.table.rows == sum(source.rows or 0 for source in parts)
 

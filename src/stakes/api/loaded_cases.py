@@ -1,6 +1,7 @@
 """`LoadedCases` loads cases once and answers many questions about them. `stakes.evaluate` asks it one."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
@@ -9,6 +10,7 @@ from stakes.analysis.evaluation.preparation import match_outcomes
 from stakes.analysis.problem.problem import Problem
 from stakes.api.kept_rows import KeptRows, Load
 from stakes.api.options.evaluation import EvaluateOptions
+from stakes.api.planning.bands import advice_on_grades, map_of_ranges
 from stakes.api.planning.conflicts import refuse_conflicts
 from stakes.api.planning.layout import layout_of
 from stakes.api.planning.maps import require_sound_maps
@@ -32,12 +34,13 @@ from stakes.backends.progress import Listener, reporting_to
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, quoted
-from stakes.core.label_maps import parse_maps
+from stakes.core.label_maps import map_of, parse_maps
 from stakes.core.labels import column_key
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Findings
 from stakes.io.cases.layout import Layout, Selection
 from stakes.io.cases.predicted import Predicted
+from stakes.io.reading.notation import NotANumber
 from stakes.io.writing.outputs import check_outputs, inputs_of
 from stakes.render.details import check_names
 
@@ -92,7 +95,7 @@ class LoadedCases:
             problem = self._problem(plan, selection)
             splits_batches = self._splits_batches(plan, selection, problem)
             evaluation = Evaluation(problem, request_of(plan, problem, splits_batches=splits_batches))
-            findings = replace(evaluation.findings(), actual=plan.actual)
+            findings = replace(evaluation.findings(), actual=None if plan.has_events else plan.actual)
             specs = evaluation.specs(plan.actual, evaluation.deployable, with_profiles=self._may_save)
         refusals: dict[str, str] = {}
         if selection.predicted:
@@ -145,16 +148,39 @@ class LoadedCases:
         turned = [selection.predicted.labels, selection.predicted.scores] if selection.predicted else []
         require_sound_maps(parse_maps(plan.options.reading.map), layout, stated_where, turned)
         with suggesting_unobserved(plan):
-            rows = self._rows_for("cases", self._load_request(plan, layout, selection))
+            plan, rows = self._rows_of_cases(plan, layout, selection)
         try:
             audit_scale = 1.0
-            if plan.saved.specs and not unobserved and any(source.dropped for source in rows.cases().sources):
+            if (
+                plan.saved.specs
+                and not (unobserved or layout.events)
+                and any(source.dropped for source in rows.cases().sources)
+            ):
                 audit_scale = self._require_even_outcomes(plan, layout, selection)
             cases = unobserved.with_notes(rows.cases()) if unobserved else rows.cases()
             require_two_outcomes(plan, cases.labels["actual"])
             return problem_of(plan, costs, cases, layout, selection.predicted, unobserved, audit_scale)
         finally:
             rows.release_readers()
+
+    def _rows_of_cases(self, plan: Plan, layout: Layout, selection: Selection) -> tuple[Plan, KeptRows]:
+        """Load or reuse the cases. Return them with the plan, which gains a map for each score that names ranges."""
+        try:
+            return plan, self._rows_for("cases", self._load_request(plan, layout, selection))
+        except NotANumber as error:
+            columns = (x for x in plan.options.contenders.single_scores if not map_of(x, plan.reading.map))
+            labels = {column: self._labels_of_score(plan, column, selection) for column in columns}
+            if not (maps := list(filter(None, (map_of_ranges(plan, *each) for each in labels.items())))):
+                raise StakesError(error.template + advice_on_grades(labels)) from None
+        plan = replace(plan, reading=plan.reading.with_maps(maps))
+        return plan, self._rows_for("cases", self._load_request(plan, layout, selection))
+
+    def _labels_of_score(self, plan: Plan, column: str, selection: Selection) -> Sequence[str]:
+        """Return the distinct labels of a score's column. There are none if they are many, or cannot be read."""
+        load = self._load_request(plan, Layout(None, {}, labelled=column), replace(selection, is_partial=True))
+        with suppress(StakesError), Store() as scratch:
+            return () if load.piped_inputs else load.read_into(scratch).labels["labelled"]
+        return ()
 
     def _require_even_outcomes(self, plan: Plan, layout: Layout, selection: Selection) -> float:
         """Read the cases again with those that lack an outcome, and raise if a saved policy's action is why they do.

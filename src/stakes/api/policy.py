@@ -17,6 +17,7 @@ from stakes.core.column_kinds import ColumnKind
 from stakes.core.describe import describe
 from stakes.core.docstrings import with_inherited_attributes
 from stakes.core.policy import DECISION, PolicySpec
+from stakes.core.rules import Bands
 from stakes.core.words import counted
 from stakes.io.reading.options import ReadOptions
 from stakes.io.writing.atomic import replacing
@@ -79,7 +80,11 @@ class Policy(Shown, PolicySpec):
     @property
     def description(self) -> str:
         """The rule in words."""
-        return describe(self.decider, self.constraints, self.costs)
+        rule = self.decider.rule
+        by_bands = (
+            rule.words_by_band(self.costs.actions, self.bands) if self.bands and isinstance(rule, Bands) else None
+        )
+        return describe(self.decider, self.constraints, self.costs, by_bands)
 
     @property
     def threshold(self) -> float | None:

@@ -36,7 +36,11 @@ class _Missing(NamedTuple):
     meaning: str
 
 
-_ACTUAL = _Missing("--actual", "OUTCOME_COLUMN", "the column of what really happened")
+_ACTUAL = _Missing(
+    "--actual",
+    "OUTCOME_COLUMN",
+    "the column of what really happened; for a table of bands, give --events and --frequency instead",
+)
 _POSITIVE = _Missing("--positive", "POSITIVE_LABEL", "the outcome to catch; not needed for 0/1, true/false or yes/no")
 _SCORE = _Missing(
     "--score",
@@ -61,7 +65,8 @@ def require_essentials(cases: str, options: Mapping[str, Any]) -> None:
 
     looks = {path: _look_at(path, options, is_cases=path == cases) for path in (cases, options["outcomes"]) if path}
     outcome, faults = _outcome_among(list(looks.values()), options["actual"])
-    if options["positive"] is None and not options["policy"] and (positive := _positive_for(outcome)):
+    is_named = any(options[name] for name in ("positive", "policy", "events", "event_rate"))
+    if not is_named and (positive := _positive_for(outcome)):
         missing.insert(int(_ACTUAL in missing), positive)
     blocks: list[Block] = [
         f"Error: evaluate still needs {series(each.option for each in missing)}.",
@@ -80,7 +85,8 @@ def _missing(options: Mapping[str, Any]) -> Iterator[_Missing]:
     """Yield a description of each of --actual, --score, --fp and --fn that `stakes evaluate` needs but lacks."""
     declared = EvaluateOptions.from_known_keywords(given(options))
     contenders = declared.contenders
-    if declared.outcome.actual is None and not contenders.policy:
+    outcome = declared.outcome
+    if (outcome.actual or outcome.events or outcome.event_rate) is None and not contenders.policy:
         yield _ACTUAL
     if not (contenders.has_scores or contenders.decision or contenders.policy):
         yield _SCORE

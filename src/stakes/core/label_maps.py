@@ -2,9 +2,11 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 from stakes.core import limits
 from stakes.core.arguments import Arg
@@ -13,12 +15,20 @@ from stakes.core.labels import MISSING, column_key, label_key
 from stakes.core.numbers import exact
 
 EVERY_OTHER = "*"
+_MOST_WIDTHS_AWAY = 3
 _EXAMPLE = "'grade: low=1, medium=2, high=3'"
 _QUOTED = r"""\s*(?:"[^"]*"|'[^']*')\s*"""
 _COLUMN = re.compile(rf"({_QUOTED}|[^:]+):")
 # An unquoted label may hold an equals sign, as ">=700" does.
 _PAIR = re.compile(rf"({_QUOTED}|[^,]*)=({_QUOTED}|[^,=]*)(?:,|\Z)")
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
+
+
+class Steps(NamedTuple):
+    """A number from `cuts[i - 1]` to under `cuts[i]` is read as `values[i]`."""
+
+    cuts: tuple[float, ...]
+    values: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -29,13 +39,15 @@ class LabelMap:
         column: The name of the column.
         pairs: Each label, with what it is read as.
         otherwise: What every other label is read as. If it is None, any other is an error.
-        keeps_numbers: Whether a number is read as it stands, as a raw score is where the labels name ranges of it.
+        edges: Set if the labels name ranges of a score. Each is then read as its "low" or its "high" edge.
+        takes_raw_scores: Whether a number is read too, as the edge of the range that it lies in.
     """
 
     column: str
     pairs: tuple[tuple[str, str], ...]
     otherwise: str | None = None
-    keeps_numbers: bool = False
+    edges: Literal["low", "high"] | None = None
+    takes_raw_scores: bool = False
 
     def __post_init__(self) -> None:
         """Raise if there are too many labels, if one is given twice, or if one is read as nothing."""
@@ -71,8 +83,6 @@ class LabelMap:
 
     def read(self, text: str) -> str | None:
         """Return what a cell is read as, or None if it is missing or the map lacks its label."""
-        if self.keeps_numbers and not self.names(text) and _PLAIN_NUMBER.fullmatch(text.strip()):
-            return text.strip()
         return None if self.is_gap(text) else self._by_key.get(label_key(text), self.otherwise)
 
     @cached_property
@@ -82,15 +92,35 @@ class LabelMap:
         return {value: float(exact(value, where)) for value in self.values}
 
     def number(self, text: str) -> float:
-        """Return the number that a cell is read as, or NaN where `read` gives None."""
-        numbers = self.numbers
-        return math.nan if (value := self.read(text)) is None else numbers[value] if value in numbers else float(value)
+        """Return the number that a cell is read as, or NaN if it is missing or unknown."""
+        if (value := self.read(text)) is not None:
+            return self.numbers[value]
+        if (steps := self.steps) and _PLAIN_NUMBER.fullmatch(text.strip()):
+            return steps.values[bisect_right(steps.cuts, float(text))]
+        return math.nan
+
+    @cached_property
+    def steps(self) -> Steps | None:
+        """What a raw score is read as, or None if the map takes none.
+
+        One that lies very far from the ranges is on another scale, or is a code, and is read as NaN.
+        """
+        if not self.takes_raw_scores:
+            return None
+        edges = sorted(self.numbers.values())
+        margin = _MOST_WIDTHS_AWAY * (edges[-1] - edges[0])
+        cuts = edges[1:] if self.edges == "low" else [math.nextafter(edge, math.inf) for edge in edges[:-1]]
+        return Steps((edges[0] - margin, *cuts, edges[-1] + margin), (math.nan, *edges, math.nan))
 
     def lacking(self, subject: str, cell: str) -> StakesError:
         """Return the error for a label that the map lacks. `subject` names the column, and `cell` quotes the label."""
         known = listing([label for label, _ in self.pairs], 12)
-        if self.keeps_numbers:
-            return StakesError(f"{subject} has {cell}, which is neither a number nor one of the bands {known}.")
+        if self.edges:
+            return StakesError(
+                f"{subject} has {cell}, which is not one of the bands {known}"
+                f"{', nor a score on their scale' if self.steps else ''}. Give such cases a number with "
+                f"{Arg.MAP}, or decide them with {Arg.FORCE}."
+            )
         return StakesError(
             f"{subject} has {cell}, which its map lacks. The map has {known}. Give {Arg.MAP} with that label too, or "
             "with *=VALUE for every other."

@@ -14,6 +14,7 @@ from stakes.core.errors import StakesError
 from stakes.core.expression import Expression, names
 from stakes.core.label_maps import LabelMap
 from stakes.core.labels import column_and_period
+from stakes.core.named_bands import NamedBands
 from stakes.core.profile import Profile
 from stakes.core.rules import Score, SegmentBands
 from stakes.core.truth import ByLabel
@@ -90,6 +91,7 @@ class PolicySpec:
         score_ranges: For each column of scores, the lowest and the highest score that the policy was made on. Besides
             the model's own, it has any other evaluated score that a knock-out ranks by.
         maps: The maps through which the policy's columns are read, each with its `column`, `pairs` and `otherwise`.
+        bands: The `values` and `names` of the score's bands, if it was known only by those. Otherwise None.
     """
 
     name: str
@@ -109,6 +111,7 @@ class PolicySpec:
     column_kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
     score_ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     maps: tuple[LabelMap, ...] = ()
+    bands: NamedBands | None = None
 
     @cached_property
     def batch_limits(self) -> Constraints:

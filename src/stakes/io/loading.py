@@ -5,14 +5,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from threading import Thread
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.backends.numpy.store import Store
 from stakes.backends.progress import READING, progress
-from stakes.core import terms
+from stakes.core import limits, terms
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import find_label, label_key, name_key
 from stakes.core.results import Source
@@ -22,19 +23,17 @@ from stakes.io.cases.folds import BATCH_ROWS, Dealer, Fields
 from stakes.io.cases.layout import ACTUAL, PART, SPLIT, TEST, TRAIN, Cases, Check, Layout, Selection, may_be_stacked
 from stakes.io.cases.predicted import Predicted, ScoreRange
 from stakes.io.cases.split import DateSplit
+from stakes.io.cases.summary_table import Events, Positives
 from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.reader import Batch
 from stakes.io.reading.table import as_text
 from stakes.io.reading.values.codes import narrowed
+from stakes.io.reading.values.numbers import NumberColumn
 from stakes.io.reading.zones import as_local_text
-from stakes.io.rows.opening import open_parts
-from stakes.io.rows.reader import RowReader
+from stakes.io.rows.opening import Part, open_parts
 from stakes.io.rows.second_look import count_lookalikes, find_repeats
 from stakes.io.rows.unscored import allow_gaps, excuse_scores
-
-if TYPE_CHECKING:
-    from stakes.io.rows.joining import Joined
 
 # By kind of column, the function whose result is equal for two spellings of one label.
 LABEL_KEY_BY_KIND = {"label": label_key, "group": name_key, "id": str}
@@ -80,12 +79,16 @@ def load_cases(
     labels: dict[str, list[str]] = {}
     sizes = []
     score_ranges: list[ScoreRange] = []
+    summaries: list[Positives] = []
     for number, part in enumerate(parts):
-        loader = _Loader(store, part.rows, layout, labels, number, predicted)
+        loader = _Loader(store, part, layout, labels, number, predicted)
         part.rows.run(partial(loader.load, store.mark()))
         labels = loader.labels
         score_ranges += loader.score_ranges
+        summaries += loader.summaries
         sizes.append((loader.rows, part.dropped))
+    if layout.events:
+        labels["actual"] = list(layout.events.outcomes)
     if layout.split is not None:
         layout.split.require_both_sides(labels["split"])
     if predicted:
@@ -103,7 +106,7 @@ def load_cases(
     repeats = None
     if may_be_stacked(layout, selection, rows, len(headers)):
         repeats = [each for part in parts for each in find_repeats(part)]
-    lookalikes = partial(count_lookalikes, parts, layout)
+    lookalikes = None if layout.events else partial(count_lookalikes, parts, layout)
     return Cases(
         store,
         labels,
@@ -116,6 +119,8 @@ def load_cases(
         decisions=layout.decisions,
         where_notes=[note for part in parts for note in part.where_notes],
         maps=options.map,
+        caveats=[caveat for each in summaries for caveat in each.caveats],
+        rounding_effect=max((each.design_effect for each in summaries), default=1.0),
     )
 
 
@@ -161,18 +166,19 @@ class _Loader:
     def __init__(
         self,
         store: Store,
-        reader: "RowReader | Joined",
+        source: Part,
         layout: Layout,
         earlier: dict[str, list[str]],
         part: int,
         predicted: Predicted | None,
     ) -> None:
-        """Prepare to store the rows of `reader`. Nothing is read until `load`.
+        """Prepare to store the rows of `source`. Nothing is read until `load`.
 
         `part` is 0 for the main source and 1 for the test rows. `earlier` has the labels of the source before this one,
         by column, which keep their codes.
         """
-        self.store, self.reader, self.layout, self.earlier, self.part = store, reader, layout, earlier, part
+        self.store, self.reader, self.layout, self.earlier, self.part = store, source.rows, layout, earlier, part
+        self._file = source.file
         self.coded, self.predicted = layout.coded(), predicted
 
     def load(self, mark: int, batches: Iterator[Batch]) -> None:
@@ -183,6 +189,7 @@ class _Loader:
         # The reader starts again if it has to change its mind about how a column writes numbers.
         self.store.rewind(mark)
         self.rows, self.score_ranges = 0, list[ScoreRange]()
+        self.summaries: list[Positives] = []
         self.labels = {name: list(self.earlier.get(name, ())) for name in self.coded}
         self.codes = {
             name: {LABEL_KEY_BY_KIND[self.coded[name].kind](label): code for code, label in enumerate(labels)}
@@ -244,10 +251,29 @@ class _Loader:
                 del fields[field(SPLIT)]
         elif not self.layout.cross_validate:
             fields[field(PART)] = self.part
+        if self.layout.events:
+            fields = self._by_outcome(self.layout.events, fields, batch)
         for size in (self.layout.weight, self.layout.frequency):
             if size is not None and not (counted := fields[field(terms.column(size))] > 0).all():
                 fields = {name: values[counted] if np.ndim(values) else values for name, values in fields.items()}
         return fields
+
+    def _by_outcome(self, events: Events, fields: Fields, batch: Batch) -> Fields:
+        """Return a summary table's rows twice: with the frequency of their negatives, and then of their positives."""
+        if self.rows > limits.SUMMARY_ROWS:
+            raise StakesError(
+                f"{self.reader.name} has more than {limits.SUMMARY_ROWS:,} rows, which is the limit with "
+                f"{events.option}. Give each outcome a row of its own, with {Arg.ACTUAL} and {Arg.FREQUENCY}."
+            )
+        key, frequency = (field(terms.column(name)) for name in (events.column, events.frequency))
+        column, cases = self._file.columns.get(key), fields[frequency]
+        has_signs = isinstance(column, NumberColumn) and "percent" in column.style.scale.proofs
+        self.summaries.append(
+            found := events.positives(fields[key], cases, batch, self.reader.name, has_signs=has_signs)
+        )
+        twice = {name: np.tile(values, 2) if np.ndim(values) else values for name, values in fields.items()}
+        outcomes = np.repeat(np.array([0, 1], np.uint8), batch.rows)
+        return twice | {field(ACTUAL): outcomes, frequency: np.concatenate([cases - found.counts, found.counts])}
 
     def _add_positive_probability(self, predicted: Predicted, fields: Fields, rows: int) -> None:
         """Add to `fields` the probability of the positive class, from that of whichever class was predicted.

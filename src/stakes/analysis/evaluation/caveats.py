@@ -215,6 +215,7 @@ def _input_caveats(problem: Problem) -> Iterator[Caveat]:
             yield Caveat("dropped-rows", message)
     for note in problem.cases.notes:
         yield Caveat("input", note)
+    yield from problem.cases.caveats
     if isinstance(split := problem.cases.split, MarkedSplit) and len(marks := problem.cases.labels["split"]) > 2:
         [train] = (marks[code] for code in split.tuning_codes(marks))
         others = [mark for mark in marks if mark != train]

@@ -6,6 +6,8 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from stakes.analysis.constraints.bundles import Bundles, bundled_columns, tally_bundles
 from stakes.analysis.constraints.prices import Prices
 from stakes.analysis.costing.bayes_rule import probability_bands
@@ -69,6 +71,8 @@ class ScoredModel:
         stated = [self.score.turned(threshold) for threshold in self.thresholds]
         usual = [0.5] if self.are_probabilities else []
         calibrated = calibrated_bands(self.problem, self.calibration.of(self.problem.splits.tuning), self.grid)
+        if self.problem.bands_of(self.scores):  # Every band has a row in the table of cutoffs.
+            return []
         return [*stated, *usual, *(cut for bands in (self.bayes_bands, calibrated) if bands for cut in bands.cuts)]
 
     @cached_property
@@ -157,7 +161,20 @@ class ScoredModel:
 
     def cut_at(self, cut: float) -> Bands:
         """Return the rule with a single threshold at `cut`, on the score turned so that higher means positive."""
-        return Bands(self.score, (cut,), self.problem.roles.threshold_actions)
+        return self.at_edges(Bands(self.score, (cut,), self.problem.roles.threshold_actions))
+
+    def at_edges(self, rule: Bands) -> Bands:
+        """Return the rule with each cut moved to the edge of a band, if the score's labels name ranges.
+
+        Every band is decided as before, and so is every raw score in it.
+        """
+        bands = self.problem.bands_of(self.scores)
+        if bands is None or not self.problem.are_ranges(bands.column):
+            return rule
+        edges = np.sort([self.score.turned(value) for value in bands.values])
+        actions = np.array(rule.actions)[np.searchsorted(rule.cuts, edges, side="right")]
+        starts = np.flatnonzero(np.diff(actions)) + 1
+        return Bands(self.score, tuple(edges[starts].tolist()), tuple(actions[np.append(0, starts)].tolist()))
 
     def on(self, problem: Problem) -> "ScoredModel":
         """Return this model for another problem with the same cases, sharing its calibration and other cached work."""

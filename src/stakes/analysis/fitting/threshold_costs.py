@@ -191,8 +191,10 @@ class ThresholdCosts(ThresholdCounts):
     def round_cuts(self) -> list[float]:
         """Return the round thresholds, such as 0.05 and 0.10, that the table of cutoffs lists. They are cached.
 
-        They come from the coarse bins, so that splitting does not move them.
+        They come from the coarse bins, so that splitting does not move them. A score in bands has one for each band.
         """
+        if bands := self.problem.bands_of([self.score]):
+            return sorted(map(self.score.turned, bands.values))
         if (judged := self.problem.splits.judged) not in self.known_round_cuts:
             # Under a capacity, thresholds among cases that would get no place all give the same.
             weights = replace(self, histogram=self.coarse).deciding_weights(judged)

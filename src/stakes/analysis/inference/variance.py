@@ -74,6 +74,7 @@ class Uncertainty:
             if spread.variance:
                 disagreement = sum(self._disagreement(each) for each in self._refitted if each in (policy, other))
                 allowance = 1 + min(_MOST_FOR_FOLDS, _PER_DISAGREEMENT * disagreement / spread.variance)
+                allowance *= self.moments.problem.cases.rounding_effect
                 spread = replace(spread, variance=spread.variance * allowance, third=spread.third * allowance)
             self._spreads[policy, other] = spread
         return self._spreads[policy, other]

@@ -23,7 +23,9 @@ from stakes.core.costs import CostTable, Sides
 from stakes.core.decider import Decider
 from stakes.core.expression import Expression
 from stakes.core.knock_outs import NONE, KnockOuts
+from stakes.core.label_maps import map_of
 from stakes.core.labels import column_key
+from stakes.core.named_bands import NamedBands, bands_of
 from stakes.core.rules import Score
 from stakes.core.terms import Term
 from stakes.io.cases.layout import GROUP, PART, Cases, lacks_score
@@ -70,6 +72,15 @@ class Problem:
     tune_by: str | None = None
     unseen: UnseenCases | None = None
     whole: "Problem | None" = None
+    bands: Sequence[NamedBands] = ()
+
+    def bands_of(self, scores: Sequence[Score]) -> NamedBands | None:
+        """Return the bands of a model's one score, or None unless it is known only by those."""
+        return bands_of(scores[0].column, self.bands) if len(scores) == 1 else None
+
+    def are_ranges(self, column: str) -> bool:
+        """Return whether a column's labels named ranges, so that its numbers are only the edges of those."""
+        return bool((labels := map_of(column, self.cases.maps)) and labels.edges)
 
     @property
     def table(self) -> Table:
@@ -261,7 +272,9 @@ class Problem:
         Unlike in `totals`, the ranges make no allowance for knock-outs.
         """
         scores = (score.column for model in self.models for score in model.scores)
-        return tally_totals(self.table, self.per_case, list(dict.fromkeys([*scores, *self.costs.columns])), self.where)
+        columns = list(dict.fromkeys([*scores, *self.costs.columns]))
+        totals = tally_totals(self.table, self.per_case, columns, self.where)
+        return replace(totals, edges=frozenset(filter(self.are_ranges, columns)))
 
     def lacks_scores(self, scores: Sequence[Score]) -> Term:
         """Return the term for whether a case has no usable score, and so must be knocked out.

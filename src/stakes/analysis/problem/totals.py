@@ -26,6 +26,7 @@ class Totals:
     lows: Mapping[str, Array]  # by column, (parts, outcomes): its least value
     highs: Mapping[str, Array]
     has_negative_terms: bool  # whether b is below zero anywhere
+    edges: frozenset[str] = frozenset()  # the columns whose numbers are only the edges of ranges
 
     def counts(self, parts: Parts) -> Array:
         """Return the number of cases of each outcome in these parts."""
@@ -40,9 +41,12 @@ class Totals:
         return float(self.highs[column].max()) if column in self.highs else -np.inf
 
     def are_probabilities(self, scores: Iterable[Score]) -> bool:
-        """Return whether all these scores lie from 0 to 1, with higher meaning positive."""
+        """Return whether all these scores lie from 0 to 1, with higher meaning positive, and none is an edge."""
         return all(
-            not score.lower_is_positive and self.lows[score.column].min() >= 0 and self.highs[score.column].max() <= 1
+            not score.lower_is_positive
+            and score.column not in self.edges
+            and self.lows[score.column].min() >= 0
+            and self.highs[score.column].max() <= 1
             for score in scores
         )
 

@@ -36,6 +36,14 @@ class Outcome(Group):
         "The outcome that scores point to. Optional for 0/1, true/false, yes/no.",
         page=OnPage("Positive outcome"),
     )
+    events: str | None = option(
+        "COL",
+        f"In place of {Arg.ACTUAL}, for a table of bands: how many of a row's {Arg.FREQUENCY} cases are positive.",
+        page=OnPage("Positives in each row"),
+    )
+    event_rate: str | None = option(
+        "COL", "Likewise, what share of them is positive: the bad rate.", page=OnPage("Share of positives in each row")
+    )
 
 
 @dataclass(frozen=True)
@@ -119,7 +127,7 @@ class RowChoice(Group):
     )
     on: str | None = option(
         "COL",
-        f"The key that joins {Arg.OUTCOMES} to CASES, or position for row by row.",
+        f"The key that joins {Arg.OUTCOMES} to CASES: A=B if it has two names, or position for row by row.",
         page=OnPage("Join on", PageFold.ROWS, 3, hint="The key that both files hold."),
     )
     where: str | None = option(

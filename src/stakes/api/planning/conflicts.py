@@ -26,6 +26,7 @@ def refuse_conflicts(plan: Plan) -> None:
     row_conflicts = selection_conflicts(plan.options, plan.actual, plan.costs)
     for is_wrong, message in chain(
         _task_conflicts(plan),
+        _summary_conflicts(plan),
         _score_conflicts(plan),
         _column_conflicts(plan),
         _limit_conflicts(plan),
@@ -54,6 +55,26 @@ def _task_conflicts(plan: Plan) -> Conflicts:
         f"Give only one of {Arg.SPLIT}, {Arg.TEST_FROM}, {Arg.TEST} (or {Arg.TEST_SHEET}, {Arg.TEST_RANGE}) and "
         f"{Arg.IN_SAMPLE}: each says which rows judge the rules.",
     )
+
+
+def _summary_conflicts(plan: Plan) -> Conflicts:
+    """Yield (is wrong, message) pairs for a summary table without its cases, or with options that need single cases."""
+    if not plan.has_events:
+        return
+    options, events = plan.options, Arg.EVENT_RATE if plan.options.outcome.events is None else Arg.EVENTS
+    frequency = options.sampling.frequency
+    yield frequency is None, f"With {events}, name the column of each row's cases with {Arg.FREQUENCY}."
+    yield name_key(frequency) == name_key(plan.actual), f"{events} and {Arg.FREQUENCY} name the same column."
+    yield (
+        name_key(plan.actual) in map(name_key, plan.costs.columns),
+        f"The costs read {quoted(plan.actual)}, which is not known when a case is decided.",
+    )
+    for argument, is_used in {
+        Arg.PROBABILITIES: options.contenders.probabilities,
+        Arg.PREDICTED: options.rows.predicted,
+        Arg.UNOBSERVED: plan.unobserved,
+    }.items():
+        yield is_used, f"{argument} needs a row for each outcome, with {Arg.ACTUAL}, so it cannot go with {events}."
 
 
 def _score_conflicts(plan: Plan) -> Conflicts:

@@ -33,6 +33,9 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         Arg.WEIGHT: as_list(sampling.weight),
         Arg.FREQUENCY: as_list(sampling.frequency),
     }
+    if events := plan.events:
+        events.require_separate_rows()
+        asked_by[events.option] = [events.column]
     is_cross_validated = plan.splits.basis == "cross-validated"
     others = [asker for asker, names in asked_by.items() if asker != Arg.FREQUENCY and sampling.frequency in names]
     if others and is_cross_validated:
@@ -64,7 +67,8 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         *(reading for spec in plan.saved.specs for reading in spec.decider.readings),
     ]
     return Layout(
-        actual=plan.actual,
+        actual=None if events else plan.actual,
+        events=events,
         numbers=numbers,
         arrays=costs.arrays,
         decisions=options.contenders.decision,

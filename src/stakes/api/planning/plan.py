@@ -14,13 +14,14 @@ from stakes.core import expression
 from stakes.core.arguments import Arg
 from stakes.core.constraints import NO_CONSTRAINTS, Constraints
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, quoted
+from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.label_maps import parse_maps
-from stakes.core.labels import column_key
+from stakes.core.labels import column_key, label_key, obvious_positive, require_label
 from stakes.core.numbers import exact, positive_number, proportion
 from stakes.io.cases.split import DateSplit, MarkedSplit, Split
+from stakes.io.cases.summary_table import Events
 from stakes.io.reading.options import ReadOptions
 
 
@@ -66,7 +67,7 @@ class Plan:
                 )
         saved = SavedPolicies(options.contenders.policy)
         costs = saved.costs(None if stated_costs is None else require_costs(stated_costs))
-        actual, positive = saved.outcome(options.outcome.actual, options.outcome.positive)
+        actual, positive = saved.outcome(_outcome_column(options), options.outcome.positive)
         saved_limits = NO_CONSTRAINTS if options.constraints.limits else saved.limits()
         floors, volume = options.constraints.floors, options.analysis.volume
         volume = saved.volume if volume is None and saved_limits else volume
@@ -106,6 +107,24 @@ class Plan:
         return self.saved_limits.per or self.options.constraints.per
 
     @property
+    def has_events(self) -> bool:
+        """Whether the cases come as a summary table, in which `actual` gives each row's positives."""
+        return (
+            self.options.outcome.actual is None
+            and (self.options.outcome.events or self.options.outcome.event_rate) is not None
+        )
+
+    @property
+    def events(self) -> Events | None:
+        """How to read each row's positives from a summary table, or None if each row has one outcome."""
+        if not self.has_events:
+            return None
+        frequency, trusted = str(self.options.sampling.frequency), set(map(column_key, self.options.checks.trust))
+        is_trusted = bool(trusted & {column_key(self.actual), column_key(frequency)})
+        is_rate = self.options.outcome.events is None
+        return Events(self.actual, is_rate, frequency, _outcomes_of_events(self.costs, self.positive), is_trusted)
+
+    @property
     def known_after(self) -> list[str]:
         """The cost columns that the options, or a saved policy, say are known only after the outcome."""
         checks, profiles = self.options.checks, (spec.promise.profile for spec in self.saved.specs)
@@ -134,6 +153,30 @@ class Plan:
         """Return, for each template of `probabilities` such as "p_{}", its column for each outcome of these costs."""
         templates = self.options.contenders.probabilities
         return {each: [each.replace("{}", outcome) for outcome in costs.outcomes] for each in templates}
+
+
+def _outcome_column(options: EvaluateOptions) -> str | None:
+    """Return the column of outcomes, or that of a summary table's positives. Raise if two are named."""
+    outcome = options.outcome
+    named = [each for each in (outcome.actual, outcome.events, outcome.event_rate) if each is not None]
+    if len(named) > 1:
+        raise StakesError(f"Give only one of {Arg.ACTUAL}, {Arg.EVENTS} and {Arg.EVENT_RATE}.")
+    return next(iter(named), None)
+
+
+def _outcomes_of_events(costs: CostTable, positive: object) -> tuple[str, str]:
+    """Return the labels of the outcome that a summary table does not count, and of the one that it does."""
+    if costs.has_placeholder_outcomes:
+        return ("0", "1") if positive is None or label_key(positive) == "1" else (f"not {positive}", str(positive))
+    if len(costs.outcomes) != 2:
+        raise StakesError(f"A table of bands has two outcomes, but the costs have {listing(costs.outcomes)}.")
+    if positive is not None:
+        counted: int | None = require_label(positive, costs.outcomes, Arg.POSITIVE, "outcomes")
+    else:
+        counted = obvious_positive(costs.outcomes)
+    if counted is None:
+        raise StakesError(f"Say with {Arg.POSITIVE} which outcome the table counts: {listing(costs.outcomes)}.")
+    return costs.outcomes[1 - counted], costs.outcomes[counted]
 
 
 def _spending(given: object, costs: CostTable) -> dict[str, Expression]:

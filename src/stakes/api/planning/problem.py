@@ -18,6 +18,7 @@ from stakes.analysis.evaluation.preparation import (
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.api.arguments import as_list
+from stakes.api.planning.bands import score_bands
 from stakes.api.planning.constraints import constraints_of
 from stakes.api.planning.plan import Plan
 from stakes.api.planning.unobserved import Unobserved
@@ -81,6 +82,7 @@ def problem_of(
         seed=options.analysis.seed,
         knock_outs=plan.knock_outs,
         tune_by=options.fitting.tune_by,
+        bands=tuple(score_bands(plan, cases)),
     )
     require_amounts(problem, layout.pending)
     if predicted is None and cases.lookalikes:
@@ -149,6 +151,7 @@ def _refuse_idle_trust(plan: Plan, cases: Cases, layout: Layout) -> None:
     contenders, is_held_out = plan.options.contenders, plan.splits.basis == "held-out"
     doubtable = [*contenders.single_scores, *plan.saved.columns, *contenders.decision, *plan.costs.columns]
     doubtable += [*as_list(plan.per), *([plan.actual] if plan.saved.specs or is_held_out else [])]
+    doubtable += [plan.actual, str(plan.options.sampling.frequency)] if plan.has_events else []
     doubtable += [each.column for each in _repeats_in_unused_columns(cases, layout)]
     if (
         cases.repeats is None

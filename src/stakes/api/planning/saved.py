@@ -73,7 +73,10 @@ class SavedPolicies:
         Raise if the labels disagree.
         """
         if actual is None and not self.specs:
-            raise StakesError(f"Name the column of actual outcomes with {Arg.ACTUAL}.")
+            raise StakesError(
+                f"Name the column of actual outcomes with {Arg.ACTUAL} or, in a table of bands, that of positives "
+                f"with {Arg.EVENTS}."
+            )
         for label, spec in self.labelled:
             own = None if spec.positive is None else spec.costs.outcomes[spec.positive]
             if positive is None:

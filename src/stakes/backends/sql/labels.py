@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from stakes.backends.sql.dialect import Dialect
-from stakes.backends.sql.nodes import Node, among, any_of, case, is_null, negation, text
+from stakes.backends.sql.nodes import Node, all_of, among, any_of, case, is_null, negation, text
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.label_maps import LabelMap, map_of
@@ -51,10 +51,19 @@ def mapped_number(column: str, dialect: Dialect) -> Node | None:
 
     Return None if the column is not read through a map.
     """
-    labels = map_of(column, dialect.maps)
-    if labels is None or (labels.keeps_numbers and dialect.kind(column) == "number"):
+    if (labels := map_of(column, dialect.maps)) is None:
         return None
-    return _by_map(column, labels, labels.numbers, dialect)
+    if labels.steps is None:
+        return _by_map(column, labels, labels.numbers, dialect)
+    (low, *_, high), edges = labels.steps.cuts, labels.steps.values[1:-1]
+    test, last = (exp.GTE, edges[0]) if labels.edges == "low" else (exp.LTE, edges[-1])
+    branches = [
+        (test(this=dialect.number(column), expression=dialect.double(edge)), dialect.typed_double(edge))
+        for edge in (edges[:0:-1] if labels.edges == "low" else edges[:-1])
+    ]
+    raw = case([(all_of(dialect.is_usable(column, (low, high))), case(branches, dialect.typed_double(last)))])
+    by_label = {label: labels.numbers[value] for label, value in labels.pairs}
+    return raw if dialect.kind(column) == "number" else _looked_up(column, by_label, raw, dialect)
 
 
 def mapped_group(column: str, dialect: Dialect, *, takes_gaps: bool = False) -> Node | None:
@@ -85,7 +94,7 @@ def _by_map(column: str, labels: LabelMap, numbers: Mapping[str, float], dialect
     if labels.names("") and for_gap is not None:
         is_blank = gap_in_text(column, {""}, dialect)[1] if dialect.kind(column) == "text" else is_null_row.copy()
         otherwise = case([(is_blank, dialect.typed_double(for_gap))], otherwise)
-    node = _looked_up(column, values, dialect.number(column) if labels.keeps_numbers else otherwise, dialect)
+    node = _looked_up(column, values, otherwise, dialect)
     return exp.Null() if node is None else node
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from stakes.core.named_bands import NamedBands
 from stakes.core.numbers import Number
 from stakes.core.terms import Term
 
@@ -86,6 +87,8 @@ class Instructions:
         quotas: For a rule without a score, the greatest share of cases to which it gives each of these actions.
         by: The name of the column of segments. None unless `cuts` differ by segment.
         has_more_segments: Whether the rule has thresholds for more segments than `cuts` lists. `cuts` has the largest.
+        bands: The bands of the score, if it is known only by those.
+        fits_raw_scores: Whether those bands' labels give the edges at which the rule cuts a raw score.
         decider: The rule with its knock-outs, as it is saved.
         usual_action: A per-case formula for the position of the action that a case gets in an average batch, if no
             knock-out decides it.
@@ -113,6 +116,8 @@ class Instructions:
     quotas: Mapping[str, Number]
     by: str | None
     has_more_segments: bool
+    bands: NamedBands | None = field(metadata={"json": False})
+    fits_raw_scores: bool = field(metadata={"json": False})
     decider: Decider = field(repr=False, compare=False)
     usual_action: Term = field(repr=False, compare=False)
     action_with_room: Term = field(repr=False, compare=False)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from stakes.core import limits, terms
 from stakes.core.float32 import stray_twin
+from stakes.core.named_bands import NamedBands
 from stakes.core.numbers import plain
 from stakes.core.rules.rule import Rule, Score
 from stakes.core.terms import Term
@@ -77,6 +78,16 @@ class Bands(Rule):
         ]
         mildest = actions[self.actions[0]]
         return f"{', else '.join(tests)}, otherwise {mildest}" if tests else f"{mildest} every case"
+
+    def words_by_band(self, actions: Sequence[str], bands: NamedBands) -> str | None:
+        """Return the rule in words that name the score's `bands`, or None if it gives them all one action."""
+        starts = [threshold for threshold, _ in self.reached.steps]
+        tests = [
+            f"{actions[action]} when {self.score.column} is "
+            + bands.named(start, end, lower_is_positive=self.score.lower_is_positive)
+            for (start, action), end in zip(self.reached.steps, [None, *starts], strict=False)
+        ]
+        return f"{', else '.join(tests)}, otherwise {actions[self.actions[0]]}" if tests else None
 
     def saved(self, actions: Sequence[str]) -> dict[str, object]:
         """Return the `rule` section of a policy file: the column, each threshold with its action, and the default."""

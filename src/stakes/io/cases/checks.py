@@ -9,6 +9,8 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import listing, quoted
 from stakes.core.expression import Call, Expression, Name, written
 from stakes.core.knock_outs import KnockOuts
+from stakes.core.label_maps import map_of
+from stakes.core.named_bands import NamedBands
 from stakes.core.numbers import sum_tolerance
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
@@ -85,6 +87,10 @@ def score_checks(spec: PolicySpec, scores: tuple[str, ...]) -> Iterator[Check]:
     scales, are_the_rules = [scale for scale in scales_of(spec) if scale.column in scores], scores == spec.rule_scores
     if not scores:
         return
+    if all(map_of(name, spec.maps) for name in scores) and not _reads_probabilities(spec):
+        return  # A map gives only numbers that were stated.
+    if are_the_rules and spec.bands and not map_of(spec.bands.column, spec.maps):
+        yield _band_check(spec.bands)
     if are_the_rules and _reads_probabilities(spec):
         yield from probability_checks(scores)
         return
@@ -92,6 +98,16 @@ def score_checks(spec: PolicySpec, scores: tuple[str, ...]) -> Iterator[Check]:
         # A threshold only ranks, so a score may stray a little. Percentages or points would be misread.
         yield _within(scores[0], -1, 2, "is far outside 0 to 1, where the scores that made the rule were.")
     yield from (check for scale in scales for check in scale.checks())
+
+
+def _band_check(bands: NamedBands) -> Check:
+    """Return the check that a score is that of one of the bands."""
+    return Check(
+        terms.fold("or", [terms.column(bands.column).equals(value) for value in bands.values]),
+        f"{quoted(bands.column)} is not one of the rule's bands: {listing(bands.names, 12)}. The rule was made on "
+        "a table of bands, so it is no cutoff for raw scores. Give each case its band.",
+        shown=(bands.column,),
+    )
 
 
 def _reads_probabilities(spec: PolicySpec) -> bool:

@@ -11,13 +11,14 @@ from stakes.core.column_kinds import ColumnKind, Recorded
 from stakes.core.conditions import Condition
 from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.label_maps import LabelMap
-from stakes.core.results import Source
+from stakes.core.results import Caveat, Source
 from stakes.core.rules.simple import decision_code
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 from stakes.io.cases.predicted import Lookalike, Predicted
 from stakes.io.cases.repeats import Repeats
 from stakes.io.cases.split import Split
+from stakes.io.cases.summary_table import Events
 from stakes.io.reading.options import QUOTING_HINT, Column, as_recorded, read_by_rules
 
 FOLDS = 5
@@ -76,6 +77,9 @@ class Layout:
     `date` is the column of each case's day. The `pending` columns, which are the outcome's and those that come with
     it, may have gaps. A case then has the label NO_OUTCOME or the number NO_SCORE, even if a file of outcomes lacks it.
     A pending weight is that of an audit, and is 1 for a case that has none.
+
+    With `events`, the source is a summary table, and each of its rows gives one of each outcome. `labelled` is a
+    column whose labels are wanted by themselves.
     """
 
     actual: str | None
@@ -98,6 +102,8 @@ class Layout:
     recorded: Mapping[str, Recorded] = field(default_factory=dict)
     date: Column | None = None
     pending: Sequence[str] = ()
+    events: Events | None = None
+    labelled: str | None = None
 
     def coded(self) -> dict[str, Column]:
         """Return the columns to read as integer codes for their labels, keyed by role: "actual", "split", "cluster" and
@@ -119,6 +125,8 @@ class Layout:
             columns["cluster"] = Column(self.cluster, "id", Arg.CLUSTER, limits.CLUSTERS)
         for position, name in enumerate(self.by):
             columns[segment_code(position).value] = Column(name, "group", Arg.BY, limits.SEGMENTS)
+        if self.labelled is not None:
+            columns["labelled"] = Column(self.labelled, "label", Arg.SCORE, limits.BANDS, may_be_missing=True)
         if self.tune_by is not None:
             columns[TUNED_BY.value] = Column(self.tune_by, "group", Arg.TUNE_BY, limits.SEGMENTS)
         return columns
@@ -178,7 +186,8 @@ class Cases:
 
     Rows of weight or frequency zero are not in the table. `split` is the column that parted them, if one did.
     `decisions` are the columns of past decisions. `where_notes` are those of the `notes` that say how many rows a
-    filter left out. `maps` are those that the columns were read through.
+    filter left out. `maps` are those that the columns were read through. `caveats` are on a summary table's
+    rates, and `rounding_effect` is how many times their rounding multiplies a variance.
 
     `lookalikes(score, top, outcomes)` goes back to the source, for every other column that holds at most two labels.
     `top` is the end of the score's scale. `repeats` is None where the other columns were not looked at for those.
@@ -196,3 +205,5 @@ class Cases:
     decisions: Sequence[str] = ()
     where_notes: Sequence[str] = ()
     maps: Sequence[LabelMap] = ()
+    caveats: Sequence[Caveat] = ()
+    rounding_effect: float = 1.0

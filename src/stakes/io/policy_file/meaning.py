@@ -16,6 +16,7 @@ from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.knock_outs import Code, KnockOut, KnockOuts
 from stakes.core.label_maps import LabelMap
 from stakes.core.labels import find_label, label_key, require_label
+from stakes.core.named_bands import NamedBands
 from stakes.core.numbers import denoised
 from stakes.core.policy import PolicySpec, Promise
 from stakes.core.profile import Profile, ScoreBands
@@ -71,8 +72,10 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
         column_kinds=file.column_kinds,
         score_ranges={column: (low, high) for column, (low, high) in ranges.items()},
         maps=tuple(
-            LabelMap(name, tuple(x.labels.items()), x.otherwise, x.keeps_numbers) for name, x in file.maps.items()
+            LabelMap(name, tuple(x.labels.items()), x.otherwise, x.edges, x.takes_raw_scores)
+            for name, x in file.maps.items()
         ),
+        bands=_read_bands(file, scores),
     )
     require(all(low <= high for low, high in spec.score_ranges.values()), "the range of a score must rise.")
     codes = [code for rule in spec.decider.knock_outs for code in rule.codes]
@@ -83,9 +86,20 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
         f"reads lists {listing(file.reads) or 'nothing'}, but the rule reads {listing(spec.columns) or 'nothing'}.",
     )
     require({*spec.column_kinds} <= {*spec.table_columns}, "column_kinds names a column that the rule does not read.")
+    for each in (x for x in spec.maps if x.takes_raw_scores or x.column in spec.numeric_columns):
+        require(each.numbers and (each.edges or not each.takes_raw_scores), "a map has no labels, or no edges.")
     watched = spec.promise.profile and spec.promise.profile.bands.column
     require(watched in (None, *spec.rule_scores), "promise.profile.score is not a score that the rule reads.")
     return spec
+
+
+def _read_bands(file: schema.PolicyFile, scores: Sequence[rules.Score]) -> NamedBands | None:
+    """Return the bands of the policy's one score, or None if the file lists none."""
+    if not file.bands:
+        return None
+    values = tuple(band.value for band in file.bands)
+    require(len(scores) == 1 and list(values) == sorted({*values}), "bands must rise, and be those of one score.")
+    return NamedBands(scores[0].column, values, tuple(band.name for band in file.bands))
 
 
 def _require_each(given: Collection[str], wanted: Sequence[str], where: str) -> None:

@@ -34,9 +34,17 @@ def policy_text(spec: PolicySpec) -> str:
         "reads": list(spec.columns),
         "column_kinds": {name: spec.column_kinds[name] for name in spec.table_columns if name in spec.column_kinds},
         "maps": {
-            x.column: {"labels": dict(x.pairs), "otherwise": x.otherwise, "keeps_numbers": x.keeps_numbers}
+            x.column: {
+                "labels": dict(x.pairs),
+                "otherwise": x.otherwise,
+                "edges": x.edges,
+                "takes_raw_scores": x.takes_raw_scores,
+            }
             for x in spec.maps
         },
+        "bands": [{"value": value, "name": name} for value, name in zip(bands.values, bands.names, strict=True)]
+        if (bands := spec.bands)
+        else [],
         "knock_outs": [
             {
                 "action": costs.actions[x.action],

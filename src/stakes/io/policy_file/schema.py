@@ -305,7 +305,15 @@ class LabelMap(Part):
 
     labels: Annotated[dict[str, Name], Field(max_length=limits.MAPPED_LABELS)]
     otherwise: Name | None = None
-    keeps_numbers: bool = False
+    edges: Literal["low", "high"] | None = None
+    takes_raw_scores: bool = False
+
+
+class Band(Part):
+    """A band is one of the few values that a score had, with its name."""
+
+    value: Moderate
+    name: str
 
 
 class PolicyFile(Part):
@@ -329,6 +337,7 @@ class PolicyFile(Part):
     reads: list[Name]
     column_kinds: dict[Name, ColumnKind] = {}
     maps: dict[Name, LabelMap] = {}
+    bands: Annotated[list[Band], Field(max_length=limits.MAPPED_LABELS + 1)] = []
     knock_outs: Annotated[list[KnockOut], Field(max_length=limits.KNOCK_OUTS)] = []
     rule: Annotated[
         Always | Thresholds | Likeliest | LeastExpectedCost | Priced | ThresholdsBySegment, Field(discriminator="type")
@@ -365,6 +374,7 @@ class PolicyFile(Part):
             "fixed_cost_volume": (3, self.fixed_cost_volume),
             "column_kinds": (3, self.column_kinds),
             "maps": (3, self.maps),
+            "bands": (3, self.bands),
             "range of a score": (3, any(score.range for score in self.scores) or self.other_score_ranges),
             "profile": (3, self.promise.profile),
             "quotas": (3, self.quotas),

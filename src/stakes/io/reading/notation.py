@@ -32,6 +32,10 @@ DOUBTFUL = "[0-9][.,][0-9]"
 _LONGEST_NUMBER = 400
 
 
+class NotANumber(StakesError):
+    """This error says that a column of numbers holds something else."""
+
+
 class ReadAgain(Exception):
     """This signal restarts the reading, because later rows disprove how earlier ones were read."""
 
@@ -147,7 +151,7 @@ class NumberStyle(Convention):
         """Return the error for a cell that is not a number."""
         under = f" with {Arg.DECIMAL.given(quoted(self.stated))}" if self.stated else ""
         advice = "" if cell.isascii() else f" If a sign there looks wrong, give {Arg.ENCODING}."
-        return StakesError(f"{self.subject} has {cell}, which is not a number{under}.{advice}")
+        return NotANumber(f"{self.subject} has {cell}, which is not a number{under}.{advice}")
 
     def too_large(self, cell: str) -> StakesError:
         """Return the error for a cell whose number is infinite or past the limit."""

@@ -16,6 +16,7 @@ from stakes.io.reading.batches import Batch, join_short_batches
 from stakes.io.reading.formats.opening import open_table
 from stakes.io.reading.headers import position_of
 from stakes.io.reading.layout.tidying import tidy
+from stakes.io.reading.layout.totals import SIZE
 from stakes.io.reading.notation import ReadAgain, require_settled, shared_mark
 from stakes.io.reading.options import DEFAULTS, Column, Dialect, Encoding, ReadOptions
 from stakes.io.reading.source.origin import Origin
@@ -76,7 +77,8 @@ class Reader:
 
     def _kinds_of(self, asked: Mapping[str, Column]) -> dict[int, str]:
         """Return the kind of each position that `columns` read, other than for a condition. A mapped one has labels."""
-        plain = {self.columns[key].position: asked[key].kind for key in self.columns if not asked[key].reading}
+        kinds = {key: SIZE if x.option == Arg.FREQUENCY else x.kind for key, x in asked.items() if not x.reading}
+        plain = {self.columns[key].position: kinds[key] for key in self.columns if key in kinds}
         labelled = {each.source: "label" for each in self.mapped.values()}
         return labelled | {position: kind for position, kind in plain.items() if position not in self.mapped}
 
@@ -198,6 +200,7 @@ class Reader:
             self.progress, chunk = chunk.progress, self._with_mapped_cells(chunk)
             # Remarks and totals can pass for cases, and so can any row if no column is read.
             is_doubtful = chunk.whole is not None and (chunk.last or chunk.may_hold_totals or not self.columns)
+            is_doubtful |= any(chunk.cells[str(position)].has_nulls() for position in self.mapped)
             arrays = {} if is_doubtful or chunk.cells.is_empty() else self._convert_quickly(chunk)
             is_settled = len(arrays) == len(self.columns) and not is_doubtful
             if not is_settled:

@@ -16,12 +16,13 @@ from pyspark.sql import DataFrame, types
 from pyspark.sql import functions as sql
 
 from stakes.core import limits
+from stakes.core.arguments import Arg
 from stakes.core.column_kinds import ColumnKind
 from stakes.core.errors import StakesError, quoted
 from stakes.core.label_maps import LabelMap, map_of
 from stakes.core.labels import MISSING, NO_OUTCOME
 from stakes.io.reading.headers import holds, position_of
-from stakes.io.reading.notation import MISSING_GROUP, ReadAgain
+from stakes.io.reading.notation import MISSING_GROUP, NotANumber, ReadAgain
 from stakes.io.reading.options import Column
 from stakes.io.reading.table import Chunk
 from stakes.io.reading.values import dates
@@ -120,7 +121,10 @@ class Numbers(_SparkColumn):
         elif isinstance(self.type, NUMERIC):
             value = as_double(self.given, self.type)
         else:
-            raise StakesError(f"{self.subject} holds {self.type.simpleString()} values. Cast it to a numeric type.")
+            raise NotANumber(
+                f"{self.subject} holds {self.type.simpleString()} values. Cast it to a numeric type, or read its "
+                f"labels as numbers with {Arg.MAP}."
+            )
         self.value = sql.nanvl(value, sql.lit(None))
         if column.is_pending:
             self.value = sql.coalesce(self.value, sql.lit(column.gap))
@@ -132,6 +136,12 @@ class _MappedNumbers(Numbers):
     def __init__(self, frame: DataFrame, column: Column, source: str, labels: LabelMap, *, is_excusable: bool) -> None:
         """Collect the labels. One that the map lacks is a fault or, if a knock-out may excuse it, a missing value."""
         _SparkColumn.__init__(self, frame, column, source)
+        if (steps := labels.steps) and isinstance(self.type, NUMERIC):
+            score = as_double(self.given, self.type)
+            inside = zip(steps.cuts, steps.cuts[1:], steps.values[1:], strict=False)
+            self.value = sql.coalesce(*(sql.when((score >= low) & (score < high), edge) for low, high, edge in inside))
+            self.faults = []
+            return
         if frame.isStreaming:
             raise StakesError(f"{self.subject} is read as text, which a stream cannot be. Decide in foreachBatch.")
         text, most = sql.coalesce(self.given.cast("string"), sql.lit("")), limits.SPARK_CONDITION_VALUES
@@ -151,14 +161,9 @@ def numbers_in(
     frame: DataFrame, column: Column, source: str, maps: Sequence[LabelMap], *, is_excusable: bool
 ) -> Numbers:
     """Return the reader of a numeric column, through its map if it has one among `maps`."""
-    labels = map_of(column.name, maps)
-    if labels and labels.keeps_numbers and isinstance(_SparkColumn(frame, column, source).type, NUMERIC):
-        labels = None
-    return (
-        _MappedNumbers(frame, column, source, labels, is_excusable=is_excusable)
-        if labels
-        else Numbers(frame, column, source)
-    )
+    if labels := map_of(column.name, maps):
+        return _MappedNumbers(frame, column, source, labels, is_excusable=is_excusable)
+    return Numbers(frame, column, source)
 
 
 def read_through(labels: LabelMap, texts: Sequence[str], subject: str) -> list[str]:

@@ -7,7 +7,7 @@ from stakes.core.constraints import Limit
 from stakes.core.numbers import figure, percent, readable
 from stakes.core.results import CapacityUse, Instructions, Queue
 from stakes.core.words import capital, series
-from stakes.render.answer.bands import CUTS_MOVE_NOTE, average_batch, bands_sentence, lookup_sentence
+from stakes.render.answer.bands import CUTS_MOVE_NOTE, average_batch, bands_remark, bands_sentence, lookup_sentence
 from stakes.render.answer.words import Words
 from stakes.render.sections.policies import stated_limits, targets_noun, tied_with_recommended
 from stakes.render.wording.periods import each_period
@@ -39,6 +39,7 @@ def action_sentences(words: Words) -> list[str]:
     return [
         *knock_outs,
         *rule,
+        *filter(None, [bands_remark(words, how)]),
         *queues,
         *_effect_of_limit(words, how),
         *_quota_sentences(words, how),
@@ -178,7 +179,7 @@ def _effect_of_limit(words: Words, how: Instructions) -> Iterator[str]:
     [usual] = how.cuts
     if not _is_one_threshold_with_limit(how):
         yield CUTS_MOVE_NOTE
-    elif usual.starts:
+    elif usual.starts and not how.bands:
         yield f"{capital(average_batch(words))}, the limit moves the cut to about {readable(f'{usual.starts[0]:.6g}')}."
 
 

@@ -1,6 +1,7 @@
 """This module shows the rule as bands of the score, in which a reader can look a case up."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from stakes.core.numbers import figure, plain, readable
@@ -42,6 +43,20 @@ def bands_sentence(words: Words, how: Instructions, cuts: Cuts) -> str:
     return f"{', '.join([first, *between])}, and {last}"
 
 
+def bands_remark(words: Words, how: Instructions) -> str | None:
+    """Return the sentence on what a rule on bands means for raw scores, or None if there is nothing to say."""
+    if not how.bands or not how.cuts or not any(cuts.starts for cuts in how.cuts):
+        return None
+    if how.fits_raw_scores and len(how.cuts) == 1 and not how.cuts_with_room:
+        return (
+            "On raw scores, that is to "
+            f"{bands_sentence(words, replace(how, bands=None, score='the score'), how.cuts[0])}."
+        )
+    if tuple(map(plain, how.bands.values)) == how.bands.names:
+        return "That is a rule on the table's bands, and no cutoff for raw scores."
+    return None
+
+
 def _score_noun(how: Instructions) -> str:
     """Return the score's column as a noun, such as "risk score"."""
     return str(how.score) if "score" in str(how.score).lower() else f"{how.score} score"
@@ -52,6 +67,9 @@ def _band(how: Instructions, cuts: Cuts, position: int) -> str:
 
     A band includes the score at which it starts, but not that at which the next one does.
     """
+    if how.bands:
+        first, after = (None, *cuts.starts, None)[position : position + 2]
+        return how.bands.named(first, after, lower_is_positive=how.lower_is_positive)
     start, end = (None, *(readable(plain(cut)) for cut in cuts.starts), None)[position : position + 2]
     if start is None:
         return _ANY if end is None else f"over {end}" if how.lower_is_positive else f"under {end}"
@@ -108,7 +126,12 @@ def _one_cut(how: Instructions, listed: Sequence[Cuts]) -> _ActionPair | None:
     That takes rows that are by amount, each with at most one threshold, from mild to strong. Otherwise return None.
     """
     actions = _actions(how, listed)
-    if len(actions) != 2 or not _amounts(listed) or any(list(x.actions) != actions for x in listed if x.starts):
+    if (
+        how.bands
+        or len(actions) != 2
+        or not _amounts(listed)
+        or any(list(x.actions) != actions for x in listed if x.starts)
+    ):
         return None
     return _ActionPair(*actions)
 

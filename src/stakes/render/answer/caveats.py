@@ -14,6 +14,7 @@ _COULD_CHANGE_THE_DECISION = _VOIDING | {
     "dropped-decisions",
     "no-signal",
     "ranking-fell",
+    "rates-fit-no-count",
     "reversed",
     "scores-changed",
     "some-cases-only",

@@ -14,6 +14,7 @@ from jinja2 import FunctionLoader, Template
 from markupsafe import Markup
 
 from stakes.core.arguments import as_option, spelled
+from stakes.core.label_maps import map_of
 from stakes.core.labels import MISSING
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Findings, Instructions
@@ -44,6 +45,8 @@ def try_a_case(findings: Findings, proofs: Mapping[str, str] | None = None) -> M
     """
     spec, how = findings.described_spec, findings.instructions
     if spec is None or how is None or not (fields := fields_of(spec)):
+        return None
+    if spec.bands or any(map_of(column, spec.maps) for column in spec.columns):  # Its boxes take numbers, not labels.
         return None
     document = _rule_data(Words(in_plain_words(findings)), spec, how, fields)
     rule = json.dumps(document | {"notation": number_notation(None, proofs)}, separators=(",", ":"), allow_nan=False)

@@ -16,6 +16,7 @@ from stakes.backends.numpy.evaluator import evaluate
 from stakes.core import terms
 from stakes.core.constraints import Constraint, Constraints, Limit
 from stakes.core.decider import Decider
+from stakes.core.label_maps import map_of
 from stakes.core.numbers import figure
 from stakes.core.results import NO_SCORE, CapacityUse, Cuts, Findings, Instructions, PolicyResult, Queue
 from stakes.core.results.sizes import MOST_SEGMENTS
@@ -65,6 +66,8 @@ def _instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResu
     full = {limit: _level_when_full(limit) for limit in decider.binding(limits)}
     left_over = decider.overflow(limits.unlimited(len(actions))).constant if limits else None
     hiding = problem.unseen.knock_out if problem.unseen else None
+    bands = problem.bands_of(candidate.scores)
+    labels = bands and map_of(bands.column, problem.cases.maps)
     return Instructions(
         score=score.column if score else None,
         lower_is_positive=bool(score and score.lower_is_positive),
@@ -86,6 +89,8 @@ def _instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResu
         quotas={quota.subject: quota.bound for quota in decider.quotas},
         by=next((reading.column for reading in decider.rule.readings), None) if finder else None,
         has_more_segments=finder is not None and len(finder.segments) > MOST_SEGMENTS,
+        bands=bands,
+        fits_raw_scores=bool(labels and labels.takes_raw_scores),
         decider=problem.for_new_cases(decider),
         usual_action=usual,
         action_with_room=with_room,

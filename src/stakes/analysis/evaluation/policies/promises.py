@@ -51,6 +51,7 @@ def policy_spec(
         volume=_stated_volume(problem) if problem.constraints.on_arrival and not problem.constraints.per else None,
         fixed_cost_volume=_cases_ranked_on(scoring) if any(fixed_costs.values()) else None,
         score_ranges=seen.ranges,
+        bands=candidate.saved.bands if candidate.saved else problem.bands_of(candidate.scores),
     )
     kinds = {**(candidate.saved.column_kinds if candidate.saved else {}), **problem.cases.kinds}
     # The maps of the outcome and the costs are kept too, since later cases are judged by those.

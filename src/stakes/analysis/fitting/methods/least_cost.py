@@ -89,6 +89,7 @@ class LeastCostMethod(Method):
         Thresholds are what is printed, and what people can apply by hand.
         """
         bands = _priced_bands(model, rule) if rule.surcharges else self.as_bands(model, rule.probabilities)
+        bands = model.at_edges(bands) if isinstance(bands, Bands) else bands
         decider = Decider(rule, rule) if bands is None else Decider(bands, rule, is_least_cost=True)
         return Fit(decider, bands if isinstance(bands, Bands) else None)
 

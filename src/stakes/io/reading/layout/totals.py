@@ -15,6 +15,8 @@ from stakes.io.reading.layout import titles_and_totals
 from stakes.io.reading.table import InputTable, first_filled
 from stakes.io.reading.values.numbers import Floats, parsed
 
+# The kind of a column that says how many cases each row stands for.
+SIZE = "size"
 # Once this many rows with a name have proved to be cases, no more rows of that name are tested.
 _MOST_TRIES = 1000
 # How many earlier totals may stand between a total and the first row that it covers.
@@ -177,7 +179,7 @@ class _TotalsSearch:
         Return True if it seems an ordinary case, which belongs in the running sums. `needed` are its cells in the
         wanted columns, by position, and `values` its numbers by decimal mark and column.
         """
-        evidence = _evidence(values, self._running - np.array([np.zeros_like(self._running), *self._starts]))
+        evidence = self._evidence(values, self._running - np.array([np.zeros_like(self._running), *self._starts]))
         is_total = is_surely_total(lead, cells)
         self._found[evidence] += 1
         if not is_total:
@@ -189,6 +191,17 @@ class _TotalsSearch:
             self._starts.append(self._running)
         return is_case
 
+    def _evidence(self, values: Floats, groups: Floats) -> _Evidence:
+        """Return how strongly a row's values look like the totals of one of some groups of rows.
+
+        The totals of a summary table have weighted means and running shares, so its numbers of cases alone can tell.
+        """
+        for at, position in enumerate(self._positions):
+            sums, counts = groups[:, 0, :, at], groups[:, 1, :, at]
+            if self._kinds.get(position) == SIZE and ((sums == values[:, at]) & (counts > 1)).any():
+                return _Evidence.ADDS_UP_EXACTLY
+        return _evidence(values, groups)
+
     def totals_named(self, name: str) -> list[int]:
         """Return the row numbers of those rows labelled `name`, such as "total", that are judged to be totals and not
         cases.
@@ -199,7 +212,7 @@ class _TotalsSearch:
         first = suspects[0]
         if first.row == self._first_row:
             own = np.array([np.nan_to_num(first.values), ~np.isnan(first.values)])
-            first.evidence = _evidence(first.values, (self._running - own)[None])
+            first.evidence = self._evidence(first.values, (self._running - own)[None])
         telling = {_Evidence.ADDS_UP, _Evidence.ADDS_UP_EXACTLY}
         if any(self._found[evidence] for evidence in telling):
             telling.add(_Evidence.REPEATS_ONE_ROW)

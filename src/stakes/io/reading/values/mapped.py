@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from stakes.core.errors import StakesError
@@ -25,13 +26,25 @@ class MappedCells:
     def added_to(self, chunk: Chunk) -> Chunk:
         """Return the chunk with these cells too. One that is missing, or that the map lacks, is null."""
         texts = self._texts(chunk)
+        cells = self._raw_scores(texts) if self.labels.steps else self._read(texts)
+        return replace(chunk, cells=chunk.cells.with_columns(cells.alias(str(self.position))))
+
+    def _read(self, texts: pl.Series) -> pl.Series:
+        """Return what the map reads each text as. Python sees each distinct one once."""
         distinct = texts.unique()
         if self.as_numbers:
             values = pl.Series(list(map(self.labels.number, distinct)), dtype=pl.Float64).fill_nan(None)
         else:
             values = pl.Series(list(map(self.labels.read, distinct)), dtype=pl.String)
-        cells = texts.replace_strict(distinct, values) if len(texts) else values
-        return replace(chunk, cells=chunk.cells.with_columns(cells.alias(str(self.position))))
+        return texts.replace_strict(distinct, values) if len(texts) else values
+
+    def _raw_scores(self, texts: pl.Series) -> pl.Series:
+        """Return the edge of each cell's range. Raw scores are read in bulk, since nearly every one may differ."""
+        steps, scores = self.labels.steps, texts.str.strip_chars().cast(pl.Float64, strict=False)
+        if not (steps and self.as_numbers):
+            return self._read(texts)
+        edges = pl.Series(np.array(steps.values)[np.searchsorted(steps.cuts, scores.to_numpy(), side="right")])
+        return edges.fill_nan(None).fill_null(self._read(texts.set(scores.is_not_null(), "")))
 
     def is_unknown(self, chunk: Chunk) -> pl.Series:
         """Return which rows have a label that the map lacks, in a chunk that has these cells."""
