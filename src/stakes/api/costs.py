@@ -16,6 +16,7 @@ from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, NEGATIVE, PASS, POSITIVE, CostTable, Parameter
 from stakes.core.errors import StakesError, listing
 from stakes.io.reading.options import ReadOptions
+from stakes.io.reading.source.signatures import is_weka_costs
 from stakes.io.writing.outputs import Input, inputs_of
 from stakes.render.layout.document import Section
 
@@ -209,10 +210,12 @@ class Costs(Shown, CostTable):
 
             cost_sheet = read_cost_sheet(path, ReadOptions(sheet, encoding, separator, decimal, range=range), rows)
             document: dict[str, Any] = {"profit" if cost_sheet.profit else "cost": cost_sheet.cells}
-        elif rows or sheet or range or separator or decimal:
-            raise StakesError(f"{path} is TOML, so options for a sheet of costs, such as {Arg.ROWS}, have no effect.")
         else:
             document = _read_toml(FilePath(path), encoding)
+            if rows or sheet or range or separator or decimal:
+                raise StakesError(
+                    f"{path} is TOML, so options for a sheet of costs, such as {Arg.ROWS}, have no effect."
+                )
         if unit is not None and document.setdefault("unit", unit) != unit:
             raise StakesError(f"{Arg.UNIT} disagrees with the unit in {path}.")
         try:
@@ -261,6 +264,11 @@ def _read_toml(path: FilePath, encoding: str | None) -> dict[str, Any]:
         raise StakesError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > limits.COSTS_FILE_BYTES:
         raise StakesError(f"{path} is too large for a costs file: the limit is {limits.COSTS_FILE_BYTES:,} bytes.")
+    if is_weka_costs(data, path.name):
+        raise StakesError(
+            f"{path} is a cost file of Weka's, which does not name its classes. Write its matrix as CSV, with the "
+            "classes across the top and down the left in Weka's order, and 'actual \\ predicted' in the corner."
+        )
     try:
         return tomllib.loads(data.decode(encoding or "utf-8-sig"))
     except (UnicodeError, LookupError):

@@ -21,7 +21,13 @@ _READABLE = {
 }
 _EXPORT = "Export the table as CSV or Parquet"
 _UNPACK = "Unpack it, or use gzip"
+_COMMENTS = rb"(?:\xef\xbb\xbf)?(?:\s|%[^\r\n]*)*+"  # as Weka writes them
+_ARFF = (
+    "an ARFF file. Export it as CSV: open it in Weka's Explorer and choose Save, or run "
+    "`java weka.core.converters.CSVSaver -i data.arff -o data.csv`"
+)
 _UNREADABLE = {
+    rb"(?i)%b@relation\s" % _COMMENTS: _ARFF,
     rb"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook. Save it as .xlsx without a password",
     rb"\x28\xb5\x2f\xfd": f"compressed with Zstandard. {_UNPACK}",
     rb"\xfd7zXZ": f"compressed with xz. {_UNPACK}",
@@ -62,6 +68,9 @@ def format_of(start: bytes, name: str) -> str:
     for signature, what in _UNREADABLE.items():
         if re.match(signature, start, re.DOTALL):
             raise StakesError(f"{name} is {what}.")
+    # The comments of an ARFF file often run past the bytes that are looked at.
+    if re.search(r"(?i)\.arff(?:\.gz)?$", name) and re.fullmatch(_COMMENTS, start):
+        raise StakesError(f"{name} is {_ARFF}.")
     # Text in UTF-16 or UTF-32 has such bytes too, but never four zeros in a row without a byte-order mark.
     if b"\0" * 4 in start and not start.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")):
         raise StakesError(f"{name} is a binary file of a kind that is not read. {_EXPORT}.")
@@ -69,3 +78,12 @@ def format_of(start: bytes, name: str) -> str:
     if re.match(rb"\[\s*\{", visible):
         raise StakesError(f"{name} is a JSON array. Save it as JSON Lines, with one object on each line.")
     return JSON_LINES if re.match(rb'\{\s*"', visible) else TEXT
+
+
+def is_weka_costs(start: bytes, name: str) -> bool:
+    """Return whether a file that begins with `start` is a cost matrix of Weka's.
+
+    That is bare numbers, known by the file's name, by its comments, or by a first line with the size of a square.
+    """
+    numbers = re.match(rb"%b\[?([\d.]+)[ \t]+([\d.]+)" % _COMMENTS, start)
+    return bool(numbers and (name.lower().endswith(".cost") or b"%" in start or numbers[1] == numbers[2] != b"0"))
