@@ -253,7 +253,7 @@ def test_several_files_are_several_models(shell):
         ("model,action,actual,cuont\nA,flag,1,7\n", {}, "no column 'count'"),
         ("actual;0;1\n0;1.200;90\n1;30;70\n", {}, "`decimal="),
         ("model,tp,fn,fp,tn\nA,70,30,90,810\n", OUTCOMES, "`counts_rows=` has no effect"),
-        ("name,tp,fn,fp,tn\nA,70,30,90,810\n", {}, "no column 'model'"),
+        ("name,tp,fn,fp,tn\nA,70,30,90,810\nB,60,40,40,860\n", {}, "no column 'model'"),
         pytest.param("[[1, 2], [3, 4]]" + " " * 2**20, OUTCOMES, "past the limit", id="too large"),
     ],
 )
@@ -478,7 +478,7 @@ def test_counts_that_are_parted_by_spaces(shell, text, name):
         ("model tp fn fp tn\nA 1 200 30 90 810\n", "line 2 does not have one value for each"),
         ("model tp fn fp tn\nA 70 30 90 810\nB 55 45 20\n", "line 3 does not have one value for each"),
         ("model tp fn fp tn\nA 70 30 90 810\n\nB 55 x 20 880\n", "'x' in row 4"),
-        ("model A B\ntp 70 55\nfn 30 45\nfp 90 20\ntn 810 880\n", "where a confusion matrix has its classes"),
+        ("model A B\ntp 70 55\nfn 30\nfp 90 20\ntn 810 880\n", "line 3 does not have a name and then as many"),
     ],
 )
 def test_counts_that_spaces_leave_in_doubt_are_refused(shell, text, cause):

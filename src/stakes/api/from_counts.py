@@ -17,14 +17,21 @@ from stakes.api.result import Result, RuleResult, result_of
 from stakes.api.types import DecimalMark, Frame, Label, Names, Path, Quantity, Renames, Values
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
-from stakes.core.counts import Counts, counts_from
+from stakes.core.counts import CELLS, RATES, Counts, counts_from
 from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import positive_number, proportion
 from stakes.core.renaming import Renaming
 from stakes.core.results import Caveat
 from stakes.io.reading.options import ReadOptions
 from stakes.io.tables.axes import Axis, check_choice
-from stakes.io.tables.given_counts import CountsInput, is_array, parse_counts
+from stakes.io.tables.given_counts import (
+    CountsInput,
+    for_later_files,
+    is_array,
+    is_document,
+    parse_counts,
+    refuse_renaming,
+)
 from stakes.io.writing.outputs import check_outputs
 from stakes.render.details import check_names
 
@@ -56,7 +63,8 @@ def compare(
     Args:
         counts: A file or frame of counts; a confusion matrix, as a file, a pandas crosstab, an array or a list of
             lists; `{model: Counts, matrix or file}`, with a list of `Counts` for a model at several thresholds; or a
-            list of `pathlib.Path`s, or of texts such as `"A: tp=70 fn=30 fp=90 tn=810"`.
+            list of `pathlib.Path`s, or of texts such as `"A: tp=70 fn=30 fp=90 tn=810"`. scikit-learn's
+            `classification_report(..., output_dict=True)` may stand for a matrix of two classes.
         costs: A `Costs`, with the same costs for every case.
         positive: The positive outcome of the costs, or the positive class of a matrix.
         prevalence: The share of positives at which to price rates, and to which to reweight counts.
@@ -84,13 +92,19 @@ def compare(
     check_names(as_list(show))
     check_choice(counts_rows, Arg.COUNTS_ROWS)
     options = ReadOptions(sheet, encoding, separator, decimal, range=range, rename=Renaming.of(rename))
-    if options != ReadOptions() and all(isinstance(x, Counts) or is_array(x) for _, x in entries):
+    tables = [index for index, (_, x) in enumerate(entries) if not isinstance(x, Counts) and not is_array(x)]
+    if not tables:
+        refuse_renaming(options, "the input")
+    if not tables and options != ReadOptions():
         raise StakesError(
             f"{Arg.SHEET}, {Arg.RANGE}, {Arg.ENCODING}, {Arg.SEPARATOR} and {Arg.DECIMAL} have no effect without a "
             "counts file."
         )
     named = [*costs.outcomes, *costs.actions, *([] if positive is None else [str(positive)])]
-    read = sum((_read_entry(*entry, options, counts_rows, named, len(entries) > 1) for entry in entries), CountsInput())
+    read = CountsInput()
+    for index, entry in enumerate(entries):
+        own = options if index in tables[:1] else for_later_files(options)
+        read += _read_entry(*entry, own, counts_rows, named, len(entries) > 1)
     if not read.policies:
         raise StakesError("There are no counts to compare.")
     if counts_rows and not read.takes_rows:
@@ -123,6 +137,8 @@ def compare(
 
 def _entries(counts: object) -> list[tuple[str, object]]:
     """Turn any form of `compare`'s `counts` into pairs of a model's name and its `Counts`, matrix, frame or file."""
+    if is_document(counts):
+        return [(_model_name(counts), counts)]
     if isinstance(counts, Mapping):
         groups = {model: x if isinstance(x, list | tuple) and not is_array(x) else [x] for model, x in counts.items()}
         return [(str(model), _checked_entry(model, each)) for model, group in groups.items() for each in group]
@@ -134,11 +150,12 @@ def _entries(counts: object) -> list[tuple[str, object]]:
 def _checked_entry(model: object, entry: object) -> object:
     """Return what was given as one model's confusion counts, with a mapping such as {"tp": 70, ...} made into `Counts`.
 
-    A matrix, frame or path is returned as it is. Raise for anything else, such as bare numbers, whose order is unknown.
+    A matrix, report, frame or path is returned as it is. Raise for anything else, such as bare numbers, whose order is
+    unknown.
     """
-    if isinstance(entry, Mapping):
+    if isinstance(entry, Mapping) and (not is_document(entry) or entry.keys() & {*CELLS, *RATES}):
         return counts_from(entry, quoted(model))
-    is_table = is_array(entry) or hasattr(entry, "columns") or isinstance(entry, str | PathLike)
+    is_table = is_array(entry) or hasattr(entry, "columns") or isinstance(entry, str | PathLike | Mapping)
     if not isinstance(entry, Counts) and not is_table:
         raise StakesError(f"The counts of {quoted(model)} must be labelled, as in Counts(tp=, fn=, fp=, tn=).")
     return entry

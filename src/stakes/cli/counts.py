@@ -30,7 +30,8 @@ _OUTCOME, _ANALYSIS = "The outcome", "Further analysis"
     "--counts",
     title=MatrixLayout.title,
     metavar="TEXT",
-    help="One policy, as 'A: tp=70 fn=30 fp=90 tn=810' or 'A: sensitivity=0.7 specificity=0.9'.",
+    help="One policy, as 'A: tp=70 fn=30 fp=90 tn=810', 'A: sensitivity=0.7 specificity=0.9' or "
+    "'A: precision=0.4 recall=0.7'.",
 )
 @declared(MatrixLayout)
 @declared(CostOptions)
@@ -66,9 +67,9 @@ def compare(
 ) -> None:
     """Compare policies by cost, from their confusion counts.
 
-    COUNTS is a confusion matrix, in a sheet or as R or Python prints it; - is standard input. Or it has one row a
-    policy: model, then any of threshold, tp, fn, fp, tn, sensitivity, specificity, n, auc and fixed_cost. Or it has
-    one row a cell: model, action, actual and count.
+    COUNTS is a confusion matrix, in a sheet, in JSON or as R or Python prints it, or scikit-learn's classification
+    report; - is standard input. Or it has one row a policy: model or threshold, then tp, fn, fp and tn, or sensitivity
+    and specificity, or precision and recall. Or it has one row a cell: model, action, actual and count.
 
     \b
     Examples:

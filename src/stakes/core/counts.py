@@ -9,7 +9,9 @@ from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.numbers import Number, exact, figure, proportion
 
 CELLS = ("tp", "fn", "fp", "tn")
-RATES = ("sensitivity", "specificity")
+# A policy that is known by its rates has one of each pair: the first fixes its misses, and the second its false alarms.
+RATE_PAIRS = (("sensitivity", "recall"), ("specificity", "precision"))
+RATES = tuple(name for pair in RATE_PAIRS for name in pair)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -22,6 +24,9 @@ class Counts:
 
     Or give a paper's `sensitivity` and `specificity`. They need a share of positives: the `prevalence` among the
     paper's cases, or that given to `compare`, which comes first. Without `n` there are no totals or intervals.
+
+    `recall` is another name for the sensitivity, and `precision` may stand in for the specificity. A precision is taken
+    as measured at the `prevalence` beside it, or else at that given to `compare`.
 
     >>> Counts(tp=70, fn=30, fp=90, n=1000)
     Counts(tp=70, fn=30, fp=90, n=1000)
@@ -39,6 +44,8 @@ class Counts:
         fixed_cost: A cost of the model that is added once.
         sensitivity: The share of positives that were flagged.
         specificity: The share of negatives that were passed.
+        precision: The share of the flagged cases that were positive.
+        recall: The sensitivity, under its other name.
         prevalence: The share of positives among the cases that gave those rates.
         cells: The counts of any confusion matrix, as `{action: {actual outcome: count}}`.
     """
@@ -53,6 +60,8 @@ class Counts:
     fixed_cost: Number | None = None
     sensitivity: Number | None = None
     specificity: Number | None = None
+    precision: Number | None = None
+    recall: Number | None = None
     prevalence: Number | None = None
     cells: Mapping[str, Mapping[str, Number]] | None = None
 
@@ -70,16 +79,21 @@ class Counts:
         return f"Counts({', '.join(f'{name}={value!r}' for name, value in vars(self).items() if value is not None)})"
 
     def _check_rates(self) -> None:
-        """Raise if rates are mixed with counts, if either of the two rates is missing, or if a rate is out of range."""
+        """Raise if rates are mixed with counts, are out of range, or do not fix both kinds of error just once."""
         given = [name for name in (*RATES, "prevalence") if getattr(self, name) is not None]
         counted = [name for name in (*CELLS, "cells") if getattr(self, name) is not None]
         if given and counted:
             advice = f" To reweight counts, use {Arg.PREVALENCE} of `compare`." if given == ["prevalence"] else ""
             raise StakesError(f"Give either {listing(counted)} or {listing(given)}, not both.{advice}")
-        if given and (missing := [name for name in RATES if name not in given]):
-            raise StakesError(f"Give {listing(missing)} too: a policy needs both rates.")
+        for pair in RATE_PAIRS if given else ():
+            if all(name in given for name in pair):
+                raise StakesError(f"Give either {quoted(pair[0])} or {quoted(pair[1])}, not both.")
+            if not any(name in given for name in pair):
+                raise StakesError(f"Give {quoted(pair[0])} or {quoted(pair[1])} too: a policy needs two rates.")
         for name in given:
             proportion(getattr(self, name), name, ends=name in RATES)
+        if self.precision is not None:
+            _check_precision(exact(self.precision, "precision"), sensitivity_of(self))
 
     def completed(self) -> dict[str, Fraction | None]:
         """Return `tp`, `fn`, `fp`, `tn` and `n` as exact numbers, with any that follow from the others filled in.
@@ -103,6 +117,29 @@ class Counts:
         if n == 0:
             raise StakesError("There are no cases: every count is zero.")
         return {**{name: known.get(name) for name in CELLS}, "n": n}
+
+
+def sensitivity_of(counts: Counts) -> Fraction | None:
+    """Return the sensitivity that was stated under either of its names, or None for a policy that has no rates."""
+    stated = counts.recall if counts.sensitivity is None else counts.sensitivity
+    return None if stated is None else exact(stated, "sensitivity")
+
+
+def _check_precision(precision: Fraction, recall: Fraction | None) -> None:
+    """Raise if the pair is impossible at any prevalence, or leaves the number of false alarms open.
+
+    A precision of 1 with a recall of 0 is how a curve writes that nothing is flagged: one false alarm would make it 0.
+    """
+    if not precision and not recall:
+        raise StakesError(
+            "A precision and a recall of 0 leave the number of false alarms unknown. Give the specificity or the "
+            "counts, or leave this policy out."
+        )
+    if not precision or (not recall and precision < 1):
+        raise StakesError(
+            f"A precision of {figure(precision)} is impossible with a recall of {figure(recall)}: "
+            "if no positive is flagged, both are 0."
+        )
 
 
 def count_of(value: object, name: str) -> Fraction:

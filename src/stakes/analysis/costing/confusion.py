@@ -8,11 +8,15 @@ from functools import cached_property
 from stakes.analysis.costing.class_labels import Placement
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable, Sides
-from stakes.core.counts import CELLS, Counts, count_of
+from stakes.core.counts import CELLS, Counts, count_of, sensitivity_of
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.intervals import Spread
-from stakes.core.numbers import Number, exact, known_sum, plain
+from stakes.core.numbers import Number, denoised, exact, figure, known_sum, percent, plain
 from stakes.core.results.names import with_cut
+
+# A precision-recall curve starts where every case is flagged. A prevalence that is rounded to three digits can put that
+# point this far past all the negatives.
+_ROUNDING = Fraction(5, 1000)
 
 
 @dataclass(frozen=True)
@@ -109,9 +113,22 @@ class CountTable:
         )
 
 
+def threshold_of(stated: Counts) -> Fraction | None:
+    """Return the threshold of these counts, if one was stated, without the noise in one such as 0.30000000000000004.
+
+    A threshold that is long in its own right keeps every digit, as it may be the very score of a case.
+    """
+    if stated.threshold is None:
+        return None
+    threshold = exact(stated.threshold, "threshold")
+    short = Fraction(f"{float(threshold):.9g}")
+    return short if short == denoised(float(threshold)) else threshold
+
+
 def cut_in_name(stated: Counts) -> str | None:
     """Return the threshold of these counts as it is written in their policy's name, or None if none was stated."""
-    return None if stated.threshold is None else plain(exact(stated.threshold, "threshold"))
+    threshold = threshold_of(stated)
+    return None if threshold is None else plain(threshold)
 
 
 def count_table_from(
@@ -140,8 +157,9 @@ def count_table_from(
                 seen.add((a, y))
                 counts[a][y] = count_of(count, "count")
         return CountTable(name, model, counts, known["n"], stated)
-    has_rates = stated.sensitivity is not None
-    given = "sensitivity and specificity" if has_rates else "tp, fn, fp and tn"
+    has_rates = sensitivity_of(stated) is not None
+    rates = "sensitivity and specificity" if stated.precision is None else "precision and recall"
+    given = rates if has_rates else "tp, fn, fp and tn"
     if len(costs.actions) > 2 or len(costs.outcomes) > 2:
         raise StakesError(
             f"{quoted(name)} has {given}, but the costs are not two by two. Give a confusion matrix, or one row a "
@@ -162,9 +180,9 @@ def count_table_from(
 
 
 def _from_rates(name: str, stated: Counts, prevalence: Fraction | None, cases: Fraction) -> dict[str, Fraction | None]:
-    """Return tp, fn, fp and tn among so many cases, from a stated sensitivity and specificity.
+    """Return tp, fn, fp and tn among so many cases, from a stated sensitivity with a specificity or a precision.
 
-    `prevalence` is used if the rates come without their own. Raise if there is neither.
+    `prevalence` is used if the rates come without their own. Raise if there is neither, or if no policy has such rates.
     """
     share = prevalence if stated.prevalence is None else exact(stated.prevalence, "prevalence")
     if share is None:
@@ -172,5 +190,18 @@ def _from_rates(name: str, stated: Counts, prevalence: Fraction | None, cases: F
             f"To price the rates of {quoted(name)}, give the share of positives: {Arg.PREVALENCE.given('P')}."
         )
     positives, negatives = cases * share, cases * (1 - share)
-    tp, tn = positives * exact(stated.sensitivity, "sensitivity"), negatives * exact(stated.specificity, "specificity")
-    return {"tp": tp, "fn": positives - tp, "fp": negatives - tn, "tn": tn}
+    tp = positives * (sensitivity_of(stated) or 0)
+    if stated.precision is None:
+        fp = negatives * (1 - exact(stated.specificity, "specificity"))
+    else:
+        precision = exact(stated.precision, "precision")
+        fp = tp / precision - tp
+        if fp > negatives * (1 + _ROUNDING):
+            raise StakesError(
+                f"{quoted(name)} cannot have a precision of {figure(precision)} with a recall of "
+                f"{figure(tp / positives)} where {percent(share)} of cases are positive: even if it flagged every "
+                f"negative, its precision would be {figure(tp / (tp + negatives))}. If it was measured at another "
+                "prevalence, give that as 'prevalence' beside its rates."
+            )
+        fp = min(fp, negatives)
+    return {"tp": tp, "fn": positives - tp, "fp": fp, "tn": negatives - fp}

@@ -9,7 +9,7 @@ from functools import cached_property
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.bayes_rule import cost_caveats, find_positive
 from stakes.analysis.costing.class_labels import outcome_names, place_in_costs, place_in_shorthand
-from stakes.analysis.costing.confusion import CountTable, count_table_from, cut_in_name
+from stakes.analysis.costing.confusion import CountTable, count_table_from, cut_in_name, threshold_of
 from stakes.analysis.costing.ranking import recommend
 from stakes.analysis.costing.repricing import PREVALENCE, FixedPolicy, Repricer
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
@@ -17,7 +17,7 @@ from stakes.analysis.sensitivity.what_if import with_what_if
 from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable, Sides, two_shares
-from stakes.core.counts import CELLS, Counts
+from stakes.core.counts import CELLS, Counts, sensitivity_of
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import Number, exact, figure, known_sum, percent, plain, ratio
 from stakes.core.results import Caveat, Findings, PolicyResult
@@ -195,10 +195,9 @@ class _Pricer:
             fixed_cost=fixed or Fraction(0),
             auc=None if stated.auc is None else exact(stated.auc, "auc"),
         )
-        threshold = None if stated.threshold is None else exact(stated.threshold, "threshold")
         return replace(
             policy,
-            threshold=threshold,
+            threshold=threshold_of(stated),
             cut_in_name=cut_in_name(stated),
             action=None if table.constant is None else self.costs.actions[table.constant],
         )
@@ -316,7 +315,21 @@ def _prevalence_caveats(
         named, rest = "; ".join(parts[:_MOST_NAMED]), len(parts) - _MOST_NAMED
         return f"{named}; and likewise for {rest:,} more" if rest > 0 else named
 
-    from_rates = [table for table in observed if table.stated and table.stated.sensitivity is not None]
+    from_rates = [table for table in observed if table.stated and sensitivity_of(table.stated) is not None]
+    precise = [(x, x.stated.prevalence) for x in from_rates if x.stated and x.stated.precision is not None]
+    if assumed := [table.name for table, own in precise if own is None]:
+        whose = "each precision" if len(assumed) == len(precise) else f"that of {first_few(assumed)}"
+        message = (
+            f"Precision depends on the share of positives, and {whose} is taken as measured at {percent(prevalence)} "
+            "positive. If it was measured at another share, such as on a balanced test set, the false alarms here are "
+            "wrong: give that share as 'prevalence' beside the rates."
+        )
+        yield Caveat("counts-from-rates", message)
+    if measured := [f"{percent(share(table))} for {table.name}" for table, own in precise if own is not None]:
+        message = f"Precision is taken as measured at the share of positives stated beside it: {first_few(measured)}."
+        if prevalence and any(share(table) != prevalence for table, _ in precise):
+            message += f" The sensitivity and specificity that follow are assumed to hold at {percent(prevalence)} too."
+        yield Caveat("counts-from-rates", message)
     if unsized := [f"{x.name}, at {percent(prevalence or share(x))} positive" for x in from_rates if x.are_shares]:
         message = f"Rates without n give a cost per case, but no counts, totals or intervals: {first_few(unsized)}."
         yield Caveat("rates-without-n", message)

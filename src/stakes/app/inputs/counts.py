@@ -23,6 +23,7 @@ from stakes.core.labels import label_key
 from stakes.core.numbers import exact, figure
 from stakes.io.reading.options import ReadOptions
 from stakes.io.tables.count_matrices import MatrixOptions
+from stakes.io.tables.given_counts import for_later_files
 from stakes.render.layout.document import TextTable
 
 READING = {key: x for key, x in Reading.declared().items() if key not in ("drop_missing", "date_order", "map")}
@@ -110,10 +111,13 @@ def read_matrices(form: Form, remarks: Remarks) -> Matrices:
     settings = Settings(form, Remarks()).of(READING)
     values: dict[str, Any] = values_of(settings)
     policies: list[tuple[str, Counts]] = []
-    for box, path in matrices.files.items():
+    for position, (box, path) in enumerate(matrices.files.items()):
         try:
             matrices.sheets = survey.sheets(path)
-            policies += _read_counts_file(matrices, form, remarks, path, ReadOptions.stated(**values))
+            options = ReadOptions.stated(**values)
+            policies += _read_counts_file(
+                matrices, form, remarks, path, for_later_files(options) if position else options
+            )
         except StakesError as error:
             said = error.template.replace(path, "the matrix") if matrices.pastes else error.template
             remarks.problems[place_of(error, {key: settings[key].given for key in values}, box)] = said

@@ -13,6 +13,7 @@ from stakes.io.reading.options import DEFAULTS, ReadOptions
 from stakes.io.reading.source.origin import TEXT, WORKBOOK, Origin
 from stakes.io.tables import axes, grids
 from stakes.io.tables.axes import Axis
+from stakes.io.tables.blocks import advising_range
 from stakes.io.tables.cost_rows import CostRows, find_cost_rows
 from stakes.io.tables.grids import Grid
 from stakes.io.tables.matrix import CORNER_ADVICE, find_matrix, is_blank, label_axes, place, read_numbers
@@ -32,13 +33,15 @@ class CostSheet:
 def read_cost_sheet(path: object, options: ReadOptions = DEFAULTS, rows: Axis | None = None) -> CostSheet:
     """Read the costs in a CSV or .xlsx file. `rows` says what a matrix's rows are, if its titles do not."""
     axes.check_choice(rows, Arg.ROWS)
-    grid = _read_grid(Origin(path, options), options)
-    listed = find_cost_rows(grid)
-    if listed is None:
-        return _from_matrix(grid, rows, options.decimal)
-    if rows:
-        raise StakesError(f"{Arg.ROWS} has no effect on {grid.source}, which has one row a cell.")
-    return _from_rows(listed, grid, options.decimal)
+    origin = Origin(path, options)
+    grid = _read_grid(origin, options)
+    with advising_range(origin, options):
+        listed = find_cost_rows(grid)
+        if listed is None:
+            return _from_matrix(grid, rows, options.decimal)
+        if rows:
+            raise StakesError(f"{Arg.ROWS} has no effect on {grid.source}, which has one row a cell.")
+        return _from_rows(listed, grid, options.decimal)
 
 
 def _read_grid(origin: Origin, options: ReadOptions) -> Grid:

@@ -14,13 +14,11 @@ from stakes.core.labels import label_key, obvious_positive
 from stakes.core.numbers import figure
 from stakes.core.results import Caveat
 from stakes.io.reading.layout import titles_and_totals
-from stakes.io.reading.libraries import frame_library
-from stakes.io.reading.options import RANGE_ADVICE, ReadOptions
-from stakes.io.reading.source.origin import TEXT, WORKBOOK, Origin
-from stakes.io.tables import axes, grids
+from stakes.io.tables import axes, bands, grids
 from stakes.io.tables.axes import Axis
 from stakes.io.tables.given_counts import CountsInput
 from stakes.io.tables.grids import Grid
+from stakes.io.tables.headings import RENAME_ADVICE
 from stakes.io.tables.matrix import (
     Matrix,
     find_matrix,
@@ -32,12 +30,10 @@ from stakes.io.tables.matrix import (
     read_numbers,
     unlabelled,
 )
-from stakes.io.tables.printouts import read_printout
-from stakes.io.tables.small import plain_grid
 
 Numbers = list[list[Fraction]]
 
-_SAYS_SHARES = r"(?i)percent|\(%\)|\bin %|% of\b|proportion|(?<![a-z-])(?<!not )normali[sz]ed|(?:row|column)-normali"
+SAYS_SHARES = r"(?i)percent|\(%\)|\bin %|% of\b|proportion|(?<![a-z-])(?<!not )normali[sz]ed|(?:row|column)-normali"
 _WHAT_COUNTS_ARE = (
     f"Give the numbers of cases or, for two classes, rates with {Arg.PREVALENCE}: "
     + Arg.COUNTS.given("'A: sensitivity=0.7 specificity=0.9'")
@@ -68,45 +64,16 @@ class MatrixOptions:
 def read_array(array: Any, wanted: MatrixOptions, model: str) -> CountsInput:
     """Return the counts of an unlabelled confusion matrix in a NumPy array or a list of lists, named `model`."""
     name = f"the matrix {quoted(model)}"
+    return counts_of_matrix(matrix_of_array(array, name), Grid([], name, "."), None, wanted, model)
+
+
+def matrix_of_array(array: Any, name: str) -> Matrix:
+    """Return a NumPy array or a list of lists as a matrix without labels. `name` is for messages."""
     rows = [x.tolist() if hasattr(x, "tolist") else x for x in (array.tolist() if hasattr(array, "tolist") else array)]
     if not all(isinstance(row, list | tuple) for row in rows):
         raise StakesError(f"{name} must have rows and columns, but has one dimension.")
     grids.check_cells(sum(map(len, rows)), name)
-    matrix = unlabelled([list(map(grids.cell_text, row)) for row in rows], name)
-    return _counts_of_matrix(matrix, Grid([], name, "."), None, wanted, model)
-
-
-def read_matrix(origin: Origin, options: ReadOptions, wanted: MatrixOptions, model: str) -> CountsInput:
-    """Return the counts of the confusion matrix in a file, a printout or a frame, named `model`."""
-    if origin.format in (TEXT, WORKBOOK):
-        grids.check_size(origin, "a table without a column 'model'")
-    if origin.format == TEXT:
-        text = grids.whole_text(origin, options)
-        if options.separator is None and (printout := read_printout(text, origin.name)):
-            counts = _counts_of_matrix(printout.matrix, Grid([], origin.name, "."), options.decimal, wanted, model)
-            return replace(counts, positives=[] if printout.positive is None else [printout.positive])
-        grid = grids.text_grid(text, origin.name, options.separator)
-    elif origin.format == WORKBOOK:
-        grid = grids.workbook_grid(origin, options.sheet, "counts")
-    elif frame_library(origin.source) == "pandas":
-        grid = grids.pandas_grid(origin.source, origin.name)
-    else:
-        grid = plain_grid(origin, options)
-    try:
-        return _counts_of_matrix(_locate_matrix(grid), grid, options.decimal, wanted, model)
-    except StakesError as error:
-        if origin.format == WORKBOOK and not options.range and _has_several_blocks(grid):
-            raise StakesError(f"{error.template}{RANGE_ADVICE}") from None
-        raise
-
-
-def _has_several_blocks(grid: Grid) -> bool:
-    """Return whether an empty row or column has numbers on both sides, as when a sheet holds several tables."""
-    for lines in (grid.rows, list(zip(*grid.rows, strict=True))):
-        numeric = [index for index, line in enumerate(lines) if any(map(is_number, line))]
-        if numeric and not all(map(any, lines[numeric[0] : numeric[-1]])):
-            return True
-    return False
+    return unlabelled([list(map(grids.cell_text, row)) for row in rows], name)
 
 
 def choose_positive(reported: list[str], stated: object, matrices: list[Counts]) -> tuple[object, list[Caveat]]:
@@ -131,8 +98,11 @@ def choose_positive(reported: list[str], stated: object, matrices: list[Counts])
     return stated, [Caveat("classes", note)]
 
 
-def _locate_matrix(grid: Grid) -> Matrix:
-    """Return the confusion matrix in a grid, whether it has labels or is a bare square. Raise if there is none."""
+def locate_matrix(grid: Grid, named: Collection[str]) -> Matrix:
+    """Return the confusion matrix in a grid, whether it has labels or is a bare square. Raise if there is none.
+
+    `named` are the classes and actions that the user has named.
+    """
     rows = [row for row in grid.rows if len(titles_and_totals.filled(row)) > 1]
     cells = [titles_and_totals.filled(row) for row in rows]
     is_aligned = len({tuple(map(bool, row)) for row in rows}) == 1
@@ -146,37 +116,50 @@ def _locate_matrix(grid: Grid) -> Matrix:
         ]
         return replace(unlabelled(cells[has_header:], grid.source), titles=titles)
     matrix = find_matrix(grid, "counts")
+    if matrix is None or not matrix.says:
+        bands.refuse_bands(grid.rows, grid.source, named)
     if matrix is None or not any(is_number(cell) for row in matrix.cells for cell in row):
         raise StakesError(
-            f"{grid.source} holds no counts that can be read. It needs a column 'model' beside tp, fn, fp and tn, or "
+            f"{grid.source} holds no counts that can be read. It needs the columns tp, fn, fp and tn, or two rates, or "
             f"a whole confusion matrix, with up to {limits.CLASSES} classes across the top and down the left. "
-            "For one row a case, use `evaluate`."
+            f"{RENAME_ADVICE} For one row a case, use `evaluate`."
         )
     classes = {label_key(axes.split_label(label)[1]) for label in matrix.across}
     starts_with_counts = all(map(is_number, matrix.down)) and not classes & set(map(label_key, matrix.down))
     if is_aligned and starts_with_counts and len(matrix.down) > len(matrix.across) and not matrix.says:
-        raise StakesError(f"{grid.source} has labels across the top, but none down the left. Add them.")
+        raise StakesError(
+            f"{grid.source} has labels across the top, but none down the left. If it is a confusion matrix, add them. "
+            f"{RENAME_ADVICE} {bands.ADVICE}"
+        )
     return matrix
 
 
-def _counts_of_matrix(
-    matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions, model: str
-) -> CountsInput:
+def counts_of_matrix(matrix: Matrix, grid: Grid, decimal: str | None, wanted: MatrixOptions, model: str) -> CountsInput:
     """Return the checked counts of a matrix by action and outcome, without totals, and notes on how it was read.
 
     `grid` gives the source's name and usual decimal mark.
     """
     source, matrix = grid.source, _without_class_errors(matrix)
-    if len(matrix.across) > 2 and not matrix.says and set(map(axes.axis_of, matrix.across)) >= axes.OTHER.keys():
+    # The labels of the rows repeat if they are really the first of the two columns for the axes.
+    repeats = len(set(matrix.down)) < len(matrix.down)
+    columns_named = [*matrix.titles[-1:], *matrix.across] if repeats else [] if matrix.says else matrix.across
+    if len(columns_named) > 2 and set(map(axes.axis_of, columns_named)) >= axes.OTHER.keys():
         raise StakesError(
-            f"{source} has the columns {listing(matrix.across)}, which are not classes. With one row a cell, name the "
-            "column of counts 'count'. For one row a case, use `evaluate`."
+            f"{source} has the columns {listing(columns_named)}, which are not classes. With one row a cell, name the "
+            f"column of counts 'count', or give {Arg.RENAME.given(quoted('NAME=count'))}. For one row a case, use "
+            "`evaluate`."
         )
     if any(set(map(label_key, labels)) >= {*CELLS} for labels in (matrix.across, matrix.down)):
         raise StakesError(
             f"In {source}, tp, fn, fp and tn stand where a confusion matrix has its classes. Put them in the first "
             "line, as in 'model,tp,fn,fp,tn', with one line for each model under it."
         )
+    if not matrix.says:
+        rows_as_labelled = [
+            ["", *matrix.across],
+            *([x, *row] for x, row in zip(matrix.down, matrix.cells, strict=True)),
+        ]
+        bands.refuse_bands(rows_as_labelled, source, wanted.classes)
     margins = _find_margins(matrix, wanted.classes)
     numbers = _parse_counts(matrix, grid, decimal, margins)
     rows = [r for r in range(len(matrix.down)) if r != margins.row]
@@ -271,12 +254,14 @@ def _parse_counts(matrix: Matrix, grid: Grid, decimal: str | None, margins: _Mar
                     "or remove whatever is not part of the matrix."
                 )
     values, _ = read_numbers(texts, grid, decimal)
+    may_be_a_table = matrix.is_labelled and not matrix.says and not set(matrix.down) & set(matrix.across)
+    advice = f"{_WHAT_COUNTS_ARE} {RENAME_ADVICE}" if may_be_a_table else _WHAT_COUNTS_ARE
     for key, (text, where) in texts.items():
         if values[key] < 0:
             raise StakesError(f"{source} has {quoted(text)} in {where}, but a count cannot be negative.")
         if "%" in text or values[key].denominator != 1:
-            raise StakesError(f"{source} has {quoted(text)} in {where}, which is not a count. {_WHAT_COUNTS_ARE}")
-    if title := next((title for title in matrix.titles if re.search(_SAYS_SHARES, title)), None):
+            raise StakesError(f"{source} has {quoted(text)} in {where}, which is not a count. {advice}")
+    if title := next((title for title in matrix.titles if re.search(SAYS_SHARES, title)), None):
         raise StakesError(f"{source} says that it holds shares: {quoted(title.strip())}. {_WHAT_COUNTS_ARE}")
     numbers = [[values.get((r, c), Fraction(0)) for c in range(len(matrix.across))] for r in range(len(matrix.down))]
     if margins.row is not None and margins.column is not None and (margins.row, margins.column) not in values:

@@ -1,13 +1,15 @@
 """This module holds confusion counts as they were given, and parses typed ones without importing any file reader."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from stakes.core.arguments import Arg
 from stakes.core.counts import CELLS, RATES, Counts, counts_from
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.numbers import exact
 from stakes.core.results import Caveat, Source
+from stakes.io.reading.options import ReadOptions
 
 RATE_KEYS = (*RATES, "prevalence")
 OTHER_KEYS = ("n", "threshold", "auc", "fixed_cost")
@@ -48,6 +50,29 @@ def parse_counts(text: str) -> tuple[str, Counts]:
     if len(values) < len(pairs) or "cells" in values:
         raise StakesError(f"{where} must give each of {listing([*CELLS, *RATE_KEYS, *OTHER_KEYS])} at most once.")
     return model.strip(), counts_from(values, where)
+
+
+def for_later_files(options: ReadOptions) -> ReadOptions:
+    """Return the options for a file of counts after the first, which need not have the columns that are renamed."""
+    return replace(options, rename=replace(options.rename, is_optional=True))
+
+
+def refuse_renaming(options: ReadOptions, source: str) -> None:
+    """Raise if columns must be renamed, since `source` has none."""
+    if options.rename and not options.rename.is_optional:
+        raise StakesError(f"{Arg.RENAME} has no effect on {source}, which has no named columns.")
+
+
+def is_document(source: object) -> bool:
+    """Return whether the source is one table of counts as JSON would hold it, and not the counts of several models.
+
+    That is a list of records, scikit-learn's report, a matrix beside its labels, or the figures of one policy.
+    """
+    if isinstance(source, list | tuple):
+        return bool(source) and all(isinstance(each, Mapping) for each in source)
+    if not isinstance(source, Mapping):
+        return False
+    return "macro avg" in source or source.keys() >= {"labels", "matrix"} or len(source.keys() & {*CELLS, *RATES}) > 1
 
 
 def is_array(source: object) -> bool:

@@ -21,17 +21,26 @@ _MOST_CELLS = 100_000
 
 @dataclass(frozen=True)
 class Grid:
-    """A grid is a rectangle of text cells. `usual_mark` is the decimal mark that goes with its format, if one does."""
+    """A grid is a rectangle of text cells. `usual_mark` is the decimal mark that goes with its format, if one does.
+
+    `first_row` is the number by which a message calls the first row.
+    """
 
     rows: list[list[str]]
     source: str
     usual_mark: str | None = None
+    first_row: int = 1
+
+
+def is_too_large(origin: Origin) -> bool:
+    """Return whether the file unpacks to more bytes than a small table may have."""
+    unpacked, _ = next(origin.pieces(limits.COSTS_FILE_BYTES + 1, 0))
+    return len(unpacked) > limits.COSTS_FILE_BYTES
 
 
 def check_size(origin: Origin, what: str) -> None:
-    """Raise if the file unpacks to more bytes than a small table may have. `what` names its kind in the message."""
-    unpacked, _ = next(origin.pieces(limits.COSTS_FILE_BYTES + 1, 0))
-    if len(unpacked) > limits.COSTS_FILE_BYTES:
+    """Raise if the file is too large for a small table. `what` names its kind in the message."""
+    if is_too_large(origin):
         raise StakesError(f"{origin.name} is past the limit of {limits.COSTS_FILE_BYTES:,} bytes for {what}.")
 
 
@@ -51,7 +60,7 @@ def text_grid(text: str, source: str, separator: str | None) -> Grid:
     except csv.Error as error:
         raise StakesError(f"{source} cannot be split into cells ({error}).") from error
     rows = [[] if _is_markdown_rule(row) or declared_separator(separator.join(row)) else row for row in rows]
-    return _rectangle(rows, source, "." if separator == "," else None)
+    return rectangle(rows, source, "." if separator == "," else None)
 
 
 def _is_markdown_rule(row: list[str]) -> bool:
@@ -72,7 +81,12 @@ def workbook_grid(origin: Origin, sheet: str | None, what: str) -> Grid:
         return Grid([], origin.name)
     name, text = sheets.popitem()
     check_cells(text.height * text.width, origin.name)
-    return Grid(list(text_rows(book.cells(name, text), text.width)), origin.name)
+    return Grid(list(text_rows(book.cells(name, text), text.width)), origin.name, first_row=book.first_row)
+
+
+def has_unnamed_labels(frame: Any) -> bool:
+    """Return whether a pandas frame's index holds words, and has no name."""
+    return frame.index.name is None and frame.index.inferred_type in ("string", "mixed-integer")
 
 
 def pandas_grid(frame: Any, source: str) -> Grid:
@@ -83,9 +97,9 @@ def pandas_grid(frame: Any, source: str) -> Grid:
     headers = ["" if str(name).startswith("Unnamed: ") else str(name) for name in columns.get_level_values(-1)]
     only_numbers_the_rows = type(index).__name__ == "RangeIndex" and index.name is None
     if only_numbers_the_rows and any(cell and not isinstance(cell, Stored) for row in body for cell in row):
-        return _rectangle([headers, *body], source, ".")
+        return rectangle([headers, *body], source, ".", first_row=0)
     rows = [[str(label), *row] for label, row in zip(index.get_level_values(-1), body, strict=True)]
-    return _rectangle([["", _axis_name(columns)], [_axis_name(index), *headers], *rows], source, ".")
+    return rectangle([["", _axis_name(columns)], [_axis_name(index), *headers], *rows], source, ".", first_row=-1)
 
 
 def _axis_name(index: Any) -> str:
@@ -110,8 +124,8 @@ def check_cells(cells: int, source: str) -> None:
     limits.check_limit(cells, _MOST_CELLS, f"cells in {source}")
 
 
-def _rectangle(rows: list[list[str]], source: str, usual_mark: str | None) -> Grid:
+def rectangle(rows: list[list[str]], source: str, usual_mark: str | None, first_row: int = 1) -> Grid:
     """Return rows of any lengths as a grid, padded with empty cells."""
     width = max(map(len, rows), default=0)
     check_cells(len(rows) * width, source)
-    return Grid([row + [""] * (width - len(row)) for row in rows], source, usual_mark)
+    return Grid([row + [""] * (width - len(row)) for row in rows], source, usual_mark, first_row)

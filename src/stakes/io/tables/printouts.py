@@ -54,7 +54,7 @@ def read_printout(text: str, source: str) -> Printout | None:
 
     Raise if there are several, or if the matrix is incomplete.
     """
-    lines = _output_lines(text)
+    lines = output_lines(text)
     if len(lines) > _MOST_LINES or any(len(line) > _LONGEST_LINE and "[" not in line for line in lines):
         return None
     listed = listed_matrices(lines, source)
@@ -80,7 +80,7 @@ def read_printout(text: str, source: str) -> Printout | None:
     return Printout(replace(matrices[0], titles=lines[:start]), positive[1].strip() if positive else None)
 
 
-def _output_lines(text: str) -> list[str]:
+def output_lines(text: str) -> list[str]:
     """Return the lines of text that was copied from a console, cleaned for parsing, with typed commands made blank.
 
     Prefixes such as knitr's `##` and R's quotes become spaces, so that columns stay aligned. Double-spaced text loses

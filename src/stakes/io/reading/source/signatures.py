@@ -56,6 +56,8 @@ _UNREADABLE = {
     rb".{40}ASCII SPSS PORT FILE": "an SPSS portable file. Save it as .sav",
     rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:\?xml|!doctype html|html|table)\b": "XML or a web page. Save it as CSV or .xlsx",
 }
+# Cases are streamed, which a JSON array does not allow. An array with one of these names is small, and is read whole.
+_NAMES_COUNTS = rb"(?i)[\"'](?:f[pn][\"']|false[ _-]?(?:pos|neg)|sensitivity|specificity|precision|recall|count[\"'])"
 
 
 def format_of(start: bytes, name: str) -> str:
@@ -76,6 +78,8 @@ def format_of(start: bytes, name: str) -> str:
         raise StakesError(f"{name} is a binary file of a kind that is not read. {_EXPORT}.")
     visible = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if re.match(rb"\[\s*\{", visible):
+        if re.search(_NAMES_COUNTS, visible):
+            return JSON_LINES
         raise StakesError(f"{name} is a JSON array. Save it as JSON Lines, with one object on each line.")
     return JSON_LINES if re.match(rb'\{\s*"', visible) else TEXT
 
