@@ -142,8 +142,11 @@ def _require_told_apart(records: Records) -> None:
     table, count = records.table, len(records.rows)
     if count == 1:
         return
-    thresholds = {row.get("threshold") for row in records.rows} - {None}
-    if len(thresholds) == count:
+    cut_at = [row["threshold"] for row in records.rows if row.get("threshold") is not None]
+    thresholds = set(cut_at)
+    if len(thresholds) == len(cut_at) > 1:
+        for index in range(count):
+            _filled_row(records, index, ["threshold"])
         _refuse_slips(records, ["model"])
         return
     cells = {header.strip(): table.column(position) for position, header in enumerate(table.headers)}

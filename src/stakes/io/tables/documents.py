@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -55,21 +56,33 @@ def _parsed(origin: Origin, options: ReadOptions) -> Any:
     """Return the value in a file of JSON, or of a dict as Python prints it. Return None for JSON Lines and the rest."""
     if origin.format not in (JSON_LINES, TEXT) or grids.is_too_large(origin):
         return None
-    text = grids.whole_text(origin, options).strip()
+    text = grids.whole_text(origin, options)
+    # Lines are made blank and not removed, so that the parser's errors give the right line.
+    text = re.sub(r"(?m)^[ \t]*(?:(?:```|//|# |>>> |In \[\d*\]:).*|Out ?\[\d+\]:)", "", text).rstrip()
+    if start := re.match(r"\s*\[?\s*\{\s*([\"'])", text):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if start[1] == "'":
+                return ast.literal_eval(re.sub(r"np\.\w{1,10}\(([^()]*)\)", r"\1", text.strip()))
+        if start[1] == '"' and ((value := _json_value(text, origin.name)) is not None or origin.format != TEXT):
+            return value
+    # Read as a printout, the matrix would lose its labels, and with them the order of its classes.
+    if re.search(rf"(?i)[\"'](?:{_LABELS.pattern})[\"']\s*:", text) and re.search(r"\[\s*\[", text):
+        raise StakesError(f"{origin.name} has a matrix with labels, but is not plain JSON. Save just that, as JSON.")
+    return None
+
+
+def _json_value(text: str, source: str) -> Any:
+    """Return the JSON value in the text, or None if more follows it, as in JSON Lines."""
     try:
-        if re.match(r"\[?\s*\{\s*'", text):
-            return ast.literal_eval(re.sub(r"np\.\w{1,10}\(([^()]*)\)", r"\1", text))
-        if origin.format == TEXT:
-            return None
-        value, end = json.JSONDecoder(object_pairs_hook=_without_repeats).raw_decode(text)
+        value, end = json.JSONDecoder(object_pairs_hook=_without_repeats).raw_decode(
+            text, len(text) - len(text.lstrip())
+        )
     except json.JSONDecodeError as error:
-        raise StakesError(f"{origin.name} is not valid JSON: {error}.") from None
+        raise StakesError(f"{source} is not valid JSON: {error}.") from None
     except StakesError as error:
-        raise StakesError(f"{origin.name} {error.template}") from None
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        if origin.format == TEXT:
-            return None  # It may yet have a printed matrix in it.
-        raise StakesError(f"{origin.name} cannot be read as JSON.") from None
+        raise StakesError(f"{source} {error.template}") from None
+    except (ValueError, RecursionError):
+        raise StakesError(f"{source} has a number that is too long, or is nested too deeply.") from None
     return None if text[end:] else value
 
 

@@ -241,13 +241,15 @@ def _table_rows(origin: Origin, required: list[Column], options: ReadOptions) ->
 def _with_data_rows(table: SmallTable, all_rows: _NumberedRows, *, may_have_remarks: bool) -> SmallTable:
     """Return the table with those rows that hold data, and with notes on the reading.
 
-    Blank rows, dashes, repeated headers and closing remarks are left out. Raise if there are none, or too many.
+    Blank rows, dashes, code fences, repeated headers and closing remarks are left out. Raise if there are none, or too
+    many.
     """
     numbered = list(islice(all_rows, MOST_ROWS + 1))
     if len(numbered) > MOST_ROWS:
         raise StakesError(f"{table.name} has more than {MOST_ROWS:,} rows, which is the limit for a table of counts.")
     notes = list(table.notes)
     if may_have_remarks:
+        numbered = [(number, row) for number, row in numbered if titles_and_totals.filled(row) != ["```"]]
         footer = titles_and_totals.footer_start([row for _, row in numbered])
         for number, row in numbered[footer:]:
             notes.extend(f"Left out row {number} of {table.name}, a remark: {quoted(cell)}." for cell in row if cell)
