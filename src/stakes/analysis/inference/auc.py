@@ -14,12 +14,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, combinations_with_replacement
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.histogram import Histogram
-from stakes.analysis.tallies.placements import placements
+from stakes.analysis.tallies.placements import ks_distance, placements
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms, tolerances
@@ -35,12 +36,28 @@ _EXACT_MULTIPLE = 8
 
 @dataclass(frozen=True)
 class Auc:
-    """This is an AUC with its interval. `bound` is the most that `value` can be off because scores shared a bucket."""
+    """This is an AUC with its interval. `bound` is the most that `value` can be off because scores shared a bucket.
+
+    `ks` is the Kolmogorov-Smirnov distance of the same scores, and `ks_bound` the most that it can be too small.
+    """
 
     value: float
     bound: float
+    ks: float
+    ks_bound: float
     low: float | None = None
     high: float | None = None
+
+    def result_fields(self) -> dict[str, Any]:
+        """Return the AUC, Gini and KS under the names that a model's result has for them, with or without costs."""
+        aucs = {"": self.value, "_low": self.low, "_high": self.high}
+        return {
+            **{f"auc{end}": auc for end, auc in aucs.items()},
+            **{f"gini{end}": None if auc is None else 2 * auc - 1 for end, auc in aucs.items()},
+            "auc_bound": self.bound,
+            "ks": self.ks,
+            "ks_bound": self.ks_bound,
+        }
 
 
 @dataclass(frozen=True)
@@ -129,7 +146,7 @@ def _model_auc(problem: Problem, positive: int, score: Score, histogram: Histogr
         # With w = 1, both n and W are the sizes.
         sums_of_squares = np.einsum("yb,yb,yb->y", bins.weights, deviations, deviations)
         variance = float((sums_of_squares / sizes / (sizes - 1)).sum())
-    return _ModelAuc(Auc(placed.auc, bound), deviation, variance)
+    return _ModelAuc(Auc(placed.auc, bound, *ks_distance(bins.weights, bins.divisible)), deviation, variance)
 
 
 def _judged_bins(problem: Problem, positive: int, score: Score, histogram: Histogram) -> _JudgedBins:

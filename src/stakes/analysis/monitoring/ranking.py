@@ -10,7 +10,7 @@ from stakes.analysis.monitoring.reference import Reference
 from stakes.analysis.monitoring.signals import Signal
 from stakes.analysis.monitoring.watches import Rise, Run
 from stakes.analysis.tallies.binning import coarser, distinct_keys, open_grid, probability_grid
-from stakes.analysis.tallies.placements import placements
+from stakes.analysis.tallies.placements import ks_distance, placements
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms
 
@@ -59,10 +59,10 @@ class Ranking:
     def auc_and_ks(self, position: int) -> tuple[float, float] | None:
         """Return a slice's AUC and Kolmogorov-Smirnov distance, or None unless it has cases of both outcomes."""
         weights = self.weights[position]
-        if not (sizes := weights.sum(axis=1)).all():
+        if not weights.sum(axis=1).all():
             return None
-        below = np.cumsum(weights, axis=1) / sizes[:, None]
-        return placements(weights).auc, float(np.abs(below[0] - below[1]).max())
+        distance, _ = ks_distance(weights)
+        return placements(weights).auc, distance
 
     def signals(self, reference: Reference, is_judged: Array) -> Iterator[Signal]:
         """Yield the signal of a fall from the promised AUC in the judged periods, if one was promised."""

@@ -6,6 +6,8 @@ N and P the weights of the negatives and positives, and N(s) and P(s) those belo
     placement of a negative at s = 1 - P(s) / P
     placement of a positive at s = N(s) / N
     AUC = the mean placement of the positives, which is also that of the negatives
+
+It also gives the Kolmogorov-Smirnov distance (KS), which comes from the same weights.
 """
 
 from dataclasses import dataclass
@@ -35,3 +37,19 @@ def placements(weights: Array) -> Placements:
         shares=np.array([1 - positives_below / positives, negatives_below / negatives]),
         auc=float(pairs_in_order / (negatives * positives)),
     )
+
+
+def ks_distance(weights: Array, divisible: Array | None = None) -> tuple[float, float]:
+    """Return the widest gap between the two outcomes' cumulative shares, and the most that it can be too small.
+
+    `weights` is as for `placements`. The gap is seen only between bins, so a wider one may hide in a bin that
+    `divisible` marks as holding several scores.
+    """
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    gaps = np.cumsum(shares[0] - shares[1])  # after each bin
+    distance = min(float(np.abs(gaps).max()), 1.0)
+    if divisible is None:
+        return distance, 0.0
+    # Inside a bin, the gap is widest if all of one outcome comes before any of the other.
+    widest = np.maximum(gaps + shares[1], shares[0] - gaps)[divisible & weights.all(axis=0)]
+    return distance, float(widest.max(initial=distance)) - distance

@@ -169,6 +169,13 @@ class ModelResult:
         auc_high: The upper end of the 95% interval of `auc`. None if it cannot be estimated.
         auc_bound: The most that `auc` can be off because very many scores were grouped into buckets. It is 0 if `auc`
             is exact.
+        gini: The Gini coefficient, or accuracy ratio, as a share: `2 * auc - 1`. None if `auc` is None.
+        gini_low: The lower end of the 95% interval of `gini`. None if `auc_low` is None.
+        gini_high: The upper end of the 95% interval of `gini`. None if `auc_high` is None.
+        ks: The Kolmogorov-Smirnov distance, from 0 to 1: the widest gap, at any threshold and in either direction,
+            between the share of positives and the share of negatives that are flagged. None if `auc` is None.
+        ks_bound: The most that `ks` can be too small because very many scores were grouped into buckets. It is 0 if
+            `ks` is exact.
         calibration: Whether the scores hold as probabilities, as `Calibration`. None unless `probabilities` is true.
         cutoff_actions: The names of the two actions that `cutoffs` and `curve` choose between: first that of the passed
             cases, and then that of the flagged ones.
@@ -194,6 +201,11 @@ class ModelResult:
     auc_low: float | None = None
     auc_high: float | None = None
     auc_bound: float = 0.0
+    gini: float | None = None
+    gini_low: float | None = None
+    gini_high: float | None = None
+    ks: float | None = None
+    ks_bound: float = 0.0
     calibration: Calibration | None = None
     cutoff_actions: tuple[str, ...] = ()
     cutoffs_obey_capacity: bool = True

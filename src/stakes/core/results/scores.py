@@ -23,6 +23,13 @@ class ScoreSummary:
         auc_high: The upper end of the 95% interval of `auc`. None if it cannot be estimated.
         auc_bound: The most that `auc` can be off because very many scores were grouped into buckets. It is 0 if `auc`
             is exact.
+        gini: The Gini coefficient, or accuracy ratio, as a share: `2 * auc - 1`.
+        gini_low: The lower end of the 95% interval of `gini`. None if `auc_low` is None.
+        gini_high: The upper end of the 95% interval of `gini`. None if `auc_high` is None.
+        ks: The Kolmogorov-Smirnov distance, from 0 to 1: the widest gap, at any threshold and in either direction,
+            between the share of positives and the share of negatives that are flagged.
+        ks_bound: The most that `ks` can be too small because very many scores were grouped into buckets. It is 0 if
+            `ks` is exact.
         cutoffs: `CutoffRates` at each round step of the score and at each stated threshold, from flagging every case to
             flagging none.
         decision_curve: A `NetBenefit` for each of a range of thresholds from 0 to 1. Empty unless the scores can be
@@ -39,6 +46,11 @@ class ScoreSummary:
     auc_low: float | None
     auc_high: float | None
     auc_bound: float
+    gini: float
+    gini_low: float | None
+    gini_high: float | None
+    ks: float
+    ks_bound: float
     cutoffs: tuple[CutoffRates, ...]
     decision_curve: tuple[NetBenefit, ...]
     cost_curve: tuple[CostCurvePoint, ...]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from stakes.core.constraints import FLOORS, Limit
 from stakes.core.numbers import Number, amount, figure, fixed, percent
-from stakes.core.results import Difference, Findings, Metrics, PolicyResult, ScoreFindings
+from stakes.core.results import Difference, Findings, Metrics, ModelResult, PolicyResult, ScoreFindings, ScoreSummary
 from stakes.core.words import series
 from stakes.render.layout.document import Block, Bullets, Section, TextTable, Voice, span, without_empty_columns
 from stakes.render.wording.scale import scale_of
@@ -263,15 +263,27 @@ def verdicts_section(findings: Findings) -> Section | None:
     return Section("How sure", [without_empty_columns(table), note])
 
 
+def _ranking_line(model: ModelResult | ScoreSummary) -> str:
+    """Return a model's AUC, Gini and KS as one item of a list, with their intervals and any error from buckets."""
+
+    def interval(low: float | None, high: float | None) -> str:
+        """Return an interval in brackets after a space, or "" if there is none."""
+        return "" if low is None else f" (95% interval {_auc(low)} to {_auc(high)})"
+
+    def within(bound: float) -> str:
+        """Return the most that a figure can be off, after a comma, or "" if it is exact."""
+        return f", computed to within {bound:.0e}" if bound else ""
+
+    return (
+        f"{model.name}: {_auc(model.auc)}{interval(model.auc_low, model.auc_high)}{within(model.auc_bound)}; "
+        f"Gini {_auc(model.gini)}{interval(model.gini_low, model.gini_high)}{within(2 * model.auc_bound)}; "
+        f"KS {_auc(model.ks)}{within(model.ks_bound)}"
+    )
+
+
 def auc_section(findings: Findings | ScoreFindings) -> Section | None:
-    """Return the section with each model's AUC and DeLong's tests between them, or None if there are none."""
-    items = [
-        f"{model.name}: {_auc(model.auc)}"
-        + ("" if model.auc_low is None else f" (95% interval {_auc(model.auc_low)} to {_auc(model.auc_high)})")
-        + (f", computed to within {model.auc_bound:.0e}" if model.auc_bound else "")
-        for model in findings.models
-        if model.auc is not None
-    ]
+    """Return the section with each model's AUC, Gini and KS, and DeLong's tests of the AUCs, or None."""
+    items = [_ranking_line(model) for model in findings.models if model.auc is not None]
     items += [
         f"{test.model} against {test.against}: +{figure(test.difference, 2)}, "
         + ("p < 0.001" if test.p < 0.001 else f"p = {figure(test.p, 2)}")

@@ -54,10 +54,7 @@ def _describe_model(
     short, long = cutoff_tables(by_threshold, marked, float(scoring.fixed_costs.get(name, 0)), pay)
     return replace(
         result,
-        auc=auc.value,
-        auc_low=auc.low,
-        auc_high=auc.high,
-        auc_bound=auc.bound,
+        **auc.result_fields(),
         cutoff_actions=tuple(problem.costs.actions[action] for action in problem.roles.threshold_actions),
         cutoffs_obey_capacity=bool(by_threshold.limits) or limited.isdisjoint(problem.roles.threshold_actions),
         cutoffs=tuple(short),
