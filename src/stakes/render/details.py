@@ -31,8 +31,9 @@ def _policies(findings: Findings) -> Sections:
 
 
 def _measures(findings: Findings) -> Sections:
-    """Yield the sections on measures other than cost: accuracy and the like, and then AUC."""
+    """Yield the sections on measures other than cost: accuracy and the like, their intervals, and then AUC."""
     yield policies.measures_section(findings)
+    yield policies.rate_intervals_section(findings)
     yield policies.auc_section(findings)
 
 

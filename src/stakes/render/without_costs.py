@@ -1,11 +1,11 @@
 """This module orders what is printed when no costs are stated, so that only the scores can be judged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.core.numbers import figure, percent
-from stakes.core.results import ScoreFindings
+from stakes.core.results import ScoreFindings, ScoreSummary
 from stakes.render.details import ALL
 from stakes.render.layout.document import Section
 from stakes.render.sections.policies import auc_section, caveats_section
@@ -43,9 +43,8 @@ def _sections(findings: ScoreFindings, name: str) -> list[Section | None]:
 
     if name == "measures":
         return [auc_section(findings)]
-    if name == "cutoffs":
-        return [score_tables.cutoff_rates_section(model) for model in findings.models]
-    section_of = {
+    section_of: dict[str, Callable[[ScoreFindings, ScoreSummary], Section | None]] = {
+        "cutoffs": score_tables.cutoff_rates_section,
         "gains": score_tables.gains_section,
         "decision-curve": score_tables.decision_curve_section,
         "cost-curve": score_tables.cost_curve_section,

@@ -77,6 +77,7 @@ def metrics(costs: CostTable, sums: Sums, sides: Sides | None, cases: Number | N
         precision=ratio(tp, known_sum(tp, fp)),
         flag_rate=ratio(known_sum(tp, fp), cases),
         auc=auc,
+        npv=ratio(tn, known_sum(tn, fn)),
     )
 
 

@@ -3,7 +3,7 @@
 from stakes.analysis.evaluation.caveats import problem_caveats, too_good_caveats
 from stakes.analysis.evaluation.judging.aucs import backwards_caveats
 from stakes.analysis.evaluation.models import curves
-from stakes.analysis.evaluation.models.score_tables import cutoff_rates, gains
+from stakes.analysis.evaluation.models.score_tables import cutoff_measures, gains
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts, tally_threshold_costs
 from stakes.analysis.inference.auc import Auc, aucs_and_tests
@@ -58,7 +58,7 @@ def _score_summary(name: str, unsplit: ThresholdCosts, auc: Auc, request: Reques
         lower_is_positive=score.lower_is_positive,
         probabilities=are_probabilities,
         **auc.result_fields(),
-        cutoffs=tuple(cutoff_rates(by_threshold, stated)),
+        cutoffs=tuple(cutoff_measures(by_threshold, stated)),
         decision_curve=tuple(curves.decision_curve(by_threshold)) if are_probabilities else (),
         cost_curve=tuple(curves.cost_curve(by_threshold)),
         gains=tuple(gains(by_threshold)),

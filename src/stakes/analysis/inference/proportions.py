@@ -4,18 +4,15 @@ from statistics import NormalDist
 
 import numpy as np
 
+from stakes.analysis.inference.rates import wilson_limits
 from stakes.backends.table import Array
 from stakes.core.intervals import CONFIDENCE, NORMAL_QUANTILE
 
 
 def wilson(share: Array, cases: Array, z: float = NORMAL_QUANTILE) -> tuple[Array, Array]:
-    """Return the lower and upper limits of Wilson's interval for a share of so many cases.
-
-    They are (n p + z^2 / 2 -+ z sqrt(n p (1 - p) + z^2 / 4)) / (n + z^2).
-    """
-    middle = cases * share + z * z / 2
-    margin = z * np.sqrt(np.maximum(cases * share * (1 - share), 0) + z * z / 4)
-    return np.maximum(middle - margin, 0) / (cases + z * z), np.minimum((middle + margin) / (cases + z * z), 1)
+    """Return the lower and upper limits of Wilson's interval for each share of so many cases."""
+    low, high = wilson_limits(share, cases, z)
+    return np.maximum(low, 0), np.minimum(high, 1)
 
 
 def ratio_to_highest(shares: Array, cases: Array, rivals: Array) -> tuple[Array, Array]:

@@ -29,6 +29,47 @@ class CutoffRates:
 
 
 @dataclass(frozen=True)
+class CutoffMeasures(CutoffRates):
+    """These are the rates that one threshold gives on the judged cases, each from 0 to 1, with their 95% intervals.
+
+    An interval is None if its rate is, and in the row that flags nobody.
+
+    Attributes:
+        threshold: The score at which flagging starts, on the scale of the score's column. None stands for flagging
+            nobody.
+        flag_rate: The share of cases that are flagged.
+        sensitivity: The share of positives that are flagged. None if there are no positives.
+        false_positive_rate: The share of negatives that are flagged. None if there are no negatives.
+        precision: The share of flagged cases that are positive. None if no case is flagged.
+        positive_rate_passed: The share of passed cases that are positive, which lenders call the bad rate. None if no
+            case is passed.
+        stated: Whether the threshold is one that `threshold` named.
+        specificity: The share of negatives that are passed. None if there are no negatives.
+        npv: The negative predictive value: the share of passed cases that are negative. None if no case is passed.
+        sensitivity_low: The lower end of the 95% interval of `sensitivity`.
+        sensitivity_high: The upper end of the 95% interval of `sensitivity`.
+        specificity_low: The lower end of the 95% interval of `specificity`.
+        specificity_high: The upper end of the 95% interval of `specificity`.
+        precision_low: The lower end of the 95% interval of `precision`.
+        precision_high: The upper end of the 95% interval of `precision`.
+        npv_low: The lower end of the 95% interval of `npv`.
+        npv_high: The upper end of the 95% interval of `npv`.
+    """
+
+    stated: bool
+    specificity: float | None
+    npv: float | None
+    sensitivity_low: float | None = None
+    sensitivity_high: float | None = None
+    specificity_low: float | None = None
+    specificity_high: float | None = None
+    precision_low: float | None = None
+    precision_high: float | None = None
+    npv_low: float | None = None
+    npv_high: float | None = None
+
+
+@dataclass(frozen=True)
 class Cutoff(CutoffRates):
     """These are the rates and the cost that one threshold gives on the judged cases. Rates are from 0 to 1.
 

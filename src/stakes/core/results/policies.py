@@ -37,6 +37,9 @@ class Metrics:
     that it needs is unknown, or if it would divide by zero. With more than two outcomes, the counts and the rates other
     than `accuracy` are None.
 
+    The intervals are None for a baseline, for "perfect", in a segment, on the tuning rows, and for counts that are not
+    of observed cases.
+
     Attributes:
         tp: The number of positives that were flagged.
         fn: The number of positives that were passed.
@@ -48,6 +51,15 @@ class Metrics:
         precision: The share of flagged cases that are positive.
         flag_rate: The share of cases that were flagged. Cases whose outcome was never seen count too.
         auc: The area under the ROC curve of the policy's model. None if it is undefined, or was not stated with counts.
+        npv: The negative predictive value: the share of passed cases that are negative.
+        sensitivity_low: The lower end of the 95% interval of `sensitivity`.
+        sensitivity_high: The upper end of the 95% interval of `sensitivity`.
+        specificity_low: The lower end of the 95% interval of `specificity`.
+        specificity_high: The upper end of the 95% interval of `specificity`.
+        precision_low: The lower end of the 95% interval of `precision`.
+        precision_high: The upper end of the 95% interval of `precision`.
+        npv_low: The lower end of the 95% interval of `npv`.
+        npv_high: The upper end of the 95% interval of `npv`.
     """
 
     tp: Number | None = None
@@ -60,6 +72,15 @@ class Metrics:
     precision: Number | None = None
     flag_rate: Number | None = None
     auc: Number | None = None
+    npv: Number | None = None
+    sensitivity_low: float | None = None
+    sensitivity_high: float | None = None
+    specificity_low: float | None = None
+    specificity_high: float | None = None
+    precision_low: float | None = None
+    precision_high: float | None = None
+    npv_low: float | None = None
+    npv_high: float | None = None
 
 
 @dataclass(frozen=True)

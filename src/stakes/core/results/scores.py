@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from stakes.core.numbers import Number
 from stakes.core.results.comparisons import AucTest
 from stakes.core.results.findings import Caveat, Source
-from stakes.core.results.models import CostCurvePoint, CutoffRates, Decile, NetBenefit
+from stakes.core.results.models import CostCurvePoint, CutoffMeasures, Decile, NetBenefit
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class ScoreSummary:
             between the share of positives and the share of negatives that are flagged.
         ks_bound: The most that `ks` can be too small because very many scores were grouped into buckets. It is 0 if
             `ks` is exact.
-        cutoffs: `CutoffRates` at each round step of the score and at each stated threshold, from flagging every case to
-            flagging none.
+        cutoffs: `CutoffMeasures` at each round step of the score and at each stated threshold, from flagging every case
+            to flagging none.
         decision_curve: A `NetBenefit` for each of a range of thresholds from 0 to 1. Empty unless the scores can be
             read as probabilities.
         cost_curve: A `CostCurvePoint` for each of a range of ratios between the costs of the two errors.
@@ -51,7 +51,7 @@ class ScoreSummary:
     gini_high: float | None
     ks: float
     ks_bound: float
-    cutoffs: tuple[CutoffRates, ...]
+    cutoffs: tuple[CutoffMeasures, ...]
     decision_curve: tuple[NetBenefit, ...]
     cost_curve: tuple[CostCurvePoint, ...]
     gains: tuple[Decile, ...]

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator
 from stakes.core.constraints import FLOORS, Limit
 from stakes.core.numbers import Number, amount, figure, fixed, percent
 from stakes.core.results import Difference, Findings, Metrics, ModelResult, PolicyResult, ScoreFindings, ScoreSummary
+from stakes.core.results.models import CutoffMeasures
 from stakes.core.words import series
 from stakes.render.layout.document import Block, Bullets, Section, TextTable, Voice, span, without_empty_columns
 from stakes.render.wording.scale import scale_of
 
+RATE_NAMES = ("Sensitivity", "Specificity", "Precision (PPV)", "NPV")
 _MOST_SWAPS = 12
 # Cases that would settle a lead are shown up to this many times those in hand. Past that, the lead is a tie.
 _WITHIN_REACH = 20
@@ -221,6 +223,48 @@ def measures_section(findings: Findings) -> Section | None:
         blocks.append("A case counts as flagged when it gets any action but the mildest.")
     blocks += [" ".join(findings.diagnosis)] if findings.diagnosis else []
     return Section("Other measures", blocks) if blocks else None
+
+
+def rates_with_intervals(x: Metrics | CutoffMeasures) -> list[tuple[str, str]]:
+    """Return each of the rates in `RATE_NAMES` and its interval, as percentages. A missing interval is ""."""
+    rates = (
+        (x.sensitivity, x.sensitivity_low, x.sensitivity_high),
+        (x.specificity, x.specificity_low, x.specificity_high),
+        (x.precision, x.precision_low, x.precision_high),
+        (x.npv, x.npv_low, x.npv_high),
+    )
+    return [(percent(rate), "" if low is None else f"{percent(low)} to {percent(high)}") for rate, low, high in rates]
+
+
+def rates_note(findings: Findings | ScoreFindings) -> str:
+    """Return the sentences that explain the two predictive values."""
+    note = "PPV is the share of flagged cases that are positive, and NPV the share of passed cases that are negative."
+    if findings.prevalence is None:
+        return note
+    return f"{note} Both are for {percent(findings.prevalence)} positive, which their intervals take as known."
+
+
+def rate_intervals_section(findings: Findings) -> Section | None:
+    """Return the section with the intervals of each policy's rates, or None if no policy has any."""
+    policies = [x for x in ranked(findings) if x.model and (x.metrics.sensitivity_high or x.metrics.specificity_high)]
+    if not policies:
+        return None
+    is_by_fold = findings.basis == "cross-validated"
+    rows = []
+    for policy in policies:
+        labels = [f"{policy.name}, by fold" if is_by_fold and policy.tuning else policy.name, "", "", ""]
+        cells = zip(labels, RATE_NAMES, rates_with_intervals(policy.metrics), strict=True)
+        rows += [[label, name, *figures] for label, name, figures in cells]
+    table = TextTable(["Policy", "Measure", "Value", "95% interval"], rows, labels=2)
+    notes = [rates_note(findings)]
+    if is_by_fold and any(x.tuning for x in policies):
+        notes.append(
+            "By fold, the figures are for the folds' rules together. The final rule's can lie outside them, above all "
+            "for a tuned threshold. For the intervals of one fixed rule, judge it on held-out cases."
+        )
+    elif findings.basis == "in-sample" and any(x.tuning for x in policies):
+        notes.append("The intervals do not allow for a rule having been tuned on these same cases.")
+    return Section("Sensitivity, specificity and predictive values", [table, " ".join(notes)])
 
 
 def cases_within_reach(findings: Findings, lead: Difference) -> int | None:

@@ -10,7 +10,7 @@ from stakes.core.numbers import figure, fixed, percent
 from stakes.core.results import CutoffRates, Findings, ModelResult, PolicyResult, ScoreFindings, ScoreSummary
 from stakes.render.layout.document import Section, TextTable, Voice
 from stakes.render.layout.terminal import as_text
-from stakes.render.sections.policies import limit_noun
+from stakes.render.sections.policies import RATE_NAMES, limit_noun, rates_note, rates_with_intervals
 from stakes.render.wording.scale import scale_of
 
 # A threshold of up to 10 digits is shown in full. A longer one is rounded to 6, or to as many as tell the rows apart.
@@ -76,11 +76,25 @@ def cutoffs_section(findings: Findings, model: ModelResult) -> Section | None:
     return Section(f"Cutoffs of {model.name}", [_narrowed(table), *mark, " ".join(filter(None, notes))])
 
 
-def cutoff_rates_section(model: ScoreSummary) -> Section:
-    """Return the table of a model's rates at round thresholds, for a run without costs."""
-    rows = [[label, *_rates(each)] for label, each in zip(_threshold_labels(model), model.cutoffs, strict=True)]
-    table = TextTable(["Threshold", *_FLAG_OR_PASS.headers], rows)
-    return Section(f"Cutoffs of {model.name}", [table, _how_to_read(model, _FLAG_OR_PASS)])
+def cutoff_rates_section(findings: ScoreFindings, model: ScoreSummary) -> Section:
+    """Return the table of a model's rates at round thresholds, for a run without costs.
+
+    A second table has the intervals: at the stated thresholds or, without any, at all.
+    """
+    labelled = list(zip(_threshold_labels(model), model.cutoffs, strict=True))
+    table = TextTable(["Threshold", *_FLAG_OR_PASS.headers], [[label, *_rates(each)] for label, each in labelled])
+    stated = [(label, each) for label, each in labelled if each.stated]
+    rows = [
+        [label, *(f"{rate} ({ends})" if ends else rate for rate, ends in rates_with_intervals(each))]
+        for label, each in stated or labelled
+        if each.threshold is not None
+    ]
+    intervals = TextTable(["Threshold", *RATE_NAMES], rows)
+    note = (
+        "In brackets are 95% intervals, which hold for a threshold that was chosen without seeing these cases. "
+        f"{rates_note(findings)}"
+    )
+    return Section(f"Cutoffs of {model.name}", [table, _how_to_read(model, _FLAG_OR_PASS), intervals, note])
 
 
 def _rates(row: CutoffRates) -> list[str]:

@@ -1,7 +1,7 @@
 """Builds the tables of one score: gains and lift by tenths, and the cost and rates at a choice of thresholds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from stakes.analysis.constraints.room import Room
 from stakes.analysis.evaluation.models.disclosure import clear_of_borders, is_too_few, well_spaced
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
+from stakes.analysis.inference import confusions
+from stakes.analysis.inference.rates import Confusion, rate_intervals
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import at_or_above, below, thinned
@@ -18,6 +20,7 @@ from stakes.core import tolerances
 from stakes.core.constraints import ONE
 from stakes.core.numbers import denoised
 from stakes.core.results import Cutoff, CutoffRates, Decile
+from stakes.core.results.models import CutoffMeasures
 
 _LONG_TABLE_CUTS = 150
 
@@ -82,11 +85,23 @@ def cutoff_tables(
     return list(compress(rows, np.isin(cuts, short_cuts))), list(compress(rows, np.isin(cuts, long_cuts)))
 
 
-def cutoff_rates(by_threshold: ThresholdCosts, marked: Sequence[float]) -> list[CutoffRates]:
-    """Return the rates, without costs, at round thresholds, at the `marked` cuts, and at both ends of the score."""
-    cuts = np.unique([*_extreme_cuts(by_threshold), *marked, *by_threshold.round_cuts()])
+def cutoff_measures(by_threshold: ThresholdCosts, stated: Sequence[float]) -> list[CutoffMeasures]:
+    """Return the rates and their intervals, without costs, at round thresholds, the `stated` cuts and both ends."""
+    judged = by_threshold.problem.splits.judged
+    cuts = np.unique([*_extreme_cuts(by_threshold), *stated, *by_threshold.round_cuts()])
     positions = by_threshold.histogram.position(cuts)
-    return _rates(by_threshold, cuts, _at_cuts(by_threshold, by_threshold.problem.splits.judged, positions, 0))
+    all_rates = _rates(by_threshold, cuts, _at_cuts(by_threshold, judged, positions, 0))
+    tables = confusions.at_cuts(by_threshold, {judged: positions})
+
+    def row(cut: float, rates: CutoffRates, table: Confusion) -> CutoffMeasures:
+        """Return one threshold's row. Flagging nobody gives the same in any sample, and so has no intervals."""
+        _, fn, fp, tn = table.weights
+        measures = CutoffMeasures(
+            **vars(rates), stated=cut in stated, specificity=_share(tn, tn + fp), npv=_share(tn, tn + fn)
+        )
+        return measures if rates.threshold is None else replace(measures, **rate_intervals(table))
+
+    return [row(*each) for each in zip(cuts.tolist(), all_rates, tables, strict=True)]
 
 
 def _extreme_cuts(by_threshold: ThresholdCosts) -> list[float]:

@@ -12,7 +12,9 @@ from stakes.analysis.evaluation.periods import period_of
 from stakes.analysis.evaluation.policies.instructions import rule_by_amount
 from stakes.analysis.fitting.methods.thresholds import MostLikely, Tuned
 from stakes.analysis.fitting.scored_model import ScoredModel
+from stakes.analysis.inference import confusions
 from stakes.analysis.inference.bootstrap import stability
+from stakes.analysis.inference.rates import RateIntervals, rate_intervals
 from stakes.analysis.inference.variance import Uncertainty
 from stakes.core.costs import CostTable
 from stakes.core.describe import describe
@@ -98,12 +100,13 @@ class PolicySummary:
         self._scoring, self._uncertainty, self._aucs, self._current = scoring, uncertainty, aucs, current
         self._models = {model.name: model for model in models}
         self._tunings = scoring.tunings()
+        self._rate_intervals = _rate_intervals(scoring, uncertainty)
 
     def completed(self, position: int, policy: PolicyResult) -> PolicyResult:
         """Return `policy`, the result at this position, with the details that a report adds to its cost.
 
-        They are its AUC, its rule in words, its thresholds and their stability, its figures on the tuning rows, the
-        decisions that it changes, and its use of capacity.
+        They are its AUC, the intervals of its rates, its rule in words, its thresholds and their stability, its figures
+        on the tuning rows, the decisions that it changes, and its use of capacity.
         """
         scoring, problem, candidate = self._scoring, self._scoring.problem, self._scoring.candidates[position]
         tuning, tuning_metrics = self._tunings.get(candidate.name, (None, None))
@@ -111,9 +114,11 @@ class PolicySummary:
         before = self._swapped_from(position)
         has_one_tuned_cut = candidate.kind == Tuned.name and len(problem.costs.actions) == 2
         by_threshold = self._models[str(candidate.model)].threshold_costs if has_one_tuned_cut else None
+        metrics = replace(policy.metrics, auc=self._aucs.of_policy(candidate))
+        intervals = self._rate_intervals.get(position)
         return replace(
             policy,
-            metrics=replace(policy.metrics, auc=self._aucs.of_policy(candidate)),
+            metrics=replace(metrics, **intervals) if intervals else metrics,
             description=describe(at_work, constraints, problem.costs, rule_by_amount(problem, candidate)),
             reads=at_work.reads(constraints)
             if candidate.model or at_work.knock_outs or candidate.kind == NO_SCORE
@@ -141,6 +146,18 @@ class PolicySummary:
             else self._current
         )
         return None if before == position or candidate.traits.is_hindsight else before
+
+
+def _rate_intervals(scoring: Scoring, uncertainty: Uncertainty) -> dict[int, RateIntervals]:
+    """Return the intervals of each policy's rates by its position, apart from the baselines and hindsight.
+
+    There are none with more than two outcomes.
+    """
+    if scoring.problem.sides is None:
+        return {}
+    positions = [position for position in scoring.choices if not scoring.policies[position].is_baseline]
+    tables = confusions.of_policies(uncertainty.moments, positions)
+    return dict(zip(positions, map(rate_intervals, tables), strict=True))
 
 
 def _bands(rule: Bands, costs: CostTable) -> tuple[Band, ...]:
