@@ -6,6 +6,16 @@ from matplotlib.figure import Figure
 from stakes import Costs, StakesError, evaluate, plot, rule
 
 CASES = {"y": [0, 0, 1, 1], "s": [0.1, 0.3, 0.7, 0.9]}
+LABELS = {
+    "roc": ("1 - specificity", "Sensitivity"),
+    "precision_recall": ("Recall (sensitivity)", "Precision (PPV)"),
+    "gains": ("Share of cases, likeliest positives first", "Cumulative share of positives"),
+    "lift": ("Decile, likeliest positives first", "Lift"),
+    "calibration": ("Predicted probability", "Observed proportion"),
+    "decision_curve": ("Threshold probability", "Net benefit"),
+    "interventions_avoided": ("Threshold probability", "Net interventions avoided per 100"),
+    "cost_curve": ("False positive's share of the two error costs", "Expected cost per case"),
+}
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +23,7 @@ def without_costs():
     return evaluate(CASES, actual="y", score="s", show="decision-curve")
 
 
-@pytest.mark.parametrize("name", sorted(set(plot.__all__) - {"decision_curve"}))
+@pytest.mark.parametrize("name", sorted(set(plot.__all__) - LABELS.keys()))
 def test_a_chart_says_that_it_needs_costs(without_costs, name):
     with pytest.raises(StakesError, match="needs costs"):
         getattr(plot, name)(without_costs)
@@ -28,10 +38,33 @@ def test_the_decision_curve_needs_no_costs():
         assert dict(curve.get_xydata())[0.5] == pytest.approx(expected)
 
 
-def test_the_decision_curve_still_needs_probabilities():
+# Of 100 cases, 20 score 0.7 and hold 15 of the 25 positives. The other 80 score 0.1.
+@pytest.mark.parametrize(
+    ("name", "point"),
+    [
+        ("roc", (5 / 75, 15 / 25)),
+        ("precision_recall", (15 / 25, 15 / 20)),
+        ("gains", (0.2, 15 / 25)),
+        ("lift", (2, 0.75 / 0.25)),
+        ("calibration", (0.7, 0.75)),
+        ("decision_curve", (0.2, (15 - 5 / 4) / 100)),
+        ("interventions_avoided", (0.2, 70 - 10 * 4)),
+        ("cost_curve", (0.4, (0.4 * 5 + 0.6 * 10) / 100)),
+    ],
+)
+def test_a_chart_without_costs_has_the_usual_labels_and_the_right_points(name, point):
+    cases = {"y": [1, 0, 1, 0], "s": [0.7, 0.7, 0.1, 0.1], "n": [15, 5, 10, 70]}
+    result = evaluate(cases, actual="y", score="s", frequency="n", in_sample=True, show="gains")
+    ax = getattr(plot, name)(result, ax=Figure().subplots())
+    assert (ax.get_xlabel(), ax.get_ylabel()) == LABELS[name]
+    assert pytest.approx(point) in [tuple(each) for line in ax.lines for each in line.get_xydata()]
+
+
+def test_only_the_calibration_chart_needs_probabilities():
     points = evaluate({**CASES, "s": [100, 300, 700, 900]}, actual="y", score="s", show="gains")
+    assert plot.decision_curve(points, ax=Figure().subplots()).has_data()
     with pytest.raises(StakesError, match="probabilities"):
-        plot.decision_curve(points)
+        plot.calibration(points)
 
 
 def test_a_chart_names_the_results_that_it_takes():

@@ -1,7 +1,8 @@
 """These functions draw the memo's charts, one each.
 
 Each takes a result of `compare` or `evaluate`, draws on `ax` or on a new figure, and returns the axes.
-It raises `StakesError` if the result has nothing for that chart to show.
+It raises `StakesError` if the result has nothing for that chart to show. The charts of scores need no costs, and
+the best models are then those with the highest AUC.
 """
 
 from matplotlib.axes import Axes
@@ -9,8 +10,8 @@ from matplotlib.axes import Axes
 from stakes.api.result import Result
 from stakes.api.score_result import ScoreResult
 from stakes.core.errors import StakesError
-from stakes.core.results import Findings
-from stakes.render.charts import bars, operations, scores, sensitivity
+from stakes.core.results import Findings, ScoreFindings
+from stakes.render.charts import bars, operations, ranking, scores, sensitivity
 from stakes.render.charts.rule_map import rule_map as map_of_rule
 from stakes.render.charts.style import on_axes
 from stakes.render.wording.naming import in_plain_words
@@ -19,9 +20,14 @@ __all__ = [
     "break_even",
     "calibration",
     "capacity",
+    "cost_curve",
     "costs",
     "decision_curve",
     "drift",
+    "gains",
+    "interventions_avoided",
+    "lift",
+    "precision_recall",
     "regret",
     "roc",
     "rule_map",
@@ -41,6 +47,11 @@ def _findings(result: object) -> Findings:
     if not isinstance(result, Result):
         raise StakesError(f"A chart needs a result of `compare` or `evaluate`, not a {type(result).__name__}.")
     return in_plain_words(result.exact)
+
+
+def _of_scores(result: object) -> Findings | ScoreFindings:
+    """Return the findings for a chart that needs no costs. Raise unless `result` comes from `compare` or `evaluate`."""
+    return result if isinstance(result, ScoreResult) else _findings(result)
 
 
 def rule_map(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -150,11 +161,11 @@ def regret(result: Result, *, ax: Axes | None = None) -> Axes:
     return on_axes(bars.regret(_findings(result)), ax)
 
 
-def roc(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
+def roc(result: Result | ScoreResult, model: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw the ROC curves of the models, with the line of equal cost where there is one.
 
     Args:
-        result: A result of `evaluate`, with a score for two outcomes.
+        result: A result of `evaluate`, with a score for two outcomes. It needs no costs.
         model: The name of one model to draw. The default is the best four.
         ax: The axes to draw on. The default is a new figure.
 
@@ -163,14 +174,14 @@ def roc(result: Result, model: str | None = None, *, ax: Axes | None = None) -> 
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
     >>> ax = roc(result)
     """
-    return on_axes(scores.roc(_findings(result), model), ax)
+    return on_axes(scores.roc(_of_scores(result), model), ax)
 
 
-def calibration(result: Result, model: str | None = None, *, ax: Axes | None = None) -> Axes:
+def calibration(result: Result | ScoreResult, model: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw the observed share of positives against the mean score, to show how well the models are calibrated.
 
     Args:
-        result: A result of `evaluate`, with probabilities for two outcomes.
+        result: A result of `evaluate`, with probabilities for two outcomes. It needs no costs.
         model: The name of one model to draw. The default is the best four.
         ax: The axes to draw on. The default is a new figure.
 
@@ -179,25 +190,103 @@ def calibration(result: Result, model: str | None = None, *, ax: Axes | None = N
     >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
     >>> ax = calibration(result)
     """
-    return on_axes(scores.calibration(_findings(result), model), ax)
+    return on_axes(scores.calibration(_of_scores(result), model), ax)
 
 
 def decision_curve(result: Result | ScoreResult, model: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Draw the decision curves of the models: net benefit against threshold probability.
+    """Draw the decision curves of the models: net benefit against threshold probability, with a 95% interval.
 
     Args:
-        result: A result of `evaluate`, with probabilities for two outcomes. It needs no costs; the best models are
-            then those with the highest AUC.
+        result: A result of `evaluate`, with a score for two outcomes. It needs no costs.
         model: The name of one model to draw. The default is the best four.
         ax: The axes to draw on. The default is a new figure.
 
-    >>> from stakes import Costs, evaluate
+    >>> from stakes import evaluate
     >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
-    >>> result = evaluate(cases, Costs.binary(fp=1, fn=5), actual="y", score="s")
+    >>> result = evaluate(cases, actual="y", score="s", show="all")
     >>> ax = decision_curve(result)
     """
-    findings = result if isinstance(result, ScoreResult) else _findings(result)
-    return on_axes(scores.decision_curve(findings, model), ax)
+    return on_axes(scores.decision_curve(_of_scores(result), model), ax)
+
+
+def interventions_avoided(result: Result | ScoreResult, model: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw the net interventions that the models avoid per 100 cases, against threshold probability.
+
+    Args:
+        result: A result of `evaluate`, with a score for two outcomes. It needs no costs.
+        model: The name of one model to draw. The default is the best four.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import evaluate
+    >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
+    >>> result = evaluate(cases, actual="y", score="s", show="all")
+    >>> ax = interventions_avoided(result)
+    """
+    return on_axes(scores.interventions_avoided(_of_scores(result), model), ax)
+
+
+def gains(result: Result | ScoreResult, model: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw the cumulative gains of the models: the share of the positives down to each tenth of the cases.
+
+    Args:
+        result: A result of `evaluate`, with a score for two outcomes. It needs no costs.
+        model: The name of one model to draw. The default is the best four.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import evaluate
+    >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
+    >>> result = evaluate(cases, actual="y", score="s", show="all")
+    >>> ax = gains(result)
+    """
+    return on_axes(ranking.gains(_of_scores(result), model), ax)
+
+
+def lift(result: Result | ScoreResult, model: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw the lift of the models in each tenth of the cases.
+
+    Args:
+        result: A result of `evaluate`, with a score for two outcomes. It needs no costs.
+        model: The name of one model to draw. The default is the best four.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import evaluate
+    >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
+    >>> result = evaluate(cases, actual="y", score="s", show="all")
+    >>> ax = lift(result)
+    """
+    return on_axes(ranking.lift(_of_scores(result), model), ax)
+
+
+def precision_recall(result: Result | ScoreResult, model: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw the precision of the models against their recall.
+
+    Args:
+        result: A result of `evaluate`, with a score for two outcomes. It needs no costs.
+        model: The name of one model to draw. The default is the best four.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import evaluate
+    >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
+    >>> result = evaluate(cases, actual="y", score="s", show="all")
+    >>> ax = precision_recall(result)
+    """
+    return on_axes(ranking.precision_recall(_of_scores(result), model), ax)
+
+
+def cost_curve(result: Result | ScoreResult, model: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw the cost per case of the models at each ratio of the two error costs.
+
+    Args:
+        result: A result of `evaluate`, with a score for two outcomes. It needs no costs.
+        model: The name of one model to draw. The default is the best four.
+        ax: The axes to draw on. The default is a new figure.
+
+    >>> from stakes import evaluate
+    >>> cases = {"y": [0, 0, 1, 0, 1, 1] * 10, "s": [0.1, 0.2, 0.4, 0.6, 0.7, 0.9] * 10}
+    >>> result = evaluate(cases, actual="y", score="s", show="all")
+    >>> ax = cost_curve(result)
+    """
+    return on_axes(ranking.cost_curve(_of_scores(result), model), ax)
 
 
 def capacity(result: Result, *, ax: Axes | None = None) -> Axes:

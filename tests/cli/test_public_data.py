@@ -52,3 +52,27 @@ def test_published_net_benefit(shell, public_data):
     )
     curve = {row["threshold"]: (row["net_benefit"], row["treat_all"]) for row in found["models"][0]["decision_curve"]}
     assert (curve[0.25], curve[1]) == (pytest.approx((0.064, -0.1466667), abs=1e-7), (None, None))
+
+
+def decision_curve(shell, public_data, options):
+    found = shell.json(f"evaluate {public_data}/dcurves_binary.csv --actual cancer {options}")
+    return {row["threshold"]: row for row in found["models"][0]["decision_curve"]}
+
+
+def test_published_interventions_avoided(shell, public_data):
+    # As R's dcurves gives them, in MSKCC-Epi-Bio/dcurves: r_results/univ_canc_famhist/interventions_avoided.csv.
+    published = {0.05: -131.333333, 0.13: 1.589744, 0.25: 41.466667, 0.5: 63.066667}
+    curve = decision_curve(shell, public_data, "--score famhistory --show decision-curve")
+    assert {at: curve[at]["interventions_avoided"] for at in published} == pytest.approx(published, abs=1e-6)
+
+
+def test_published_curve_of_a_raw_marker(shell, public_data):
+    # The same repository's dca_tut_bin_int_df.csv, which fits a logistic curve to all the cases.
+    published = {0.05: (0.0947368, 0), 0.15: (0.0466667, 33.1111), 0.25: (0.016, 48.8), 0.35: (0.0067692, 61.2571)}
+    alike = decision_curve(shell, public_data, "--score marker --in-sample --calibrate sigmoid --fp 1 --fn 3")
+    by_fold = decision_curve(shell, public_data, "--score marker --show decision-curve")
+    for at, (benefit, avoided) in published.items():
+        # The fit here is to Platt's smoothed targets, which may move two of the 750 cases across a threshold.
+        assert alike[at]["net_benefit"] == pytest.approx(benefit, abs=2 / 750)
+        assert alike[at]["interventions_avoided"] == pytest.approx(avoided, abs=200 / 750 * (1 - at) / at)
+        assert by_fold[at]["net_benefit_low"] < benefit < by_fold[at]["net_benefit_high"]

@@ -52,9 +52,10 @@ def test_python_gives_the_same(shell):
         stakes.evaluate("c.csv", actual="y", score="s")
 
 
-def test_all_leaves_out_what_a_score_cannot_give(shell):
+def test_all_gives_a_decision_curve_for_any_score(shell):
     out = shell.run("evaluate c.csv --actual y --lower-is-positive points --probabilities p_{} --show all").out
-    assert re.findall("Decision curve of (.*)", out) == ["p"]
+    assert re.findall("Decision curve of (.*)", out) == ["points", "p"]
+    assert re.findall(r"The scores of (\w+) are not probabilities", " ".join(out.split())) == ["points"]
     assert "points has an AUC of 0.167" in out
 
 
@@ -86,7 +87,6 @@ def test_options_that_need_costs_are_refused(shell, option):
         ("--score s --show gain", ["Did you mean 'gains'"]),
         ("--score s --show gains --threshold 0.5", ["--threshold", "--show cutoffs"]),
         ("--score s --show gains --scored-at 0.5", ["--scored-at", "--show decision-curve"]),
-        ("--score points --show decision-curve", ["probability"]),
     ],
 )
 def test_refusals(shell, options, words):

@@ -29,7 +29,12 @@ def test_the_stated_costs_are_marked_net_of_the_right_decisions():
 
 def test_costs_that_vary_by_case_have_no_mark(results):
     ax = plot.decision_curve(results("claims"), ax=Figure().add_subplot())
-    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["forest", "Flag all", "Flag none"]
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == [
+        "forest",
+        "95% interval",
+        "Flag all",
+        "Flag none",
+    ]
 
 
 def test_a_score_that_tells_nothing_never_wins():

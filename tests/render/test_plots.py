@@ -10,10 +10,11 @@ from matplotlib.figure import Figure
 from stakes import Costs, StakesError, plot
 from stakes.render.charts.scores import sweep_chart
 
-OF_SCORES = {"rule_map", "costs", "savings", "threshold_cost", "roc", "calibration", "decision_curve"}
+CURVES = {"roc", "precision_recall", "gains", "lift", "decision_curve", "interventions_avoided", "cost_curve"}
+OF_SCORES = {"rule_map", "costs", "savings", "threshold_cost", "calibration", *CURVES}
 APPLY = {
     "binary": OF_SCORES,
-    "cross-validated": {"costs", "savings", "threshold_cost", "roc", "rule_map"},
+    "cross-validated": OF_SCORES - {"calibration"},
     "claims": OF_SCORES | {"capacity", "regret", "winner_map"},
     "multi-class": {"costs", "savings"},
     "drift": {"costs", "savings", "drift"},

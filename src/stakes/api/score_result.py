@@ -13,7 +13,7 @@ from stakes.core.results import ScoreFindings
 from stakes.core.words import counted
 from stakes.render.layout.document import Section
 from stakes.render.plain_data import to_plain_data
-from stakes.render.without_costs import check_available, outline
+from stakes.render.without_costs import outline
 
 if TYPE_CHECKING:
     import polars
@@ -66,6 +66,5 @@ class ScoreResult(Shown, ScoreFindings):
 
 
 def score_result_of(findings: ScoreFindings, show: Sequence[str]) -> ScoreResult:
-    """Wrap findings about scores as the public `ScoreResult`. Raise if a section in `show` is not available."""
-    check_available(findings, show)
+    """Wrap findings about scores as the public `ScoreResult`."""
     return ScoreResult(**float_fields(findings), shown=tuple(show))

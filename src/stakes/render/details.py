@@ -141,7 +141,7 @@ def check_available(findings: Findings, show: Sequence[str]) -> None:
             continue
         sentences = [f"{Arg.SHOW.given(name)} has nothing to show for this run."]
         if name in _MODEL_TABLES:
-            sentences.append("It needs a score for two outcomes; a decision curve needs a probability.")
+            sentences.append("It needs a score for two outcomes.")
         raise StakesError(" ".join([*sentences, f"There are {series(available(findings))}."]))
 
 

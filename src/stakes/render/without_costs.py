@@ -1,9 +1,8 @@
 """This module orders what is printed when no costs are stated, so that only the scores can be judged."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from stakes.core.arguments import Arg
-from stakes.core.errors import StakesError
 from stakes.core.numbers import figure, percent
 from stakes.core.results import ScoreFindings, ScoreSummary
 from stakes.render.details import ALL
@@ -16,10 +15,9 @@ SECTIONS = ("measures", "gains", "cutoffs", "decision-curve", "cost-curve")
 _ADD_COSTS_IN_PYTHON = "`costs=Costs.binary(fp=, fn=)`"
 
 
-def check_available(findings: ScoreFindings, show: Sequence[str]) -> None:
-    """Raise if `show` asks for a decision curve, and no model's score is a probability."""
-    if "decision-curve" in show and not any(model.probabilities for model in findings.models):
-        raise StakesError(f"{Arg.SHOW.given('decision-curve')} needs a probability: a rising score from 0 to 1.")
+def for_report(findings: ScoreFindings) -> ScoreFindings:
+    """Return the findings with only those points of the tables and curves from which no single case can be read."""
+    return replace(findings, models=tuple(replace(model, **vars(model.reportable)) for model in findings.models))
 
 
 def outline(findings: ScoreFindings, show: Sequence[str], add_costs: str = _ADD_COSTS_IN_PYTHON) -> list[Section]:

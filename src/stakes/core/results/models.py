@@ -169,12 +169,23 @@ class NetBenefit:
         treat_all: The net benefit of flagging every case. None at a threshold of 1.
         bound: The most that `net_benefit` can be off because very many scores were grouped into buckets. It is 0 if
             `net_benefit` is exact.
+        net_benefit_low: The lower end of the 95% interval of `net_benefit`. None at a threshold of 1.
+        net_benefit_high: The upper end of the 95% interval of `net_benefit`. None at a threshold of 1.
+        interventions_avoided: The net number of needless flags that are avoided per 100 cases, against flagging every
+            case: `100 * (net_benefit - treat_all) * (1 - threshold) / threshold`. None at a threshold of 0 or 1.
+        interventions_avoided_low: The lower end of the 95% interval of `interventions_avoided`. None if that is None.
+        interventions_avoided_high: The upper end of the 95% interval of `interventions_avoided`. None if that is None.
     """
 
     threshold: float
     net_benefit: float | None
     treat_all: float | None
     bound: float
+    net_benefit_low: float | None = None
+    net_benefit_high: float | None = None
+    interventions_avoided: float | None = None
+    interventions_avoided_low: float | None = None
+    interventions_avoided_high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -227,8 +238,10 @@ class ModelResult:
         curve: A finer list of up to about 170 `Cutoff`s, for drawing. Several cases lie between any two that are not a
             rule's own, so that no single case can be read off it.
         roc: The points of the ROC curve, as (false positive rate, sensitivity).
-        decision_curve: A `NetBenefit` for each of a range of thresholds from 0 to 1. Empty unless the scores can be
-            read as probabilities.
+        decision_curve: A `NetBenefit` for each of a range of thresholds from 0 to 1. Empty if `auc` is None.
+        decision_curve_calibration: For a score that is no probability, how the calibration that makes it one for
+            `decision_curve` was fitted: on the other folds ("cross-validated"), on the tuning rows ("held-out") or on
+            the judged cases themselves ("in-sample"). None if the scores were taken as they are.
         cost_curve: A `CostCurvePoint` for each of a range of ratios between the costs of the two errors.
         gains: A `Decile` for each tenth of the judged cases, starting with the scores that point most to the positive
             outcome.
@@ -254,5 +267,6 @@ class ModelResult:
     curve: tuple[Cutoff, ...] = field(default=(), metadata={"json": False})
     roc: tuple[tuple[float, float], ...] = field(default=(), metadata={"json": False})
     decision_curve: tuple[NetBenefit, ...] = ()
+    decision_curve_calibration: str | None = None
     cost_curve: tuple[CostCurvePoint, ...] = ()
     gains: tuple[Decile, ...] = ()

@@ -5,7 +5,28 @@ from dataclasses import dataclass, field
 from stakes.core.numbers import Number
 from stakes.core.results.comparisons import AucTest
 from stakes.core.results.findings import Caveat, Source
-from stakes.core.results.models import CostCurvePoint, CutoffMeasures, Decile, NetBenefit
+from stakes.core.results.models import CostCurvePoint, CutoffMeasures, Decile, NetBenefit, Reliability
+
+
+@dataclass(frozen=True)
+class Reportable:
+    """These are the points of a `ScoreSummary` that lie so far apart that no single case can be read off them.
+
+    Attributes:
+        cutoffs: The rows of `cutoffs` that a report may show. Those of stated thresholds are always among them.
+        gains: All of `gains`, or none.
+        reliability: All of `reliability`, or none.
+        roc: Points of the ROC curve. Like the other two curves, it is empty with under 50 cases.
+        decision_curve: Points of the decision curve.
+        cost_curve: Points of the cost curve.
+    """
+
+    cutoffs: tuple[CutoffMeasures, ...] = ()
+    gains: tuple[Decile, ...] = ()
+    reliability: tuple[Reliability, ...] = ()
+    roc: tuple[tuple[float, float], ...] = ()
+    decision_curve: tuple[NetBenefit, ...] = ()
+    cost_curve: tuple[CostCurvePoint, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,11 +53,17 @@ class ScoreSummary:
             `ks` is exact.
         cutoffs: `CutoffMeasures` at each round step of the score and at each stated threshold, from flagging every case
             to flagging none.
-        decision_curve: A `NetBenefit` for each of a range of thresholds from 0 to 1. Empty unless the scores can be
-            read as probabilities.
+        decision_curve: A `NetBenefit` for each of a range of threshold probabilities from 0 to 1.
+        decision_curve_calibration: For a score that is no probability, how the calibration that makes it one for
+            `decision_curve` was fitted: on the other folds ("cross-validated"), on the tuning rows ("held-out") or on
+            the judged cases themselves ("in-sample"). None if the scores were taken as they are.
         cost_curve: A `CostCurvePoint` for each of a range of ratios between the costs of the two errors.
         gains: A `Decile` for each tenth of the judged cases, starting with the scores that point most to the positive
             outcome.
+        roc: The points of the ROC curve, as (false positive rate, sensitivity).
+        reliability: A `Reliability` for each tenth of the judged cases, from the lowest scores. Empty unless
+            `probabilities` is true.
+        reportable: The parts of the tables and curves that a report may show, as `Reportable`.
     """
 
     name: str
@@ -53,8 +80,12 @@ class ScoreSummary:
     ks_bound: float
     cutoffs: tuple[CutoffMeasures, ...]
     decision_curve: tuple[NetBenefit, ...]
+    decision_curve_calibration: str | None
     cost_curve: tuple[CostCurvePoint, ...]
     gains: tuple[Decile, ...]
+    roc: tuple[tuple[float, float], ...] = field(metadata={"json": False})
+    reliability: tuple[Reliability, ...] = field(metadata={"json": False})
+    reportable: Reportable = field(default=Reportable(), metadata={"json": False})
 
 
 @dataclass(frozen=True)

@@ -4,23 +4,25 @@ import io
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from stakes.core.results import Findings
+from stakes.core.results import Findings, ScoreFindings
 from stakes.render.answer.standing import models_by_cost
-from stakes.render.charts import bars, operations, rule_map, scores, sensitivity
+from stakes.render.charts import bars, operations, ranking, rule_map, scores, sensitivity
 from stakes.render.charts.style import Chart, NotApplicable, paint
+from stakes.render.without_costs import for_report
 from stakes.render.wording.naming import in_plain_words
 
 Maker = Callable[[Findings], Chart]
 
 _WIDTH = 4.1  # inches: half of the page on a desk, all of it on a phone
 _MOST_THRESHOLD_CHARTS = 2
+_THINNED = "Points within a few cases of another are left out to hide single cases, and lines join the rest."
 _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "stakes"}
 # These fonts are narrower than the one that the layout was measured with, so no text comes to overlap.
 _FONT = 'text{font-family:"Helvetica Neue",Arial,"Liberation Sans",sans-serif!important}'
@@ -49,9 +51,26 @@ def gallery(findings: Findings) -> Gallery:
     in_front = _applicable(plain, [bars.choices, operations.drift, *thresholds[:first_cut], operations.capacity])
     in_front += _applicable(plain, [sensitivity.break_even, *winner_map])
     others: list[Maker] = [*thresholds[first_cut:], bars.regret, scores.roc, scores.calibration]
-    others += [scores.decision_curve] if scores.has_plain_costs(findings) else []
+    others += [scores.decision_curve, scores.interventions_avoided] if scores.has_plain_costs(findings) else []
     rule = rule_map.rule_map(plain) if rule_map.has_several_cuts(plain) else None
     return Gallery(next(iter(in_front), None), in_front[1:], _applicable(findings, others), rule)
+
+
+def score_charts(findings: ScoreFindings) -> list[Chart]:
+    """Return the charts for a report on scores without costs, through only those points that reveal no single case.
+
+    A chart is left out if there are too few cases for that.
+    """
+    shown, charts = for_report(findings), []
+    by_tenths = (ranking.gains, ranking.lift, scores.calibration)
+    curves = (scores.decision_curve, scores.interventions_avoided, ranking.cost_curve)
+    for make in (scores.roc, ranking.precision_recall, *by_tenths, *curves):
+        with suppress(NotApplicable):
+            chart = make(shown)
+            if make is scores.decision_curve:  # The range in its title must hold at the points that are left out too.
+                chart = replace(chart, title=make(findings).title)
+            charts.append(chart if make in by_tenths else replace(chart, note=f"{chart.note} {_THINNED}"))
+    return charts
 
 
 def _applicable(findings: Findings, makers: Iterable[Maker]) -> list[Chart]:

@@ -1,32 +1,32 @@
 """These charts show the models' scores: cost against threshold, ROC, calibration, and the decision curve."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
 from stakes.backends.table import Array
 from stakes.core.costs import CostTable
-from stakes.core.errors import StakesError, listing, quoted
-from stakes.core.numbers import figure, fixed
-from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult, ScoreFindings, ScoreSummary
+from stakes.core.numbers import figure, fixed, percent
+from stakes.core.results import Cutoff, Findings, ModelResult, PolicyResult, Reliability, ScoreFindings, ScoreSummary
 from stakes.core.words import series
 from stakes.render.answer.standing import choice_note, models_by_cost
+from stakes.render.charts.models import MOST_MODELS, AnyModel, Entries, best_first, left_out_note, suitable
 from stakes.render.charts.style import (
     BLUE,
     FAINT,
     INK,
     MUTED,
     Chart,
-    NotApplicable,
     dot,
+    in_percent,
     in_unit,
     label_axes,
     legend,
@@ -35,12 +35,8 @@ from stakes.render.charts.style import (
 )
 from stakes.render.layout.document import Voice
 from stakes.render.sections.policies import ranked
+from stakes.render.sections.score_tables import calibration_note
 from stakes.render.wording.scale import scale_of
-
-_MOST_MODELS = 4
-
-Entries = list[tuple[Artist, str]]
-Model = TypeVar("Model", ModelResult, ScoreSummary)
 
 
 class _ErrorCosts(NamedTuple):
@@ -48,31 +44,6 @@ class _ErrorCosts(NamedTuple):
 
     false_alarm: Fraction
     miss: Fraction
-
-
-def _models(findings: Findings, name: str | None, has: Callable[[ModelResult], object], need: str) -> list[ModelResult]:
-    """Return the models that pass the test `has`, the chosen policy's first and then from the cheapest.
-
-    A `name` keeps only that model. Raise if it is unknown, or with the message `need` if no model passes.
-    """
-    return _suitable(models_by_cost(findings), name, has, need)
-
-
-def _suitable(models: list[Model], name: str | None, has: Callable[[Model], object], need: str) -> list[Model]:
-    """Return the models that pass the test `has`, or just that of this `name`.
-
-    Raise if the name is unknown, or with the message `need` if no model passes.
-    """
-    if name is not None and models and name not in (names := [model.name for model in models]):
-        raise StakesError(f"{quoted(name)} is not a model here. The models are {listing(names)}.")
-    if not (suitable := [model for model in models if name in (None, model.name) and has(model)]):
-        raise NotApplicable(f"{need}, from `evaluate` on a problem with two outcomes.")
-    return suitable
-
-
-def _left_out_note(models: Sequence[object]) -> str:
-    """Return a sentence, after a space, saying that only the best few models are shown, or "" if all are."""
-    return f" The best {_MOST_MODELS} of {len(models)} models are shown." if len(models) > _MOST_MODELS else ""
 
 
 def _lead_policy(findings: Findings, model: ModelResult) -> PolicyResult:
@@ -96,7 +67,9 @@ def has_plain_costs(findings: Findings) -> bool:
 
 def threshold_cost(findings: Findings, model: str | None = None) -> Chart:
     """Return the chart of cost a case against the threshold, for the named `model` or else the best one."""
-    shown = _models(findings, model, lambda each: each.curve, "Cost against threshold needs a score")[0]
+    shown = suitable(models_by_cost(findings), model, lambda each: each.curve, "Cost against threshold needs a score")[
+        0
+    ]
     voice, stops = Voice(findings.costs), [each for each in shown.curve if each.threshold is not None]
     sign, thresholds = float(voice.signed(1)), np.array([each.threshold for each in stops])
     lead, held_out, scale = _lead_policy(findings, shown), findings.basis == "held-out", scale_of(findings)
@@ -195,38 +168,63 @@ def _equal_cost_slope(findings: Findings, model: ModelResult, policy: PolicyResu
     return float(lost / won) if lost > 0 and won > 0 else None
 
 
-def roc(findings: Findings, model: str | None = None) -> Chart:
-    """Return the ROC chart of the named `model` or else the best few, with the rule's point and a line of
-    equal cost.
+def roc(findings: Findings | ScoreFindings, model: str | None = None) -> Chart:
+    """Return the ROC chart of the named `model` or else the best few.
+
+    With costs, it has the rule's point and a line of equal cost.
     """
-    models = _models(findings, model, lambda each: each.roc, "An ROC curve needs a score")
+    need = "An ROC curve needs a score"
+    if isinstance(findings, Findings):
+        return _roc_with_costs(findings, suitable(models_by_cost(findings), model, lambda each: each.roc, need))
+    models = suitable(best_first(findings), model, lambda each: each.roc, need)
+
+    def draw(ax: Axes) -> None:
+        """Draw the ROC curves."""
+        legend(ax, _draw_rocs(ax, models))
+        label_axes(ax, "1 - specificity", "Sensitivity")
+
+    note = "Each point of a curve is a threshold. A score that tells nothing follows the diagonal."
+    return Chart(_roc_title(models), note + left_out_note(models), draw)
+
+
+def _draw_rocs(ax: Axes, models: Sequence[AnyModel]) -> Entries:
+    """Draw the diagonal and the first few models' ROC curves, and return the curves for the legend."""
+    ax.plot([0, 1], [0, 1], color=FAINT, linewidth=0.8)
+    ax.set(xlim=(0, 1), ylim=(0, 1.02))
+    in_percent(ax.xaxis, ax.yaxis)
+    return [
+        (ax.plot(*np.array(each.roc).T, **line_style(i))[0], f"{each.name}, AUC {fixed(each.auc or 0, 3)}")
+        for i, each in enumerate(models[:MOST_MODELS])
+    ]
+
+
+def _roc_title(models: Sequence[AnyModel]) -> str:
+    """Return the title that names the model with the highest AUC."""
+    top = max(models, key=lambda each: each.auc or 0)
+    auc = fixed(top.auc or 0, 3)
+    return (
+        f"{top.name} ranks cases best, with an AUC of {auc}" if len(models) > 1 else f"{top.name} has an AUC of {auc}"
+    )
+
+
+def _roc_with_costs(findings: Findings, models: Sequence[ModelResult]) -> Chart:
+    """Return the ROC chart of these models, with the point of the first one's rule and a line of equal cost."""
     policy = _lead_policy(findings, models[0])
     slope, m = _equal_cost_slope(findings, models[0], policy), policy.metrics
 
     def draw(ax: Axes) -> None:
         """Draw the ROC curves, the rule's point and the line of equal cost."""
-        ax.plot([0, 1], [0, 1], color=FAINT, linewidth=0.8)
-        entries: Entries = [
-            (ax.plot(*np.array(each.roc).T, **line_style(i))[0], f"{each.name}, AUC {fixed(each.auc or 0, 3)}")
-            for i, each in enumerate(models[:_MOST_MODELS])
-        ]
+        entries = _draw_rocs(ax, models)
         if has_plain_costs(findings) and m.specificity is not None and m.sensitivity is not None:
             x, y = float(1 - m.specificity), float(m.sensitivity)
             entries.append((dot(ax, x, y), policy.name))
             if slope is not None:
                 line = ax.axline((x, y), slope=slope, color=INK, linewidth=0.9, linestyle=":")
                 entries.append((line, f"Equal {Voice(findings.costs).noun}"))
-        ax.set(xlim=(0, 1), ylim=(0, 1.02))
-        for axis in (ax.xaxis, ax.yaxis):
-            axis.set_major_formatter(PercentFormatter(1, decimals=0))
         label_axes(ax, "Negatives flagged (false positive rate)", "Positives caught (sensitivity)")
         legend(ax, entries)
 
-    top = max(models, key=lambda each: each.auc or 0)
-    auc = fixed(top.auc or 0, 3)
-    title = (
-        f"{top.name} ranks cases best, with an AUC of {auc}" if len(models) > 1 else f"{top.name} has an AUC of {auc}"
-    )
+    top, title = max(models, key=lambda each: each.auc or 0), _roc_title(models)
     cheapest = findings.favoured_by["cost"]
     if top.name not in cheapest and models[0].name in cheapest and top.auc != models[0].auc:
         title += f", yet {Voice(findings.costs).noun} favours {models[0].name}"
@@ -234,93 +232,177 @@ def roc(findings: Findings, model: str | None = None) -> Chart:
         note = "No line of equal cost is drawn: here the cost does not follow from these two rates alone."
     else:
         note = f"Points on the dotted line do as well as {policy.name}, fixed costs apart. Above it is better."
-    return Chart(title, note + _left_out_note(models), draw)
+    return Chart(title, note + left_out_note(models), draw)
 
 
-def calibration(findings: Findings, model: str | None = None) -> Chart:
+def _reliability(model: AnyModel) -> Sequence[Reliability]:
+    """Return the groups of a model's calibration chart, of which there are none unless its scores are probabilities."""
+    if isinstance(model, ScoreSummary):
+        return model.reliability
+    return model.calibration.groups if model.calibration else ()
+
+
+def calibration(findings: Findings | ScoreFindings, model: str | None = None) -> Chart:
     """Return the chart of the share of positives against the mean score, for the named `model` or the best few."""
-    need = "A calibration chart needs scores that are probabilities"
-    models = _models(findings, model, lambda each: each.calibration and each.calibration.groups, need)
-    shown = {each.name: each.calibration for each in models[:_MOST_MODELS] if each.calibration}
+    models = suitable(
+        best_first(findings), model, _reliability, "A calibration chart needs scores that are probabilities"
+    )
+    shown = {x.name: np.array([[g.predicted, g.observed] for g in _reliability(x)]).T for x in models[:MOST_MODELS]}
+    if isinstance(findings, Findings):
+        labels, note = ("Mean score", "Share that were positive"), "Each point is a group of cases with similar scores."
+        wrong = [
+            x.name
+            for x in models_by_cost(findings)
+            if x.name in shown and not (x.calibration and x.calibration.trusted)
+        ]
+        if wrong:
+            title = f"The scores of {series(wrong)} should not be read as probabilities"
+        else:
+            title = f"No miscalibration of {series(shown, 'or')} affects the decision"
+    else:
+        labels, note = ("Predicted probability", "Observed proportion"), "Each point is a tenth of the cases, by score."
+        predicted, observed = map(percent, shown[models[0].name].mean(axis=1))
+        title = f"{models[0].name} predicts {predicted} positive on average, against {observed} observed"
 
     def draw(ax: Axes) -> None:
         """Draw each model's reliability curve, and the diagonal of perfect calibration."""
-        entries: Entries = []
-        for i, (name, reliability) in enumerate(shown.items()):
-            points = np.array([[group.predicted, group.observed] for group in reliability.groups]).T
-            entries.append((ax.plot(*points, marker="osD^"[i], markersize=3.5, **line_style(i))[0], name))
-        top = max(
-            max(group.predicted, group.observed) for reliability in shown.values() for group in reliability.groups
-        )
+        entries: Entries = [
+            (ax.plot(*points, marker="osD^"[i], markersize=3.5, **line_style(i))[0], name)
+            for i, (name, points) in enumerate(shown.items())
+        ]
+        top = max(points.max() for points in shown.values())
         entries.append((ax.plot([0, top], [0, top], color=FAINT, linewidth=1, zorder=1)[0], "Perfectly calibrated"))
-        label_axes(ax, "Mean score", "Share that were positive")
+        label_axes(ax, *labels)
         legend(ax, entries)
 
-    if wrong := [name for name, reliability in shown.items() if not reliability.trusted]:
-        title = f"The scores of {series(wrong)} should not be read as probabilities"
-    else:
-        title = f"No miscalibration of {series(shown, 'or')} affects the decision"
-    return Chart(title, "Each point is a group of cases with similar scores." + _left_out_note(models), draw)
+    return Chart(title, note + left_out_note(models), draw)
+
+
+class _DecisionCurves:
+    """The decision curves of the named model or the best few, from which two charts are drawn."""
+
+    def __init__(self, findings: Findings | ScoreFindings, name: str | None) -> None:
+        """Pick the models, and find the threshold that any stated costs stand for."""
+        self.findings = findings
+        self.models = suitable(best_first(findings), name, lambda x: x.decision_curve, "A decision curve needs a score")
+        self.best, self.shown = self.models[0], self.models[:MOST_MODELS]
+        self.errors = None
+        if isinstance(findings, Findings) and isinstance(self.best, ModelResult):
+            self.errors = _error_costs(findings, self.best)
+        self.stated = None if self.errors is None else float(self.errors.false_alarm / sum(self.errors))
+
+    def points(self, model: AnyModel, *fields: str) -> Array:
+        """Return the thresholds at which a model's curve has these fields, and then each field's values there."""
+        rows = map(attrgetter("threshold", *fields), model.decision_curve)
+        return np.array([row for row in rows if None not in row], float).reshape(-1, 1 + len(fields)).T
+
+    def flagging_all(self) -> tuple[Array, Array]:
+        """Return every threshold below 1, even those that a report leaves out, and the net benefit of flagging all."""
+        thresholds, positives = np.arange(100) / 100, self.best.decision_curve[0].treat_all or 0
+        return thresholds, positives - (1 - positives) * thresholds / (1 - thresholds)
+
+    def draw_models(self, ax: Axes, field: str) -> Entries:
+        """Draw one field of each model's curve, and the best model's interval. Return them for the legend."""
+        entries: Entries = [
+            (ax.plot(*self.points(each, field), **line_style(i))[0], each.name) for i, each in enumerate(self.shown)
+        ]
+        band = ax.fill_between(*self.points(self.best, f"{field}_low", f"{field}_high"), color=BLUE, alpha=0.15, lw=0)
+        return [entries[0], (band, "95% interval"), *entries[1:]]
+
+    def finish(self, ax: Axes, entries: Entries, label: str) -> None:
+        """Mark any stated costs, and add the legend and the axes' labels, of which `label` is the upright one."""
+        if not isinstance(self.findings, Findings):
+            label_axes(ax, "Threshold probability", label)
+        else:
+            label_axes(ax, "Break-even probability, set by the costs", label)
+            if self.stated is not None:
+                line = ax.axvline(self.stated, color=INK, linewidth=0.9)
+                entries = [*entries, (line, f"Stated {Voice(self.findings.costs).noun}s")]
+        legend(ax, entries)
+
+    def note(self, text: str) -> str:
+        """Return a chart's note: the `text`, what the band is, and any calibration or model that is left out."""
+        band = f"The band is the 95% interval of {self.best.name} at each threshold."
+        return " ".join(filter(None, (text, band, calibration_note(self.shown)))) + left_out_note(self.models)
 
 
 def decision_curve(findings: Findings | ScoreFindings, model: str | None = None) -> Chart:
-    """Return the chart of net benefit against the break-even probability, for the named `model` or the best few."""
-    need = "A decision curve needs scores that are probabilities"
-    models: list[ModelResult] | list[ScoreSummary]
-    if isinstance(findings, Findings):
-        models = _models(findings, model, lambda each: each.decision_curve, need)
-        errors = _error_costs(findings, models[0])
-    else:
-        by_auc = sorted(findings.models, key=lambda each: -(each.auc or 0))
-        models, errors = _suitable(by_auc, model, lambda each: each.decision_curve, need), None
-    curves = [
-        np.array([[x.threshold, x.net_benefit, x.treat_all] for x in each.decision_curve if x.net_benefit is not None])
-        for each in models[:_MOST_MODELS]
-    ]
-    thresholds, benefit, treat_all = curves[0].T
-    stated = None if errors is None else float(errors.false_alarm / sum(errors))
+    """Return the chart of net benefit against the threshold probability, for the named `model` or the best few."""
+    curves, has_costs = _DecisionCurves(findings, model), isinstance(findings, Findings)
+    thresholds, benefit, treat_all, highs = curves.points(curves.best, "net_benefit", "treat_all", "net_benefit_high")
 
     def draw(ax: Axes) -> None:
         """Draw each model's net benefit, that of flagging all and none, and a line at the stated costs."""
-        entries: Entries = [
-            (ax.plot(curve[:, 0], curve[:, 1], **line_style(i))[0], models[i].name) for i, curve in enumerate(curves)
-        ]
-        entries.append((ax.plot(thresholds, treat_all, color=MUTED, linewidth=0.9, linestyle="--")[0], "Flag all"))
+        entries = curves.draw_models(ax, "net_benefit")
+        entries.append((ax.plot(*curves.flagging_all(), color=MUTED, linewidth=0.9, linestyle="--")[0], "Flag all"))
         entries.append((ax.axhline(0, color=MUTED, linewidth=0.9, linestyle=":"), "Flag none"))
-        if stated is not None and isinstance(findings, Findings):
-            entries.append((ax.axvline(stated, color=INK, linewidth=0.9), f"Stated {Voice(findings.costs).noun}s"))
-        top = treat_all[0] or 1
+        top = max(treat_all[0], highs.max()) or 1
         ax.set(xlim=(0, 1), ylim=(-0.2 * top, 1.08 * top))
-        label_axes(ax, "Break-even probability, set by the costs", "Net benefit per case")
-        legend(ax, entries)
+        curves.finish(ax, entries, "Net benefit per case" if has_costs else "Net benefit")
 
-    note = (
-        "Each point stands for different costs, and flags from the probability at which they break even. It does not "
-        "show what that cutoff would cost at the stated costs. "
-    )
-    if errors is None:
-        note += "At 0.2, a miss costs 4 times as much as a false alarm. "
+    if has_costs:
+        note = (
+            "Each point stands for different costs, and flags from the probability at which they break even. It does "
+            "not show what that cutoff would cost at the stated costs. "
+        )
+        if curves.errors is None:
+            note += "At 0.2, a miss costs 4 times as much as a false alarm. "
+        else:
+            at, times = figure(curves.stated, 3), figure(curves.errors.miss / curves.errors.false_alarm, 3)
+            note += f"Those are at {at}, where a miss costs {times} times as much as a false alarm. "
+        note += "Net benefit is the saving against flagging none, counted in misses and before any fixed cost."
     else:
-        times = figure(errors.miss / errors.false_alarm, 3)
-        note += f"Those are at {figure(stated, 3)}, where a miss costs {times} times as much as a false alarm. "
-    note += "Net benefit is the saving against flagging none, counted in misses and before any fixed cost."
-    title = _decision_title(models[0].name, thresholds, benefit > np.maximum(treat_all, 0) + 1e-12)
-    return Chart(title, note + _left_out_note(models), draw)
+        note = (
+            "Net benefit is in true positives per case. A threshold probability of 0.2 says that one true positive is "
+            "worth 4 false positives."
+        )
+    lead = _longest_run(thresholds, benefit > np.maximum(treat_all, 0) + 1e-12)
+    return Chart(_decision_title(curves.best.name, lead, has_costs), curves.note(note), draw)
 
 
-def _decision_title(name: str, probabilities: Iterable[float], ahead: Iterable[bool]) -> str:
-    """Return the decision curve's title: the longest range in which the model beats flagging all and none.
-
-    `ahead` says whether it does at each probability. The range is given as ratios of the costs, since a reader takes a
-    probability for a cutoff on the score under the stated costs.
-    """
+def _longest_run(probabilities: Iterable[float], ahead: Iterable[bool]) -> list[float]:
+    """Return the longest run of the probabilities at each of which the model is `ahead`. It may be empty."""
     points = zip(probabilities, ahead, strict=True)
     runs = [[p for p, _ in run] for won, run in groupby(points, key=lambda point: point[1]) if won]
-    if not runs:
-        return f"{name} does not beat both flagging all and flagging none at any of the costs shown"
-    longest = max(runs, key=len)
-    ratios = " to ".join(dict.fromkeys(figure((1 - p) / p, 3) for p in (longest[-1], longest[0])))
+    return max(runs, key=len, default=[])
+
+
+def _decision_title(name: str, lead: Sequence[float], has_costs: bool) -> str:
+    """Return the decision curve's title, from the longest run of thresholds where the model beats both defaults.
+
+    With costs, the range is given as ratios of those, since a reader takes a probability for a cutoff on the score
+    under the stated costs.
+    """
+    if not lead:
+        shown = "costs" if has_costs else "thresholds"
+        return f"{name} does not beat both flagging all and flagging none at any of the {shown} shown"
+    if not has_costs:
+        span = " to ".join(dict.fromkeys(figure(p) for p in (lead[0], lead[-1])))
+        return f"On these cases, {name} beats flagging all or none at a threshold probability of {span}"
+    ratios = " to ".join(dict.fromkeys(figure((1 - p) / p, 3) for p in (lead[-1], lead[0])))
     return f"{name} beats flagging all or none if a miss costs {ratios} times as much as a false alarm"
+
+
+def interventions_avoided(findings: Findings | ScoreFindings, model: str | None = None) -> Chart:
+    """Return the chart of net interventions avoided against the threshold, for the named `model` or the best few."""
+    curves = _DecisionCurves(findings, model)
+    thresholds, treat_all = (each[1:] for each in curves.flagging_all())
+
+    def draw(ax: Axes) -> None:
+        """Draw what each model avoids, what flagging none does, and a line at the stated costs."""
+        entries = curves.draw_models(ax, "interventions_avoided")
+        by_none = -100 * treat_all * (1 - thresholds) / thresholds
+        entries.append((ax.axhline(0, color=MUTED, linewidth=0.9, linestyle="--"), "Flag all"))
+        entries.append((ax.plot(thresholds, by_none, color=MUTED, linewidth=0.9, linestyle=":")[0], "Flag none"))
+        top = max(curves.points(curves.best, "interventions_avoided_high")[1].max(initial=1), by_none.max(initial=1))
+        ax.set(xlim=(0, 1), ylim=(-0.2 * top, 1.08 * top))
+        curves.finish(ax, entries, "Net interventions avoided per 100")
+
+    note = (
+        "Per 100 cases, this counts the negatives that are passed, less the missed positives at the rate that the "
+        "threshold sets. A model is of use only where it is also above flagging none."
+    )
+    return Chart(f"Net interventions that {curves.best.name} avoids, against flagging all", curves.note(note), draw)
 
 
 def sweep_chart(

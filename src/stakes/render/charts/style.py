@@ -7,7 +7,8 @@ from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
 from stakes.core.costs import CostTable
@@ -97,6 +98,12 @@ def label_axes(ax: Axes, x: str, y: str = "") -> None:
     """Set the labels of the two axes, shortened to fit."""
     ax.set_xlabel(short(x, 48), fontsize=SMALL, color=MUTED, **LITERAL)
     ax.set_ylabel(short(y, 36), fontsize=SMALL, color=MUTED, **LITERAL)
+
+
+def in_percent(*axes: Axis) -> None:
+    """Label the ticks of each of these axes, which hold shares, as percentages."""
+    for axis in axes:
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
 def line_style(position: int) -> dict[str, Any]:

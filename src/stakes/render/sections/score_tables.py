@@ -8,6 +8,7 @@ from stakes.core.costs import FLAG, PASS, POSITIVE
 from stakes.core.labels import label_key
 from stakes.core.numbers import figure, fixed, percent
 from stakes.core.results import CutoffRates, Findings, ModelResult, PolicyResult, ScoreFindings, ScoreSummary
+from stakes.core.words import series
 from stakes.render.layout.document import Section, TextTable, Voice
 from stakes.render.layout.terminal import as_text
 from stakes.render.sections.policies import RATE_NAMES, limit_noun, rates_note, rates_with_intervals
@@ -17,6 +18,12 @@ from stakes.render.wording.scale import scale_of
 _DIGITS_IN_FULL, _ROUNDED_DIGITS, _ALL_DIGITS = 10, 6, 17
 # The position of the column "Positive if flagged".
 _PRECISION_COLUMN = 4
+# By a model's `decision_curve_calibration`.
+_CALIBRATED_ON = {
+    "cross-validated": "that was fitted, for each fold, on the other folds",
+    "held-out": "that was fitted on the tuning rows",
+    "in-sample": "that was fitted on these same cases, which flatters the curve",
+}
 
 
 @dataclass(frozen=True)
@@ -203,29 +210,54 @@ def gains_section(findings: Findings | ScoreFindings, model: ModelResult | Score
     return Section(f"Gains of {model.name}", [table, note])
 
 
+def calibration_note(models: Sequence[ModelResult | ScoreSummary]) -> str:
+    """Return the sentence that says which models' decision curves rest on a calibration, or "" if none does."""
+    if not (raw := [model for model in models if model.decision_curve_calibration]):
+        return ""
+    names, fitted = series(model.name for model in raw), _CALIBRATED_ON[str(raw[0].decision_curve_calibration)]
+    return f"The scores of {names} are not probabilities, so they were turned into those by a calibration {fitted}."
+
+
+def _is_in_table(step: float) -> bool:
+    """Return whether a point of a curve, at this threshold or share of the costs, gets a row: each 0.05 does."""
+    return round(step * 100) % 5 == 0
+
+
 def decision_curve_section(_: Findings | ScoreFindings, model: ModelResult | ScoreSummary) -> Section | None:
     """Return the table of a model's net benefit at each ratio of the two error costs, or None if it has none."""
+
+    def cell(value: float | None, places: int = 4) -> str:
+        """Return a figure to so many decimals, or "-" for None."""
+        return "-" if value is None else fixed(value, places)
+
     rows = [
         [
-            fixed(each.threshold, 2),
-            *("-" if x is None else fixed(x, 4) for x in (each.net_benefit, each.treat_all)),
+            fixed(x.threshold, 2),
+            cell(x.net_benefit),
+            "-" if x.net_benefit is None else f"{cell(x.net_benefit_low)} to {cell(x.net_benefit_high)}",
+            cell(x.treat_all),
             "0",
+            cell(x.interventions_avoided, 1),
         ]
-        for each in model.decision_curve[::5]
+        for x in model.decision_curve
+        if _is_in_table(x.threshold)
     ]
-    table = TextTable(["fp / (fp + fn)", model.name, "Flag all", "Flag none"], rows)
-    note = (
-        "Net benefit, in true positives per case. Each row is another ratio of the two error costs, with the score "
-        "cut at that same value, its threshold probability. It is undefined at 1."
-    )
-    return Section(f"Decision curve of {model.name}", [table, note]) if rows else None
+    table = TextTable(["fp / (fp + fn)", model.name, "95% interval", "Flag all", "Flag none", "Avoided per 100"], rows)
+    notes = [
+        "Net benefit, in true positives per case. Each row is another ratio of the two error costs, with the "
+        "probability cut at that same value, its threshold probability. It is undefined at 1.",
+        "The last column is the net interventions avoided per 100 cases, against flagging all.",
+        calibration_note([model]),
+    ]
+    return Section(f"Decision curve of {model.name}", [table, " ".join(filter(None, notes))]) if rows else None
 
 
 def cost_curve_section(findings: Findings | ScoreFindings, model: ModelResult | ScoreSummary) -> Section | None:
     """Return the table of a model's least cost at each ratio of the two error costs, or None if it has none."""
     rows = [
         [fixed(each.fp_share, 2), *(fixed(x, 4) for x in (each.tuned, each.always_flag, each.always_pass))]
-        for each in model.cost_curve[::5]
+        for each in model.cost_curve
+        if _is_in_table(each.fp_share)
     ]
     table = TextTable(["fp / (fp + fn)", model.name, "Flag all", "Flag none"], rows)
     note = "Cost per case when the two error costs add up to 1, at the best threshold for each ratio."

@@ -1,7 +1,7 @@
 """Chooses rows for a report's tables so that no single case can be read off by subtracting them."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 
 import numpy as np
@@ -55,3 +55,15 @@ def well_spaced(needed: Sequence[int], wanted: Sequence[int], cases: Array, per_
             kept.insert(index, position)
             added.append(position)
     return added
+
+
+def spaced_counts(needed: Sequence[float], wanted: Iterable[float]) -> Callable[[Array], Array]:
+    """Space out cuts as `well_spaced` does, where each is given as the number of cases that it flags.
+
+    So the cuts of several curves can be spaced together. Return a function that marks which of such numbers were kept.
+    """
+    counts = np.round([*needed, *wanted], 6)
+    levels, positions = np.unique(counts, return_inverse=True)
+    first, later = positions[: len(needed)].tolist(), positions[len(needed) :].tolist()
+    kept = levels[[*first, *well_spaced(first, later, np.diff(levels)[None], per_outcome=False)]]
+    return lambda flagged: np.isin(np.round(flagged, 6), kept)

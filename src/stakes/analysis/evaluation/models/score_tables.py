@@ -8,6 +8,7 @@ import numpy as np
 
 from stakes.analysis.constraints.room import Room
 from stakes.analysis.evaluation.models.disclosure import clear_of_borders, is_too_few, well_spaced
+from stakes.analysis.fitting.calibration.reliability import with_odds_times
 from stakes.analysis.fitting.threshold_costs import ThresholdCosts
 from stakes.analysis.inference import confusions
 from stakes.analysis.inference.rates import Confusion, rate_intervals
@@ -19,7 +20,7 @@ from stakes.backends.table import Array
 from stakes.core import tolerances
 from stakes.core.constraints import ONE
 from stakes.core.numbers import denoised
-from stakes.core.results import Cutoff, CutoffRates, Decile
+from stakes.core.results import Cutoff, CutoffRates, Decile, Reliability
 from stakes.core.results.models import CutoffMeasures
 
 _LONG_TABLE_CUTS = 150
@@ -36,7 +37,7 @@ def gains(by_threshold: ThresholdCosts) -> list[Decile]:
     found = list(map(denoised, above_borders(weights, positive_weights).tolist()))
     cases, all_positives = denoised(float(weights.sum())) / TENTHS, found[-1]
     in_each = [min(after - before, cases) for before, after in pairwise(found)]
-    counts = np.diff(_cases_above_borders(by_threshold))
+    counts = np.diff(cases_above_borders(by_threshold))
     return [
         Decile(
             decile=index + 1,
@@ -51,7 +52,21 @@ def gains(by_threshold: ThresholdCosts) -> list[Decile]:
     ]
 
 
-def _cases_above_borders(by_threshold: ThresholdCosts) -> Array:
+def reliability_by_tenths(by_threshold: ThresholdCosts) -> list[Reliability]:
+    """Return the predicted and the observed share of positives in each tenth of the gains table, lowest scores first.
+
+    The scores must be probabilities. A bin's score is taken to be the middle of its range.
+    """
+    problem, histogram = by_threshold.problem, by_threshold.histogram
+    weights = by_threshold.weights(problem.splits.judged)
+    probabilities = with_odds_times((histogram.lows + histogram.highs) / 2, float(problem.score_odds))
+    cases = float(weights.sum()) / TENTHS
+    sums = (weights.sum(axis=0) * probabilities, weights[1])
+    predicted, observed = ((np.diff(above_borders(weights, each))[::-1] / cases).tolist() for each in sums)
+    return [Reliability(cases, *shares) for shares in zip(predicted, observed, strict=True)]
+
+
+def cases_above_borders(by_threshold: ThresholdCosts) -> Array:
     """Return the unweighted number of judged cases above each of the 11 borders of the score's weighted deciles."""
     judged = by_threshold.problem.splits.judged
     return above_borders(by_threshold.weights(judged), by_threshold.counts(judged).sum(axis=0))
@@ -125,7 +140,7 @@ def _choose_cuts(by_threshold: ThresholdCosts, marked: Sequence[float]) -> tuple
     wanted = [*cut_at, *thinned(deciding, _LONG_TABLE_CUTS).tolist()]
 
     counts = by_threshold.counts(judged)  # (2, bins)
-    borders = _cases_above_borders(by_threshold)
+    borders = cases_above_borders(by_threshold)
     if not is_too_few(np.diff(borders).min()):  # A report may then hold the gains too, and the two can be subtracted.
         wanted = clear_of_borders(borders, wanted, counts)
     deciding_counts = counts * deciding / np.maximum(by_threshold.weights(judged), tolerances.TINY)

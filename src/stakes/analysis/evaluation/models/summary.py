@@ -60,7 +60,8 @@ def _describe_model(
         cutoffs=tuple(short),
         curve=tuple(long),
         roc=tuple(curves.roc(by_threshold)),
-        decision_curve=tuple(curves.decision_curve(by_threshold)) if model.are_probabilities else (),
+        decision_curve=tuple(curves.decision_curve(by_threshold, model.calibration)),
+        decision_curve_calibration=None if model.are_probabilities else problem.splits.basis,
         cost_curve=tuple(curves.cost_curve(by_threshold)),
         gains=tuple(gains(by_threshold)),
     ), caveats
