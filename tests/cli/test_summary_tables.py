@@ -43,7 +43,10 @@ def test_the_answer_names_the_bands(shell):
         "or less" in words
     )
     # 700 + 1,620 false alarms, and 320 misses.
-    assert shell.json(f"{RUN} --events bads --threshold 650")["band stated @ 650"]["total_cost"] == 3920
+    assert shell.json(f"{RUN} --events bads --threshold 649")["band stated @ 649"]["total_cost"] == 3920
+    shell.refuses(f"{RUN} --events bads --threshold 650", "inside the band '650-699'", "the highest score of a band")
+    assert "600-649 * 70.0%" in shell.run(f"{RUN} --events bads --show cutoffs").words
+    shell.refuses("evaluate c.csv --actual bads --lower-is-positive mean", "If each row is a band", "--events")
     shell.refuses(f"{RUN} --events bads --threshold 620", "inside the band '600-649'")
 
 

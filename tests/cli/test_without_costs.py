@@ -24,15 +24,15 @@ def test_the_tables_are_printed_with_one_line_on_getting_a_rule(shell):
     assert "1 5 5 100.0% 2.50 25.0%" in done.words
     assert "0.45 60.0% 33.3% 40.0% 50.0% 50.0%" in done.words
     assert "s: 0.833 (95% interval" in done.words  # Five of the six kinds of pair are in order.
-    *body, last = done.out.splitlines()
+    body, _, last = done.words.partition("For the cheapest rule")
     assert "--fp X --fn X, or --costs FILE" in last
-    assert not re.search(r"(?i)saving|recommend|cost(?! \(AUC)|per case", " ".join(body))
+    assert not re.search(r"(?i)saving|recommend|cost(?!s were stated| \(AUC)|per case", body)
 
 
 def test_the_json_has_no_figure_that_costs_would_change(shell):
     document = json.loads(shell.run(f"{BASE} --show gains --json").out)
     keys = set(re.findall(r'"(\w+)":', json.dumps(document)))
-    assert {key for key in keys if re.search("cost|saving|recommend|polic|best|unit", key)} == {"cost_curve"}
+    assert {key for key in keys if re.search("cost|saving|recommend|polic|unit", key)} == {"cost_curve"}
     [model], [costed] = document["models"], shell.json(f"{BASE} --fp 3 --fn 70")["models"]
     for key in ("auc", "auc_low", "auc_high", "gains", "decision_curve", "cost_curve"):
         assert model[key] == costed[key]
@@ -43,13 +43,13 @@ def test_python_gives_the_same(shell):
     assert result.to_dict() == json.loads(shell.run(f"{BASE} --show gains --json").out)
     assert result.to_frame()["positives"].to_list() == [5, 5, 0, 0, 5, 5, 0, 0, 0, 0]
     assert "Gains of s" in str(result)
-    assert "Costs.binary" in str(result).splitlines()[-1]
+    assert "Costs.binary" in str(result)
     with pytest.raises(stakes.StakesError, match="no table 'policies'"):
         result.to_frame("policies")
-    with pytest.raises(stakes.StakesError, match="`capacity=` needs costs"):
-        stakes.evaluate("c.csv", actual="y", score="s", show="gains", capacity=0)
+    with pytest.raises(stakes.StakesError, match="`overtime=` needs costs"):
+        stakes.evaluate("c.csv", actual="y", score="s", show="gains", overtime=0)
     with pytest.raises(stakes.StakesError, match="State the costs"):
-        stakes.evaluate("c.csv", actual="y", score="s")
+        stakes.evaluate("c.csv", actual="y", decision="y")
 
 
 def test_all_gives_a_decision_curve_for_any_score(shell):
@@ -67,9 +67,8 @@ def test_a_cost_curve_that_was_tuned_in_sample_says_so(shell):
 @pytest.mark.parametrize(
     "option",
     [
-        *("--save p.json", "--report m.html", "--choose x", "--capacity 5", "--per g", "--overtime 1", "--vary fp"),
-        *("--retune", "--volume 9", "--by g", "--current x", "--decision y", "--calibrate auto", "--known-after s"),
-        *("--min-precision 0.5", "--min-sensitivity 0", "--min-specificity 0.5"),
+        *("--choose x", "--overtime 1", "--retune", "--by g", "--calibrate auto", "--known-after s", "--budget 5"),
+        *("--staff 5:1", "--tune-by g", "--force 'pass if s < 0.2'", "--unobserved flag", "--by-eye 0.5"),
     ],
 )
 def test_options_that_need_costs_are_refused(shell, option):
@@ -79,13 +78,14 @@ def test_options_that_need_costs_are_refused(shell, option):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("--score s", ["--fp", "--fn", "--show"]),
+        ("--decision y", ["--fp", "--fn"]),
+        ("--score s --vary fp", ["--fn"]),
         ("--score s --show gains --fp 1", ["--fn"]),
         ("--score s --show gains --unit USD", ["--fp", "--fn"]),
         ("--score s --show gains --costs-rows outcomes", ["--costs-rows"]),
         ("--score s --show policies", ["'policies'", "'gains'", "--fp"]),
         ("--score s --show gain", ["Did you mean 'gains'"]),
-        ("--score s --show gains --threshold 0.5", ["--threshold", "--show cutoffs"]),
+        ("--score s --volume 9", ["--volume has no effect without --capacity"]),
         ("--score s --show gains --scored-at 0.5", ["--scored-at", "--show decision-curve"]),
     ],
 )

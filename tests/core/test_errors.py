@@ -13,9 +13,9 @@ COSTS = Costs.binary(fp=1, fn=5)
 def test_each_front_end_spells_the_argument_its_own_way(shell):
     shell.write("c.csv", "y,s\n0,0.1\n1,0.9\n")
     shell.refuses("evaluate c.csv --actual y --score s --fp 1 --fn 5 --per s", "--per", "--capacity")
-    with pytest.raises(StakesError, match=r"outcomes with `actual=`\.$") as raised:
+    with pytest.raises(StakesError, match=r"outcomes with `actual=` or") as raised:
         stakes.evaluate("c.csv", COSTS, score="s")
-    assert raised.value.arguments == ("actual",)
+    assert raised.value.arguments == ("actual", "events")
     with pytest.raises(StakesError, match=r"`per=`.*`capacity=`"):
         stakes.evaluate("c.csv", COSTS, actual="y", score="s", per="s")
 

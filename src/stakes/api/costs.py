@@ -84,7 +84,7 @@ class Costs(Shown, CostTable):
     ) -> Self:
         """State the costs of a yes-or-no decision, whose two actions are `flag` and `pass`.
 
-        A cost may also be an array with a value for each case, or None if it is only to be varied in `compare`.
+        A cost may also be an array with a value for each case, or None if it is only to be varied.
 
         Args:
             fp: The cost of flagging a negative.

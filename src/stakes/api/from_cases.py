@@ -100,11 +100,11 @@ def evaluate(
     Args:
         cases (CASES): A path; a pandas, Polars, PyArrow or Spark frame; or a dictionary of arrays.
         costs: A `Costs`. With a saved `policy`, the costs, `actual`, `positive`, the constraints and the
-            knock-outs default to its own. Otherwise they may be left out only with `show`.
+            knock-outs default to its own. Without either, the answer is in false alarms for each miss.
 
     Returns:
         A `Result`. Print it, index it by a policy's name, or take its `policy` to decide new cases. Without costs, a
-        `ScoreResult`, which has the tables of the scores and no rule.
+        `ScoreResult`, which has a rule only if floors, targets or a capacity settle one.
 
     Raises:
         StakesError: For bad input, or an option that can have no effect.
@@ -118,9 +118,7 @@ def evaluate(
     keywords = {name: value for name, value in locals().items() if name not in ("cases", "costs")}
     options = EvaluateOptions.from_keywords(keywords)
     with LoadedCases(cases) as loaded:
-        if costs is None and options.can_do_without_costs:
-            return loaded.describe(options)
-        result = loaded.evaluate(costs, options)
+        result = loaded.answer(costs, options)
     call = python_call_text("evaluate", {"cases": cases, "costs": costs}, {**keywords, "seed": seed or None})
     result = with_reproduction(result, call)
     if save is not None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
+from stakes.analysis.evaluation.open_cost import findings_at_each_value, open_costs, with_stand_ins
 from stakes.analysis.evaluation.pipeline import Evaluation
 from stakes.analysis.evaluation.preparation import match_outcomes
 from stakes.analysis.problem.problem import Problem
@@ -25,7 +26,12 @@ from stakes.api.planning.whole_groups import (
     layout_of_groups,
     picks_whole_groups,
 )
-from stakes.api.planning.without_costs import STAND_IN_COSTS, refuse_what_needs_costs, require_two_outcomes
+from stakes.api.planning.without_costs import (
+    STAND_IN_COSTS,
+    refuse_what_needs_costs,
+    refuse_what_needs_values,
+    require_two_outcomes,
+)
 from stakes.api.policy import policy_of
 from stakes.api.result import Result, result_of
 from stakes.api.types import Rows
@@ -41,7 +47,7 @@ from stakes.core.results import Findings
 from stakes.io.cases.layout import Layout, Selection
 from stakes.io.cases.predicted import Predicted
 from stakes.io.reading.notation import NotANumber
-from stakes.io.writing.outputs import check_outputs, inputs_of
+from stakes.io.writing.outputs import Input, check_outputs, inputs_of
 from stakes.render.details import check_names
 
 if TYPE_CHECKING:
@@ -84,15 +90,19 @@ class LoadedCases:
 
         The caller writes the output files, and records how to reproduce the run.
         """
-        plan = Plan.of(costs, options)
+        unstated = open_costs(costs, options.analysis.vary)
+        plan = Plan.of(with_stand_ins(costs, unstated) if costs and unstated else costs, options)
         refuse_conflicts(plan)
+        refuse_what_needs_values(unstated, options)
         check_names(options.outputs.show)
         selection, outputs = selection_from(options, plan.positive), options.outputs
-        files = [self._source, options.judging.test, options.rows.outcomes, *options.contenders.policy]
-        inputs = inputs_of([*files, *getattr(costs, "inputs", ())])
-        check_outputs(outputs.report, outputs.save, inputs)
+        inputs = self._inputs(costs, options)
         with reporting_to(self._on_progress):
             problem = self._problem(plan, selection)
+            if unstated:
+                return result_of(
+                    findings_at_each_value(problem, request_of(plan, problem), unstated), inputs, outputs.show
+                )
             splits_batches = self._splits_batches(plan, selection, problem)
             evaluation = Evaluation(problem, request_of(plan, problem, splits_batches=splits_batches))
             findings = replace(evaluation.findings(), actual=None if plan.has_events else plan.actual)
@@ -108,16 +118,32 @@ class LoadedCases:
         return replace(result, specs=policies, refusals=refusals)
 
     def describe(self, options: EvaluateOptions) -> "ScoreResult":
-        """Return the tables of the scores that need no costs, as `stakes.evaluate` does with `show` and no costs."""
+        """Run `stakes.evaluate` without costs on these cases. The caller writes the output files."""
         from stakes.analysis.evaluation.without_costs import describe_scores
         from stakes.api.score_result import score_result_of
 
         refuse_what_needs_costs(options)
         plan = Plan.of(STAND_IN_COSTS, options)
         refuse_conflicts(plan)
+        selection, inputs = selection_from(options, plan.positive), self._inputs(None, options)
         with reporting_to(self._on_progress):
-            problem = self._problem(plan, selection_from(options, plan.positive))
-            return score_result_of(describe_scores(problem, request_of(plan, problem)), options.outputs.show)
+            problem = self._problem(plan, selection)
+            request = request_of(plan, problem, splits_batches=self._splits_batches(plan, selection, problem))
+            findings, spec = describe_scores(problem, request, plan.actual, with_profile=self._may_save)
+        refusals = _withheld_policies({"": spec}, selection.predicted) if spec and selection.predicted else {}
+        return score_result_of(findings, spec, refusals.get(""), inputs, options.outputs.show)
+
+    def answer(self, costs: CostTable | None, options: EvaluateOptions) -> "Result | ScoreResult":
+        """Run `evaluate` or, if there are no costs and no saved policy to bring some, `describe`."""
+        is_without = costs is None and options.can_do_without_costs
+        return self.describe(options) if is_without else self.evaluate(costs, options)
+
+    def _inputs(self, costs: CostTable | None, options: EvaluateOptions) -> tuple[Input, ...]:
+        """Return the files that the run reads. Raise if an output would replace one, or could not be written."""
+        files = [self._source, options.judging.test, options.rows.outcomes, *options.contenders.policy]
+        inputs = inputs_of([*files, *getattr(costs, "inputs", ())])
+        check_outputs(options.outputs.report, options.outputs.save, inputs)
+        return inputs
 
     def evaluation(self, costs: CostTable, options: EvaluateOptions) -> Evaluation:
         """Fit the rules and return the `Evaluation` itself, for a caller that wants only some of the findings."""

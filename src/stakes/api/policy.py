@@ -14,10 +14,8 @@ from stakes.api.showing import Shown
 from stakes.api.types import Columns, DateOrder, DecimalMark, Frame, Maps, Path, Renames, Rows, SqlDialect
 from stakes.core.applied import Applied
 from stakes.core.column_kinds import ColumnKind
-from stakes.core.describe import describe
 from stakes.core.docstrings import with_inherited_attributes
 from stakes.core.policy import DECISION, PolicySpec
-from stakes.core.rules import Bands
 from stakes.core.words import counted
 from stakes.io.reading.options import ReadOptions
 from stakes.io.writing.atomic import replacing
@@ -80,11 +78,7 @@ class Policy(Shown, PolicySpec):
     @property
     def description(self) -> str:
         """The rule in words."""
-        rule = self.decider.rule
-        by_bands = (
-            rule.words_by_band(self.costs.actions, self.bands) if self.bands and isinstance(rule, Bands) else None
-        )
-        return describe(self.decider, self.constraints, self.costs, by_bands)
+        return self.in_words
 
     @property
     def threshold(self) -> float | None:

@@ -1,8 +1,8 @@
 """The public result classes give findings in floats, with the methods that show, write and deploy them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import stakes
 from stakes.api.floats import float_fields
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 else:
     polars = LazyModule("polars")
 
+AnyResult = TypeVar("AnyResult", bound="Result | stakes.ScoreResult")
 TableName = Literal["policies", "differences", "segments", "cutoffs", "decision_curve", "cost_curve", "drift", "gains"]
 
 
@@ -157,6 +158,8 @@ class Result(Shown, Findings):
     @property
     def policy(self) -> "stakes.Policy":
         """The recommended policy, or the one that `choose` named, ready to decide new cases."""
+        if self.has_open_cost:
+            raise StakesError("A cost has no value, so no rule is recommended. State it to get one.")
         with renaming_arguments({Arg.NAME: Arg.CHOOSE}):
             return self.policy_named(self.described or "")
 
@@ -198,9 +201,15 @@ class Result(Shown, Findings):
 
     def _sections(self) -> list[Section]:
         """Return the sections that `print` shows: the answer, and then those that `show` asked for."""
-        from stakes.render.outline import outline, python_hint
+        from stakes.render.outline import python_hint
 
-        return outline(self.exact, self.shown, python_hint)
+        return self._outline(python_hint)
+
+    def _outline(self, hint: Callable[[Sequence[str]], str]) -> list[Section]:
+        """Return those sections, with `hint` to word the last line, which says how to see more."""
+        from stakes.render.outline import outline
+
+        return outline(self.exact, self.shown, hint)
 
 
 def result_of(findings: Findings, inputs: Iterable[object] = (), show: Sequence[str] = ()) -> Result:
@@ -217,9 +226,10 @@ def result_of(findings: Findings, inputs: Iterable[object] = (), show: Sequence[
     return Result(**values, exact=findings, inputs=read, shown=tuple(show))
 
 
-def with_reproduction(result: Result, call: str) -> Result:
+def with_reproduction(result: AnyResult, call: str) -> AnyResult:
     """Return a copy of the result whose reports give `call`, a Python call or a command, as the way to run it again."""
-    return replace(result, reproduce=call, exact=replace(result.exact, reproduce=call))
+    exact: Any = replace(result.exact, reproduce=call)
+    return replace(result, reproduce=call, exact=exact)
 
 
 @with_inherited_attributes

@@ -16,7 +16,7 @@ from stakes.cli.options import (
     take_costs,
     together,
 )
-from stakes.cli.output import print_json, print_sections, write_and_print
+from stakes.cli.output import write_and_print
 
 
 def _all_options(command: Command) -> Command:
@@ -39,7 +39,7 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
 
     CASES is CSV, TSV, Parquet, JSON Lines or xlsx, or - for standard input.
 
-    Without costs, --show still gives measures, gains, cutoffs, decision-curve or cost-curve, but no rule.
+    Without costs, it says what a cutoff implies, or finds the one that keeps a floor or a capacity.
 
     \b
     Examples:
@@ -49,14 +49,14 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
           --tp 25 --fp 25 --fn '0.6 * amount' --capacity 200 --per day \\
           --save policy.json --report memo.html
       stakes evaluate later.csv --policy policy.json --by month
-      stakes evaluate claims.csv --actual fraud --score risk --show gains
+      stakes evaluate claims.csv --actual fraud --score risk --current 0.3
     """
     require_essentials(cases, options)
-    costs_file, costs = options["costs"], take_costs(options)
+    costs_file, costs = (
+        options["costs"],
+        take_costs(options, tuple(name for name in options["vary"] if name in ("fp", "fn"))),
+    )
     declared_options = EvaluateOptions.from_keywords(given(options))
-    if costs is None and declared_options.can_do_without_costs:
-        _print_score_tables(cases, declared_options, as_json)
-        return
 
     from stakes.api.loaded_cases import LoadedCases
     from stakes.io.writing.outputs import check_outputs
@@ -64,18 +64,5 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
     save, report = options["save"], options["report"]
     check_outputs(report, save, [cases, options["test"], options["outcomes"], costs_file, *options["policy"]])
     with LoadedCases(cases, hashed=bool(report), may_save=save is not None) as loaded:
-        result = loaded.evaluate(costs, declared_options)
+        result = loaded.answer(costs, declared_options)
     write_and_print(result, as_json, report, save)
-
-
-def _print_score_tables(cases: str, options: EvaluateOptions, as_json: bool) -> None:
-    """Print the tables of the scores that `--show` names, for a run without costs."""
-    from stakes.api.loaded_cases import LoadedCases
-    from stakes.render.without_costs import outline
-
-    with LoadedCases(cases, hashed=False) as loaded:
-        result = loaded.describe(options)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print_sections(outline(result, result.shown, "the two error costs, --fp X --fn X, or --costs FILE"))

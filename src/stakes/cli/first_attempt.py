@@ -60,6 +60,8 @@ def require_essentials(cases: str, options: Mapping[str, Any]) -> None:
     """
     if not (missing := list(_missing(options))):
         return
+    if not (states_costs(options) or options["policy"] or options["show"]):
+        missing += [each for each in _COSTS.values() if each not in missing]
     from stakes.render.layout.document import Bullets, Section
     from stakes.render.layout.terminal import as_text
 
@@ -91,7 +93,7 @@ def _missing(options: Mapping[str, Any]) -> Iterator[_Missing]:
     if not (contenders.has_scores or contenders.decision or contenders.policy):
         yield _SCORE
     if states_costs(options) or not (contenders.policy or declared.can_do_without_costs):
-        yield from (_COSTS[option] for option in missing_costs(options))
+        yield from (_COSTS[option] for option in missing_costs(options, options["vary"]))
 
 
 def _look_at(path: str, options: Mapping[str, Any], *, is_cases: bool) -> "Glance | str":
@@ -169,9 +171,8 @@ def _alternatives_to_costs(options: Mapping[str, Any], missing: Sequence[_Missin
     if not any(each.option in _COSTS for each in missing):
         return []
     text = "Neither error cost has a default. For actions of your own, give --costs FILE in place of --fp and --fn."
-    return [
-        text + ("" if states_costs(options) else " Without costs, --show gains or cutoffs gives a table, but no rule.")
-    ]
+    without = " If you have no costs yet, leave out both, to see what each cutoff does and implies."
+    return [text + ("" if options["decision"] else without)]
 
 
 def _command_to_complete(missing: Sequence[_Missing]) -> str:

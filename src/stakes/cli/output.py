@@ -15,6 +15,7 @@ from stakes.cli.process import PipeClosed
 
 if TYPE_CHECKING:
     from stakes.api.result import Result
+    from stakes.api.score_result import ScoreResult
     from stakes.render.layout.document import Section
 
 _PIPE_WIDTH, _WIDEST = 80, 100
@@ -49,7 +50,9 @@ def command_line() -> str:
     return command_text(["stakes", *click.get_current_context().obj])
 
 
-def write_and_print(result: "Result", as_json: bool, reports: Sequence[str], save: str | None = None) -> None:
+def write_and_print(
+    result: "Result | ScoreResult", as_json: bool, reports: Sequence[str], save: str | None = None
+) -> None:
     """Save the policy to `save`, write the reports, and print the result as text or JSON.
 
     No file is replaced unless all could be written and the result printed. If the reader of a pipe stops early, the
@@ -57,7 +60,7 @@ def write_and_print(result: "Result", as_json: bool, reports: Sequence[str], sav
     """
     from stakes.api.result import with_reproduction
     from stakes.io.writing.atomic import together
-    from stakes.render.outline import command_hint, outline
+    from stakes.render.outline import command_hint
 
     result, pipe_closed = with_reproduction(result, command_line()), None
     with together():
@@ -69,7 +72,7 @@ def write_and_print(result: "Result", as_json: bool, reports: Sequence[str], sav
             if as_json:
                 print_json(result.to_dict())
             else:
-                print_sections(outline(result.exact, result.shown, command_hint))
+                print_sections(result._outline(command_hint))
         except PipeClosed as error:
             pipe_closed = error
     for path in reports:

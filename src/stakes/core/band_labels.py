@@ -92,12 +92,22 @@ class BandLabels:
             self.column, pairs, edges="high" if lower_is_positive else "low", takes_raw_scores=self.fit_raw_scores
         )
 
-    def require_edge(self, threshold: float) -> None:
-        """Raise if a stated threshold lies inside a band, whose cases cannot be told apart."""
-        for band in (each for each in self.ranges if each.low < Decimal(repr(threshold)) < each.high):
+    def require_edge(self, threshold: float, *, lower_is_positive: bool) -> None:
+        """Raise if a stated threshold would flag only some of a band, whose cases cannot be told apart."""
+        cut = Decimal(repr(threshold))
+        for band in (each for each in self.ranges if each.low < each.high):
+            # A score at the threshold is flagged, so a cut at the end where flagging enters a band takes part of it.
+            end, has_end = (band.low, band.has_low) if lower_is_positive else (band.high, band.has_high)
+            has_shared_end = sum(end in (each.low, each.high) for each in self.ranges) > 1
+            if not (
+                band.low < cut < band.high or (cut == end and (has_end or (has_end is None and not has_shared_end)))
+            ):
+                continue
             raise StakesError(
                 f"The threshold {plain(threshold)} is inside the band {quoted(band.label)} of {quoted(self.column)}, "
-                "and it is not known how that band's cases lie. Give one at a band's edge."
+                "and it is not known how that band's cases lie. Scores at or "
+                f"{'below' if lower_is_positive else 'above'} "
+                f"a threshold are flagged, so give the {'highest' if lower_is_positive else 'lowest'} score of a band."
             )
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from stakes.core import expression, limits
+from stakes.core.arguments import Arg
 from stakes.core.envelope import Line
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Call, Expression, Monomial, Name
@@ -130,7 +131,7 @@ class CostTable:
         values = {}
         for name, parameter in self.parameters.items():
             if parameter.value is None:
-                raise StakesError(f"The cost {quoted(name)} has no value. State it, or vary it in `compare`.")
+                raise StakesError(f"The cost {quoted(name)} has no value. State it, or name it in {Arg.VARY}.")
             values[name] = parameter.value
         return tuple(
             tuple(self._resolve(action, outcome, values) for outcome in range(len(self.outcomes)))

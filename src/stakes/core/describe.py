@@ -6,7 +6,9 @@ from stakes.core.constraints import Budget, Constraints, Limit
 from stakes.core.costs import CostTable
 from stakes.core.decider import Decider
 from stakes.core.labels import period_or_column
+from stakes.core.named_bands import NamedBands
 from stakes.core.numbers import amount
+from stakes.core.rules import Bands
 from stakes.core.words import series
 
 
@@ -18,6 +20,11 @@ def describe(decider: Decider, constraints: Constraints, costs: CostTable, rule_
     rest = _rule_and_limits_in_words(decider, decider.limits(constraints), costs, rule_words)
     first = [each.words(costs.actions) for each in decider.knock_outs]
     return "; else ".join([*first, rest])
+
+
+def words_by_band(decider: Decider, costs: CostTable, bands: NamedBands | None) -> str | None:
+    """Return the decider's rule in words that name the score's bands, or None unless it is thresholds on those."""
+    return decider.rule.words_by_band(costs.actions, bands) if bands and isinstance(decider.rule, Bands) else None
 
 
 def _rule_and_limits_in_words(decider: Decider, limits: Constraints, costs: CostTable, rule_words: str | None) -> str:

@@ -161,3 +161,11 @@ def readable(text: str) -> str:
 def plain(value: Number) -> str:
     """Format a number with every digit that is needed to type it back in, as for a threshold, and no separators."""
     return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def as_threshold(text: str | None) -> float | None:
+    """Return the threshold that a name such as "0.3" or "30%" stands for, or None if it is no number."""
+    try:
+        return None if text is None else float(exact(text, "threshold"))
+    except StakesError:
+        return None

@@ -10,6 +10,7 @@ from stakes.core.column_kinds import ColumnKind, Recorded
 from stakes.core.constraints import Constraints, Quota, ShareCapacity
 from stakes.core.costs import CostTable
 from stakes.core.decider import Decider
+from stakes.core.describe import describe, words_by_band
 from stakes.core.errors import StakesError
 from stakes.core.expression import Expression, names
 from stakes.core.label_maps import LabelMap
@@ -112,6 +113,11 @@ class PolicySpec:
     score_ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     maps: tuple[LabelMap, ...] = ()
     bands: NamedBands | None = None
+
+    @property
+    def in_words(self) -> str:
+        """The rule in words, with its knock-outs and limits."""
+        return describe(self.decider, self.constraints, self.costs, words_by_band(self.decider, self.costs, self.bands))
 
     @cached_property
     def batch_limits(self) -> Constraints:

@@ -8,7 +8,7 @@ import polars
 from stakes.core.errors import StakesError, listing, quoted
 
 TABLES = ("policies", "differences", "segments", "cutoffs", "decision_curve", "cost_curve", "drift", "gains")
-SCORE_TABLES = ("gains", "cutoffs", "decision_curve", "cost_curve")
+SCORE_TABLES = ("gains", "cutoffs", "decision_curve", "cost_curve", "by_ratio")
 MONITOR_TABLES = ("periods", "segments")
 
 

@@ -70,7 +70,7 @@ def sections_for_options(findings: Findings) -> list[Section]:
     if findings.break_even or len(findings.varied) > 1:
         from stakes.render.sections import what_if
 
-        sections.append(what_if.break_even_section(findings))
+        sections += [what_if.by_value_section(findings), what_if.break_even_section(findings)]
         sections.append(what_if.winner_map_section(findings) if len(findings.varied) > 1 else None)
     if findings.segments or findings.by:
         from stakes.render.sections import operations

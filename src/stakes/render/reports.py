@@ -6,21 +6,29 @@ from pathlib import Path
 
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
-from stakes.core.results import Findings, ModelResult
+from stakes.core.results import Findings, ModelResult, ScoreFindings
 from stakes.io.writing.atomic import replacing
+from stakes.render.memo.chapters import memo_text
 from stakes.render.wording.naming import in_plain_words
 
 
-def write_report(findings: Findings, path: str | PathLike[str]) -> None:
+def write_report(findings: Findings | ScoreFindings, path: str | PathLike[str]) -> None:
     """Write the memo to `path` as HTML, a workbook or Markdown, without any group small enough to reveal a case."""
-    # A report is sent on, so it shows only the steps, tenths and segments that are large enough to hide single cases.
+    if Path(path).suffix.lower() not in (".html", ".xlsx", ".md"):
+        raise StakesError(f"{Arg.REPORT.given(Path(path))} must end in .html, .xlsx or .md.")
+    content = _content(
+        findings if isinstance(findings, ScoreFindings) else _to_send(findings), Path(path).suffix.lower()
+    )
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def _to_send(findings: Findings) -> Findings:
+    """Return the findings with only the steps, tenths and segments that are large enough to hide single cases."""
     models = tuple(map(_without_small_groups, findings.models))
     segments = (*(each for each in findings.segments if not each.small), *findings.pooled_segments)
     drift = (*(row for row in findings.drift if not row.small), *findings.pooled_drift)
-    shown = replace(findings, models=models, segments=segments, drift=drift)
-    content = _content(in_plain_words(shown), Path(path))
-    with replacing(path) as draft:
-        draft.write_bytes(content)
+    return in_plain_words(replace(findings, models=models, segments=segments, drift=drift))
 
 
 def _without_small_groups(model: ModelResult) -> ModelResult:
@@ -33,19 +41,22 @@ def _without_small_groups(model: ModelResult) -> ModelResult:
     return replace(model, cutoffs=tuple(row for row in model.cutoffs if row in model.curve), gains=gains)
 
 
-def _content(findings: Findings, path: Path) -> bytes:
-    """Return the bytes of the report in the format of the path's suffix, importing only that format's libraries."""
-    match path.suffix.lower():
-        case ".html":
-            from stakes.render.memo.page import as_page
+def _content(findings: Findings | ScoreFindings, suffix: str) -> bytes:
+    """Return the bytes of the report in the format of a file's suffix, importing only that format's libraries."""
+    from stakes.render.memo.plain import PlainMemo
 
-            return as_page(findings).encode()
-        case ".xlsx":
-            from stakes.render.workbook.book import as_workbook
+    priced = findings if isinstance(findings, Findings) and not findings.has_open_cost else None
+    if suffix == ".html" and priced:
+        from stakes.render.memo.page import as_page
 
-            return as_workbook(findings)
-        case ".md":
-            from stakes.render.memo.markdown import as_markdown
+        return as_page(priced).encode()
+    if suffix == ".html":
+        return PlainMemo.of(findings).as_page().encode()
+    text = memo_text(priced) if priced else PlainMemo.of(findings).text
+    if suffix == ".xlsx":
+        from stakes.render.workbook.book import as_workbook
 
-            return as_markdown(findings).encode()
-    raise StakesError(f"{Arg.REPORT.given(path)} must end in .html, .xlsx or .md.")
+        return as_workbook(text, priced)
+    from stakes.render.memo.markdown import as_markdown
+
+    return as_markdown(text).encode()

@@ -1,18 +1,34 @@
-"""This module orders what is printed when no costs are stated, so that only the scores can be judged."""
+"""This module orders what is printed and reported when no costs are stated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from stakes.core.numbers import figure, percent
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.results import ScoreFindings, ScoreSummary
+from stakes.render.answer.ratios import RatioAnswer
 from stakes.render.details import ALL
 from stakes.render.layout.document import Section
-from stakes.render.sections.policies import auc_section, caveats_section
+from stakes.render.outline import Hint, command_hint, python_hint
+from stakes.render.sections.policies import auc_section
 
 # The names that `show` takes without costs.
 SECTIONS = ("measures", "gains", "cutoffs", "decision-curve", "cost-curve")
-# Python has one argument for all the ways to state costs.
-_ADD_COSTS_IN_PYTHON = "`costs=Costs.binary(fp=, fn=)`"
+# How to state costs, for the reader who gets each kind of hint.
+_ADD_COSTS: dict[Hint, str] = {
+    command_hint: "--fp X --fn X, or --costs FILE",
+    python_hint: "`costs=Costs.binary(fp=, fn=)`",
+}
+
+
+def check_sections(names: Iterable[str]) -> None:
+    """Raise if a section that is asked for needs costs, or does not exist."""
+    for name in (each for each in names if each not in (*SECTIONS, ALL)):
+        needs_costs = f" State {Arg.FP} and {Arg.FN}, or {Arg.COSTS}, for the sections about rules."
+        raise StakesError(
+            f"Without costs, {Arg.SHOW} takes {listing([*SECTIONS, ALL])}, not {quoted(name)}."
+            f"{suggestion(str(name), SECTIONS) or needs_costs}"
+        )
 
 
 def for_report(findings: ScoreFindings) -> ScoreFindings:
@@ -20,16 +36,21 @@ def for_report(findings: ScoreFindings) -> ScoreFindings:
     return replace(findings, models=tuple(replace(model, **vars(model.reportable)) for model in findings.models))
 
 
-def outline(findings: ScoreFindings, show: Sequence[str], add_costs: str = _ADD_COSTS_IN_PYTHON) -> list[Section]:
-    """Return the sections to print for a run without costs. `add_costs` tells the reader how to state some."""
-    names = SECTIONS if ALL in show else dict.fromkeys(show)
-    sections = [
-        Section("", [_judged_on(findings)]),
-        caveats_section(findings),
-        *(section for name in names for section in _sections(findings, name)),
-        Section("", [f"To get a rule, add {add_costs}."]),
+def outline(findings: ScoreFindings, show: Sequence[str], hint: Hint = python_hint) -> list[Section]:
+    """Return the sections to print: the answer, those named in `show`, and a last line that says how to see more."""
+    left = [] if ALL in show else [name for name in SECTIONS if name not in show]
+    return [
+        *RatioAnswer(findings).whole.sections(),
+        *evidence(findings, SECTIONS if ALL in show else show),
+        Section(
+            "", [f"For the cheapest rule and what it saves, add {_ADD_COSTS[hint]}.", *([hint(left)] if left else [])]
+        ),
     ]
-    return [section for section in sections if section]
+
+
+def evidence(findings: ScoreFindings, names: Iterable[str] = SECTIONS) -> list[Section]:
+    """Return the named sections of tables on the scores."""
+    return [section for name in dict.fromkeys(names) for section in _sections(findings, name) if section]
 
 
 def _sections(findings: ScoreFindings, name: str) -> list[Section | None]:
@@ -48,12 +69,3 @@ def _sections(findings: ScoreFindings, name: str) -> list[Section | None]:
         "cost-curve": score_tables.cost_curve_section,
     }
     return [section_of[name](findings, model) for model in findings.models]
-
-
-def _judged_on(findings: ScoreFindings) -> str:
-    """Return the opening sentence: how many cases were judged, and the share of them that is positive."""
-    cases = figure(findings.cases)
-    which = f"{cases} held-out cases" if findings.basis == "held-out" else f"all {cases} cases"
-    reweighted = "" if findings.prevalence is None else "reweighted to make "
-    share = percent(findings.positives / findings.cases)
-    return f"Judged on {which}, {reweighted}{share} of them positive ({findings.positive})."

@@ -137,3 +137,15 @@ def test_a_table_of_counts_has_intervals_only_where_its_cases_were_observed():
 def test_no_numeric_library_is_imported():
     code = "import sys, stakes.analysis.inference.rates; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_compare_gives_intervals_where_the_counts_allow(shell):
+    def found(counts, options=""):
+        return shell.json(f"compare --counts 'A: {counts}' --fp 1 --fn 3 {options}")["A"]["metrics"]
+
+    assert ends(found("tp=81 fn=182 fp=15 tn=133"), "npv") == wilson(133 / 315, 315)
+    assert ends(found("sensitivity=0.9 specificity=0.8 prevalence=0.1 n=500"), "sensitivity") == wilson(0.9, 50)
+    assert ends(found("sensitivity=0.9 specificity=0.8 prevalence=0.1"), "sensitivity") == (None, None)
+    logit, error = math.log(3 / 97 * (240 / 418) / (87 / 375)), math.sqrt(1 / 240 - 1 / 418 + 1 / 87 - 1 / 375)
+    expected = stats.logistic.cdf(stats.norm.interval(0.95, logit, error))
+    assert ends(found("tp=240 fn=178 fp=87 tn=288", "--prevalence 3%"), "precision") == pytest.approx(expected)

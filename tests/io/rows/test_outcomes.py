@@ -63,7 +63,7 @@ def test_by_position(files):
     shell = files(SCORES.replace("b,", "x,0.1\nb,"), "y\n1\n\n0\n1\n0\n")
     shell.refuses(line, "y.csv", "row 3")
     assert best(shell.json(f"{line} --drop-missing")) == (0.4, 1, 4)
-    files("position,s\n1,0.9\n2,0.1\n", "position,y\n2,0\n1,1\n").refuses(line, "Rename")
+    files("position,s\n1,0.9\n2,0.1\n", "position,y\n2,0\n1,1\n").refuses(line, "--on position=position")
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_by_position(files):
         (SCORES, "id,label\na,1\n", ["s.csv lacks 'y'", "y.csv has no column 'y'"]),
         (SCORES, "id,y\n", ["no rows"]),
         (SCORES, "id,y\na,1\nc,1\n", ["'b', 'd'", "lists only the outcome '1'"]),
-        (SCORES, "account,y\na,1\n", ["must have in both files"]),
+        (SCORES, "account,y\na,1\n", ["--on A=B"]),
         ("id,s,y\na,0.9,1\n", LABELS, ["--outcomes has no effect"]),
     ],
 )

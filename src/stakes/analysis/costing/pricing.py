@@ -182,3 +182,13 @@ def fixed_costs(costs: CostTable, models: Sequence[str]) -> tuple[dict[str, Frac
             raise StakesError(f"[fixed_cost] names {quoted(name)}, which is no model. Did you mean {quoted(close[0])}?")
     message = f"No model here is called {listing(unused)}, so that entry of [fixed_cost] is not charged to any."
     return charged, [Caveat("unused-fixed-cost", message)] if unused else []
+
+
+def unpriced(policy: PolicyResult, costs: CostTable, unstated: Sequence[str]) -> PolicyResult:
+    """Return the policy with every figure blanked that depends on the `unstated` parameters, which have no value."""
+    cells = tuple(
+        replace(cell, unit_cost=None, cost=None) if costs.mentions(a, y, unstated) else cell
+        for (a, y), cell in zip(costs.positions(), policy.cells, strict=True)
+    )
+    hidden = dict.fromkeys(("total_cost", "cost_per_case", "projected_cost", "low", "high"))
+    return replace(policy, cells=cells, savings=(), **hidden)  # type: ignore[arg-type]

@@ -95,7 +95,7 @@ def warn_about_results(evaluation: JudgedEvaluation, findings: Findings) -> Find
     caveats = (
         *sampling_caveats(evaluation.scoring, evaluation.uncertainty, evaluation.described, evaluation.reference),
         *_unused_action_caveats(problem, [policy for policy in policies if policy.name in evaluation.least_cost_names]),
-        *_capacity_caveats(problem, policies, evaluation.request.splits_batches),
+        *capacity_caveats(problem, policies, evaluation.request.splits_batches),
     )
     return replace(findings, caveats=caveats)
 
@@ -266,7 +266,7 @@ def _unused_action_caveats(problem: Problem, least_cost_policies: Sequence[Polic
         )
 
 
-def _capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], splits_batches: bool) -> Iterator[Caveat]:
+def capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], splits_batches: bool) -> Iterator[Caveat]:
     """Yield the caveats on how a capacity was filled.
 
     They warn that rows were left out which may compete for it (`splits_batches`), that cases tie for the last of it,
@@ -277,7 +277,8 @@ def _capacity_caveats(problem: Problem, policies: Sequence[PolicyResult], splits
         yield Caveat(
             "capacity-for-kept-rows",
             "The rows that were kept have all the places to themselves. If the rows left out compete for them too, "
-            "the saving is overstated: lower the limit to the kept rows' part of it, or give a capacity as a share.",
+            "the rule will do less than it says here: lower the limit to the kept rows' part of it, or give a "
+            "capacity as a share.",
         )
     tied = [each.name for each in policies if each.model and any(use.shared_slots for use in each.capacity)]
     if tied:

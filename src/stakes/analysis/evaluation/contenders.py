@@ -10,7 +10,6 @@ from stakes.analysis.evaluation.request import Request
 from stakes.analysis.fitting.baselines import baselines, hindsight
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.method import Fit, with_fallback
-from stakes.analysis.fitting.methods import METHODS
 from stakes.analysis.fitting.methods.thresholds import Stated
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
@@ -38,7 +37,7 @@ def all_candidates(problem: Problem, models: Sequence[ScoredModel], request: Req
 
     Raise if there are too many, or if two have one name.
     """
-    methods = [*METHODS, *map(Stated, request.thresholds)]
+    methods = [*request.methods, *map(Stated, request.thresholds)]
     candidates: list[Candidate] = []
     for model in models:
         candidates += filter(None, (fit_candidate(x, model) for x in methods if x.is_offered(problem, model)))

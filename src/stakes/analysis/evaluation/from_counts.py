@@ -13,6 +13,7 @@ from stakes.analysis.costing.confusion import CountTable, count_table_from, cut_
 from stakes.analysis.costing.ranking import recommend
 from stakes.analysis.costing.repricing import PREVALENCE, FixedPolicy, Repricer
 from stakes.analysis.evaluation.explanation import diagnose, favoured_by
+from stakes.analysis.inference.rates import with_intervals_of_counts
 from stakes.analysis.sensitivity.what_if import with_what_if
 from stakes.core import limits
 from stakes.core.arguments import Arg
@@ -89,7 +90,7 @@ def compare_counts(
         for table, policy in zip(tables, policies, strict=True)
     }
     if unstated:
-        policies = [_unpriced(policy, costs, unstated) for policy in policies]
+        policies = [pricing.unpriced(policy, costs, unstated) for policy in policies]
     choice = recommend(policies, ranked_by)
     findings = Findings(
         command="compare",
@@ -197,6 +198,7 @@ class _Pricer:
         )
         return replace(
             policy,
+            metrics=with_intervals_of_counts(policy.metrics, table, self.sides),
             threshold=threshold_of(stated),
             cut_in_name=cut_in_name(stated),
             action=None if table.constant is None else self.costs.actions[table.constant],
@@ -248,16 +250,6 @@ def _without_totals(policy: PolicyResult, baselines: Sequence[PolicyResult], vol
         workload=dict.fromkeys(policy.workload),
         savings=tuple(savings),
     )
-
-
-def _unpriced(policy: PolicyResult, costs: CostTable, unstated: Sequence[str]) -> PolicyResult:
-    """Return the policy with every figure blanked that depends on the `unstated` parameters, which have no value."""
-    cells = tuple(
-        replace(cell, unit_cost=None, cost=None) if costs.mentions(a, y, unstated) else cell
-        for (a, y), cell in zip(costs.positions(), policy.cells, strict=True)
-    )
-    hidden = dict.fromkeys(("total_cost", "cost_per_case", "projected_cost", "low", "high"))
-    return replace(policy, cells=cells, savings=(), **hidden)  # type: ignore[arg-type]
 
 
 def _may_be_same_cases(tables: Sequence[CountTable]) -> bool:

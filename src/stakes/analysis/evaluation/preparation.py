@@ -22,6 +22,7 @@ from stakes.core.rules.simple import decision_code
 from stakes.core.terms import Term
 from stakes.io.cases.layout import FOLDS, GROUP, TUNED_BY, segment_code
 
+_LABELS_IN_EXAMPLE = 4
 NO_RULE_BY_DATE = f"{Arg.TUNE_BY} cannot take dates: new cases come on other days, which would all get the common rule."
 # A column with more different values than this share of the cases does not group them.
 _MOST_DISTINCT = 0.8
@@ -48,7 +49,10 @@ def match_outcomes(
         return replace(costs, outcomes=(labels[first], labels[1 - first])), 0
     if unknown := [label for label in labels if find_label(label, costs.outcomes) is None]:
         raise StakesError(
-            f"{quoted(actual)} holds {listing(unknown)}, but the costs cover only {listing(costs.outcomes)}."
+            f"{quoted(actual)} holds {listing(unknown)}, but the costs cover only {listing(costs.outcomes)}. Read "
+            f"each label as one of those, as in {_example_of_map(actual, unknown, 'OUTCOME')}. To leave out their "
+            "rows, "
+            f"which changes the answer, use {Arg.WHERE}."
         )
     if len(costs.outcomes) == 2:
         first = _positive_position(costs.outcomes, positive, actual)
@@ -215,15 +219,29 @@ def actions_of_labels(problem: Problem, column: str, labels: Sequence[str]) -> t
         )
     raise StakesError(
         f"{Arg.DECISION.given(quoted(column))} holds {listing(labels)}. It must hold either the actions "
-        f"({listing(costs.actions)}) or the outcomes ({listing(costs.outcomes)})."
+        f"({listing(costs.actions)}) or the outcomes ({listing(costs.outcomes)}). Read each label as one of "
+        f"those, as in {_example_of_map(column, labels, 'ACTION')}."
     )
 
 
 def ways_to_two_outcomes(actual: str, labels: Sequence[str], positive: object) -> str:
     """Return the sentences on what to do with more than two outcomes, where only two can be priced."""
+    if all(label.replace(".", "", 1).rstrip("%").isdecimal() for label in labels) and any(len(x) > 1 for x in labels):
+        return (
+            f"If each row is a band of cases, give its positives with {Arg.EVENTS} or their share with "
+            f"{Arg.EVENT_RATE}, "
+            f"in place of {Arg.ACTUAL}, and its cases with {Arg.FREQUENCY}. If these are labels, read them as two with "
+            f"{Arg.MAP}, or price every outcome with {Arg.COSTS}."
+        )
     example = LabelMap(actual, ((str(labels[0] if positive is None else positive), "1"),), "0")
     return (
         f"To set one against all the rest, give {Arg.MAP.given(quoted(str(example), 200))}"
         f"{'' if positive is None else f' in place of {Arg.POSITIVE}'}. To leave out the rows of some, which changes "
         f"the answer, use {Arg.WHERE}. Or price every outcome with {Arg.COSTS}."
     )
+
+
+def _example_of_map(column: str, labels: Sequence[str], placeholder: str) -> str:
+    """Return the option that would map the first few of these labels, with a placeholder for what each is read as."""
+    example = LabelMap(column, tuple((label, placeholder) for label in labels[:_LABELS_IN_EXAMPLE]))
+    return Arg.MAP.given(quoted(str(example), 200))

@@ -1,8 +1,10 @@
 """Holds what the user asks of an evaluation, beyond the problem itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from stakes.analysis.fitting.method import Method
+from stakes.analysis.fitting.methods import METHODS
 from stakes.core.policy import PolicySpec
 from stakes.core.rules import Given
 
@@ -23,6 +25,7 @@ class Request:
         by: The columns whose segments get results of their own.
         in_sample: Whether the user asked to judge the rules on the rows that tuned them.
         splits_batches: Whether cases were left out that may share a limit in cases or money with those kept.
+        methods: The ways of fitting a rule to each model.
     """
 
     thresholds: Sequence[float] = ()
@@ -36,3 +39,4 @@ class Request:
     by: Sequence[str] = ()
     in_sample: bool = False
     splits_batches: bool = False
+    methods: Sequence[Method] = field(default_factory=METHODS.copy)

@@ -22,6 +22,8 @@ PolicyCosts = Mapping[str, Fraction]
 _SCAN_POINTS = 25
 _BISECTIONS = 12
 _POINTS_AT_ONCE = 9
+# A span is wide if its top is this many times its bottom.
+_WIDE = 1000
 # A map of winners has this many values along each side, or fewer if each takes a pass.
 _MAP_POINTS, _SLOW_MAP_POINTS = 21, 9
 # Without a stated range, the span runs from the value divided by the first to the value times the second.
@@ -206,7 +208,11 @@ class WhatIf:
 
 
 def _grid(span: tuple[Fraction, Fraction], points: int) -> list[Fraction]:
-    """Return this many evenly spaced values over the span, both ends included."""
+    """Return this many values over the span, both ends included: evenly spaced or, over a wide one, evenly in ratio."""
+    if span[0] > 0 and span[1] >= _WIDE * span[0]:
+        ratio = float(span[1] / span[0])
+        inner = (Fraction(f"{float(span[0]) * ratio ** (step / (points - 1)):.3g}") for step in range(1, points - 1))
+        return [span[0], *inner, span[1]]
     return [span[0] + (span[1] - span[0]) * step / (points - 1) for step in range(points)]
 
 

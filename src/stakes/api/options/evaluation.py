@@ -427,7 +427,7 @@ class Analysis(Group):
 
     current: str | None = option(
         "NAME",
-        "Today's policy: savings and swaps are also given against it.",
+        "Today's policy or threshold: savings and swaps are given against it.",
         page=OnPage("Today's policy is", PageFold.TODAY, 4, hint="Savings are then stated against it."),
     )
     unobserved: Label | None = option(
@@ -510,11 +510,11 @@ class EvaluateOptions:
 
     @property
     def can_do_without_costs(self) -> bool:
-        """Whether a run with no stated costs can go ahead, and show only tables of the scores.
+        """Whether a run with no stated costs goes ahead without any.
 
-        It can if `show` is set and no saved policy is given, since that would bring its own costs.
+        A saved policy would bring its own, and decisions that were already made can only be priced.
         """
-        return bool(self.outputs.show) and not self.contenders.policy
+        return not (self.contenders.policy or self.contenders.decision)
 
     def named_columns(self) -> Iterator[tuple[str, object]]:
         """Yield (the option as messages name it, the value) for each value of an option that names a column."""

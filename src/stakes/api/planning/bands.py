@@ -26,10 +26,10 @@ def map_of_ranges(plan: Plan, column: str, labels: Sequence[str]) -> LabelMap | 
     """
     if (ranges := BandLabels.of(column, labels)) is None:
         return None
+    is_downward = name_key(column) in map(name_key, plan.options.contenders.lower_is_positive)
     for threshold in plan.thresholds:
-        ranges.require_edge(threshold)
-    downward = map(name_key, plan.options.contenders.lower_is_positive)
-    return ranges.as_map(lower_is_positive=name_key(column) in downward)
+        ranges.require_edge(threshold, lower_is_positive=is_downward)
+    return ranges.as_map(lower_is_positive=is_downward)
 
 
 def advice_on_grades(labels_by_column: Mapping[str, Sequence[str]]) -> str:

@@ -19,7 +19,7 @@ from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.label_maps import parse_maps
 from stakes.core.labels import column_key, label_key, obvious_positive, require_label
-from stakes.core.numbers import exact, positive_number, proportion
+from stakes.core.numbers import as_threshold, exact, positive_number, proportion
 from stakes.io.cases.split import DateSplit, MarkedSplit, Split
 from stakes.io.cases.summary_table import Events
 from stakes.io.reading.options import ReadOptions
@@ -76,6 +76,9 @@ class Plan:
             volume = saved.fixed_cost_volume(saved_limits)
         stated = [float(exact(each, Arg.THRESHOLD)) for each in options.contenders.threshold]
         by_eye = [float(exact(each, Arg.BY_EYE)) for each in options.contenders.by_eye]
+        # A number could also name a saved policy by its cutoff, or a column of decisions.
+        if (today := as_threshold(options.analysis.current)) is not None and options.can_do_without_costs:
+            stated += [] if today in (*stated, *by_eye) else [today]
         return cls(
             options,
             saved,

@@ -1,6 +1,6 @@
-"""An evaluation without costs only shows tables of the scores. This module says which options it takes."""
+"""This module says which options an evaluation takes if some or all of the costs are left unstated."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 
 from stakes.analysis.evaluation.preparation import ways_to_two_outcomes
@@ -9,10 +9,10 @@ from stakes.api.options.common import Reading
 from stakes.api.options.evaluation import EvaluateOptions, Judging, Outcome, RowChoice, Sampling
 from stakes.api.planning.plan import Plan
 from stakes.core.arguments import Arg, mention
-from stakes.core.errors import StakesError, listing, quoted, suggestion
+from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.words import series
 from stakes.render.details import ALL
-from stakes.render.without_costs import SECTIONS
+from stakes.render.without_costs import check_sections
 
 # Loading and tallying need a table of costs for its outcomes and actions. No figure priced by this one is reported.
 STAND_IN_COSTS = Costs.binary(fp=1, fn=1)
@@ -20,44 +20,53 @@ STAND_IN_COSTS = Costs.binary(fp=1, fn=1)
 # Listed by what is allowed, so that a new option is refused here until it is given an effect.
 _ALLOWED = {
     *(name for group in (Outcome, RowChoice, Judging, Sampling, Reading) for name in group.declared()),
-    *("score", "lower_is_positive", "probabilities", "threshold", "trust", "seed", "show"),
+    *("score", "lower_is_positive", "probabilities", "threshold", "current", "trust", "seed", "show", "report"),
+    *("capacity", "per", "realtime", "volume", "assure", "save"),
+    *("min_sensitivity", "min_specificity", "min_precision", "min_share", "max_share", "max_positive_rate"),
 }
+_OF_ONE_RULE = ("save", "choose", "by", "by_eye", "staff", "tune_by")
 _STATE_COSTS = f"State {Arg.FP} and {Arg.FN}, or {Arg.COSTS}"
+
+
+def options_that_need_costs(keywords: Iterable[str]) -> list[str]:
+    """Return those of these options that a run without costs cannot take."""
+    return [name for name in keywords if name not in _ALLOWED]
 
 
 def refuse_what_needs_costs(options: EvaluateOptions) -> None:
     """Raise if a run without costs asks for an option or a section that needs them, or names no score.
 
-    Also raise if `threshold` or `scored_at` is given without the section that would show its effect.
+    Also raise for an option that can then have no effect.
     """
     show = options.outputs.show
-    for name in show:
-        if name != ALL and name not in SECTIONS:
-            raise StakesError(
-                f"Without costs, {Arg.SHOW} takes {listing([*SECTIONS, ALL])}, not {quoted(name)}."
-                f"{suggestion(str(name), SECTIONS) or f' {_STATE_COSTS}, for the sections about rules.'}"
-            )
-    if refused := [mention(name) for name in _given(options) if name not in _ALLOWED]:
+    check_sections(show)
+    if refused := list(map(mention, options_that_need_costs(_given(options)))):
         verb, them = ("needs", "it") if len(refused) == 1 else ("need", "them")
         raise StakesError(
-            f"{series(refused)} {verb} costs: without those, no rule is fitted or judged. {_STATE_COSTS}, or leave "
-            f"{them} out."
+            f"{series(refused)} {verb} costs: without those, nothing is priced. {_STATE_COSTS}, or leave {them} out."
         )
     if not options.contenders.has_scores:
-        raise StakesError(f"There is nothing to show. Name a {Arg.SCORE} or a {Arg.LOWER_IS_POSITIVE}.")
-    for argument, is_given, section in (
-        (Arg.THRESHOLD, bool(options.contenders.threshold), "cutoffs"),
-        (Arg.SCORED_AT, options.sampling.scored_at is not None, "decision-curve"),
-    ):
-        if is_given and not {section, ALL} & set(show):
-            raise StakesError(f"Without costs, {argument} has no effect without {Arg.SHOW.given(section)}.")
+        raise StakesError(f"There is nothing to evaluate. Name a {Arg.SCORE} or a {Arg.LOWER_IS_POSITIVE}.")
+    if options.sampling.scored_at is not None and not ({"decision-curve", ALL} & set(show) or options.outputs.report):
+        raise StakesError(f"Without costs, {Arg.SCORED_AT} has no effect without {Arg.SHOW.given('decision-curve')}.")
+    if options.analysis.volume is not None and options.constraints.capacity is None:
+        raise StakesError(f"Without costs, {Arg.VOLUME} has no effect without {Arg.CAPACITY}.")
+
+
+def refuse_what_needs_values(unstated: Sequence[str], options: EvaluateOptions) -> None:
+    """Raise if some costs are `unstated`, and an option is about the one rule that only stated costs could give."""
+    for name in (each for each in _given(options) if unstated and each in _OF_ONE_RULE):
+        raise StakesError(
+            f"{mention(name)} needs a value for {listing(unstated)}: without one, no rule is recommended. State it, or "
+            "leave that out."
+        )
 
 
 def require_two_outcomes(plan: Plan, labels: Sequence[str]) -> None:
     """Raise if a run without costs has more than two outcomes. The usual error would speak of costs never stated."""
     if plan.costs is STAND_IN_COSTS and len(labels) > 2:
         raise StakesError(
-            f"{quoted(plan.actual)} has {len(labels)} labels ({listing(labels)}), but the tables of a score are for "
+            f"{quoted(plan.actual)} has {len(labels)} labels ({listing(labels)}), but without costs there must be "
             f"two outcomes. {ways_to_two_outcomes(plan.actual, labels, plan.positive)}"
         )
 

@@ -19,6 +19,7 @@ from stakes.core.results.models import (
     Calibration,
     CostCurvePoint,
     Cutoff,
+    CutoffMeasures,
     CutoffRates,
     Decile,
     ModelResult,
@@ -37,10 +38,12 @@ from stakes.core.results.policies import (
     Swap,
     Tuning,
 )
-from stakes.core.results.scores import ScoreFindings, ScoreSummary
+from stakes.core.results.ratios import AtRatio, Bounded, Cut, Implied, RatioRange
+from stakes.core.results.scores import Reportable, ScoreFindings, ScoreSummary
 from stakes.core.results.segments import Drift, Retuning, Segment, SegmentPolicy
 from stakes.core.results.sensitivity import (
     TOLERATED_REGRET,
+    BestAtValue,
     BreakEven,
     Influence,
     Leeway,
@@ -54,9 +57,12 @@ from stakes.core.results.strategy import KnockOutResult, Overflow, Realtime, Sta
 __all__ = [
     "NO_SCORE",
     "TOLERATED_REGRET",
+    "AtRatio",
     "AucTest",
     "Band",
     "Basis",
+    "BestAtValue",
+    "Bounded",
     "BreakEven",
     "Calibration",
     "CapacityCurve",
@@ -66,7 +72,9 @@ __all__ = [
     "Cell",
     "ConstraintResult",
     "CostCurvePoint",
+    "Cut",
     "Cutoff",
+    "CutoffMeasures",
     "CutoffRates",
     "Cuts",
     "Decile",
@@ -74,6 +82,7 @@ __all__ = [
     "Drift",
     "Findings",
     "Floors",
+    "Implied",
     "Influence",
     "Instructions",
     "KnockOutResult",
@@ -86,8 +95,10 @@ __all__ = [
     "PolicyResult",
     "Queue",
     "Range",
+    "RatioRange",
     "Realtime",
     "Reliability",
+    "Reportable",
     "Retuned",
     "Retuning",
     "Robustness",

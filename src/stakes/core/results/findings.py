@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Literal
 
 from stakes.core.arguments import as_option, spelled
 from stakes.core.costs import CostTable
+from stakes.core.named_bands import NamedBands
 from stakes.core.numbers import Number
 from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, ConstraintResult, Difference, Floors
 from stakes.core.results.instructions import Instructions, Period
 from stakes.core.results.models import ModelResult
 from stakes.core.results.policies import Band, PolicyResult
 from stakes.core.results.segments import Drift, Segment
-from stakes.core.results.sensitivity import BreakEven, Leeway, Robustness, WinnerMap
+from stakes.core.results.sensitivity import BestAtValue, BreakEven, Leeway, Robustness, WinnerMap
 from stakes.core.results.strategy import KnockOutResult, Realtime, Staffing, UnobservedResult
 
 # `compare` and `rule` make no policy, and start sooner without the classes of rules.
@@ -102,6 +103,7 @@ class Findings:
         auc_tests: An `AucTest` for each pair of models.
         varied: The names of the inputs that were given to `vary`.
         break_even: Which policy is cheapest as one input moves, as a `BreakEven`. None unless `vary` names one input.
+        by_value: A `BestAtValue` for each of some round values of a varied cost that has none. Otherwise empty.
         winner_map: Which policy is cheapest as two inputs move, as a `WinnerMap`. None unless `vary` names two inputs,
             or two parameters have ranges.
         leeway: A `Leeway` for each cost or parameter that was checked, which says how far it can move before the
@@ -135,6 +137,7 @@ class Findings:
             cases.
         rule_without_score: The rule of the policy "no score" in words, as it works out in an average batch. None unless
             that rule reads just one amount.
+        bands: The names of the bands of each score that is read through a map, or from a table of bands.
         sources: A `Source` for each input.
         reproduce: The call or command that gives this result again. None if none was recorded.
         sums: For each policy, `sums[action][outcome][term]` is the sum of one of `costs.cost_terms` over the cases with
@@ -164,6 +167,7 @@ class Findings:
     auc_tests: tuple[AucTest, ...] = ()
     varied: tuple[str, ...] = field(default=(), metadata={"json": False})
     break_even: BreakEven | None = None
+    by_value: tuple[BestAtValue, ...] = ()
     winner_map: WinnerMap | None = None
     leeway: tuple[Leeway, ...] = ()
     leeway_retuned: bool = field(default=False, metadata={"json": False})
@@ -188,6 +192,7 @@ class Findings:
     instructions: Instructions | None = field(default=None, metadata={"json": False})
     described_spec: PolicySpec | None = field(default=None, repr=False, compare=False, metadata={"json": False})
     rule_without_score: str | None = field(default=None, metadata={"json": False})
+    bands: tuple[NamedBands, ...] = field(default=(), metadata={"json": False})
     sources: tuple[Source, ...] = field(default=(), metadata={"json": False})
     reproduce: str | None = field(default=None, metadata={"json": False})
     sums: Mapping[str, PolicySums] = field(default_factory=dict, metadata={"json": False})
@@ -196,6 +201,11 @@ class Findings:
     def described(self) -> str | None:
         """The name of the policy that every output describes and saves: `chosen`, or else `recommended`."""
         return self.chosen or self.recommended
+
+    @property
+    def has_open_cost(self) -> bool:
+        """Whether rules were fitted while a cost has no value, so that none is recommended or can be priced."""
+        return self.command == "evaluate" and self.recommended is None
 
     def __getitem__(self, name: str) -> PolicyResult:
         """Return the policy that has this name, or that text calls by it."""

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from stakes.core.named_bands import NamedBands
 from stakes.core.numbers import Number
 from stakes.core.results.comparisons import AucTest
 from stakes.core.results.findings import Caveat, Source
 from stakes.core.results.models import CostCurvePoint, CutoffMeasures, Decile, NetBenefit, Reliability
+from stakes.core.results.ratios import AtRatio, Bounded, Cut, Implied, RatioRange
 
 
 @dataclass(frozen=True)
@@ -102,10 +104,20 @@ class ScoreFindings:
             reweighted.
         folds: The number of folds. None unless `basis` is "cross-validated".
         seed: The seed of the folds.
+        implied: The number of false alarms that a miss is treated as worth, as `Implied`: by today's cutoff, or else by
+            the rule that keeps the constraints, or else by the only stated threshold. None without any of those.
+        current: Today's cutoff, as a `Cut`. None unless it was named.
+        stated: A `Cut` for each model and stated threshold.
+        bounded: The cutoffs that keep the floors, targets and capacity, as `Bounded`. None if none was stated.
+        by_ratio: An `AtRatio` for each of 1, 2, 5, 10 and 20 false alarms for a miss. Higher ratios follow, until half
+            of the positives are caught, and lower ones come first while over half of the cases are flagged.
+        best_models: A `RatioRange` for each run of ratios at which the same model is the best. Empty with one model.
         models: A `ScoreSummary` for each model.
         auc_tests: An `AucTest` for each pair of models.
         caveats: A `Caveat` for each reason to take care with the result.
         sources: A `Source` for each input.
+        bands: The names of the bands of each score that comes from a table of bands.
+        reproduce: The command or the call that gives this result again.
     """
 
     positive: str
@@ -115,7 +127,15 @@ class ScoreFindings:
     prevalence: Number | None
     folds: int | None
     seed: int
+    implied: Implied | None
+    current: Cut | None
+    stated: tuple[Cut, ...]
+    bounded: Bounded | None
+    by_ratio: tuple[AtRatio, ...]
+    best_models: tuple[RatioRange, ...]
     models: tuple[ScoreSummary, ...]
     auc_tests: tuple[AucTest, ...]
     caveats: tuple[Caveat, ...]
     sources: tuple[Source, ...] = field(metadata={"json": False})
+    bands: tuple[NamedBands, ...] = field(default=(), metadata={"json": False})
+    reproduce: str | None = field(default=None, metadata={"json": False})

@@ -53,6 +53,29 @@ class BreakEven:
 
 
 @dataclass(frozen=True)
+class BestAtValue:
+    """This gives the cheapest policy at one value of a cost that was left unstated.
+
+    Attributes:
+        value: The value of the cost.
+        policy: The name of the policy. A model's rule is fitted for this value, and has the model's name.
+        description: The rule in words.
+        threshold: The rule's threshold, or None if it is not one threshold.
+        cost_per_case: Its cost per case at this value.
+        action_shares: By action, the share of the cases that get it.
+        sensitivity: The share of positives that it flags. None unless there are two outcomes.
+    """
+
+    value: Number
+    policy: str
+    description: str
+    threshold: float | None
+    cost_per_case: Number | None
+    action_shares: Mapping[str, Number | None]
+    sensitivity: Number | None
+
+
+@dataclass(frozen=True)
 class WinnerMap:
     """This says which policy is cheapest at each point of a grid of two inputs.
 

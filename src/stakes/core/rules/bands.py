@@ -12,7 +12,8 @@ from stakes.core.numbers import plain
 from stakes.core.rules.rule import Rule, Score
 from stakes.core.terms import Term
 
-# A cut above every score. It flags nobody, but still says which way to rank the cases for a limited action.
+# A cut above every score. It flags nobody, but still says which way to rank the cases for a limited action. Its
+# negative flags everybody, likewise.
 UNREACHED = limits.MAGNITUDE
 
 
@@ -50,7 +51,7 @@ class Bands(Rule):
     def threshold(self) -> float | None:
         """The rule's threshold, on the score column's scale. None unless it has just one that a score can reach."""
         cuts = self.reached.cuts
-        return self.score.turned(cuts[0]) if len(cuts) == 1 else None
+        return self.score.turned(cuts[0]) if len(cuts) == 1 and cuts[0] != -UNREACHED else None
 
     @property
     def banded_score(self) -> Score:
@@ -72,6 +73,8 @@ class Bands(Rule):
 
     def words(self, actions: Sequence[str]) -> str:
         """Return the rule in words, such as "decline when score >= 0.8, otherwise pass". `actions` has the names."""
+        if self.cuts == (-UNREACHED,):
+            return f"{actions[self.actions[1]]} every case that there is room for"
         tests = [
             f"{actions[action]} when {self.score.column} {self._comparison} {plain(threshold)}"
             for threshold, action in self.reached.steps
@@ -87,7 +90,11 @@ class Bands(Rule):
             + bands.named(start, end, lower_is_positive=self.score.lower_is_positive)
             for (start, action), end in zip(self.reached.steps, [None, *starts], strict=False)
         ]
-        return f"{', else '.join(tests)}, otherwise {actions[self.actions[0]]}" if tests else None
+        return (
+            f"{', else '.join(tests)}, otherwise {actions[self.actions[0]]}"
+            if tests and -UNREACHED not in self.cuts
+            else None
+        )
 
     def saved(self, actions: Sequence[str]) -> dict[str, object]:
         """Return the `rule` section of a policy file: the column, each threshold with its action, and the default."""

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from stakes.backends.table import Array
+from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.io.reading.headers import holds
 from stakes.io.reading.options import Column
@@ -22,7 +23,8 @@ def disagreement(column: str, case: str, sources: Sequence[str], values: Sequenc
     shown = [f"{quoted(x) if x else 'empty'} in {source}" for source, x in zip(sources, values, strict=True)]
     return StakesError(
         f"Both files have the column {quoted(column)}, and they disagree: for {case} it is {' but '.join(shown)}. "
-        "Remove or rename the one that should not be used."
+        f"Remove the one that should not be used or, if that is the first file's, read it under another name with "
+        f"{Arg.RENAME}."
     )
 
 

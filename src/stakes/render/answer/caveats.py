@@ -1,6 +1,6 @@
 """This module places each caveat: above the answer, under it, or behind `show`. One not listed here goes under it."""
 
-from stakes.core.results import Caveat, Findings
+from stakes.core.results import Caveat, Findings, ScoreFindings
 
 # If the suspicion behind one of these caveats is right, every figure is wrong.
 _VOIDING = frozenset({"too-good", "outcomes-unseen", "outcomes-late", "never-missed", "one-class"})
@@ -45,12 +45,12 @@ def voids_the_figures(findings: Findings) -> bool:
     return any(caveat.code in _VOIDING for caveat in findings.caveats)
 
 
-def warnings(findings: Findings) -> list[str]:
+def warnings(findings: Findings | ScoreFindings) -> list[str]:
     """Return the messages of the caveats that could change the decision, which stand above the answer."""
     return [caveat.message for caveat in findings.caveats if is_warning(caveat)]
 
 
-def notes(findings: Findings) -> list[str]:
+def notes(findings: Findings | ScoreFindings) -> list[str]:
     """Return the messages of the lesser caveats, which stand under the answer.
 
     Warnings are left out, and so are the caveats that are shown only on request.

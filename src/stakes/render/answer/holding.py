@@ -1,7 +1,7 @@
 """This module words the answer's "Holds" lines: how far the costs can move before another choice is better."""
 
 from stakes.core.numbers import Number, figure, rounded_inward
-from stakes.core.results import TOLERATED_REGRET, Leeway
+from stakes.core.results import TOLERATED_REGRET, Influence, Leeway
 from stakes.core.words import series
 from stakes.render.answer.promise import is_outdone
 from stakes.render.answer.words import Words
@@ -30,6 +30,32 @@ def holds_lines(words: Words) -> list[str]:
             f"(the choice holds that far, but its {words.voice.saving} against {words.called(reference)} may not)"
         )
     return lines
+
+
+def pin_down_line(words: Words) -> str | None:
+    """Return the line on which estimate is most worth pinning down, and how much is at stake.
+
+    What is at stake is the most that the rule can lose to a better one, as that estimate alone moves over its range.
+    It is None if the rule holds throughout each range, which the lines before it then say.
+    """
+    findings, robustness = words.findings, words.findings.robustness
+    if robustness is None or not holds_lines(words):
+        return None
+    tipping = {x.parameter for x in findings.leeway if x.below or x.above or x.retune_below or x.retune_above}
+    if not (matter := [each for each in robustness.influence if each.parameter in tipping and each.worst_regret]):
+        return None
+    first, *others = matter
+
+    def stake(influence: Influence) -> Number:
+        """Return an estimate's worst regret on the answer's scale."""
+        return words.scale.of_ranking(influence.worst_regret, words.chosen)
+
+    def name(influence: Influence) -> str:
+        """Return what the line calls an estimate."""
+        return cost_name(findings.costs, influence.parameter, findings.positive)
+
+    line = f"{name(first)}. Knowing it could {words.voice.save} up to a further {words.scaled(stake(first))}"
+    return f"{line}. Next is {name(others[0])}, with up to {words.scaled(stake(others[0]))}" if others else line
 
 
 def _range_lines(words: Words) -> list[str]:

@@ -19,7 +19,7 @@ from stakes.render.answer.choices import (
     why_not_cheapest,
 )
 from stakes.render.answer.constraints import constraint_lines
-from stakes.render.answer.holding import holds_lines
+from stakes.render.answer.holding import holds_lines, pin_down_line
 from stakes.render.answer.promise import outcomes_assumption, promise_sentences, saved_rule_advice
 from stakes.render.answer.sureness import sure_line
 from stakes.render.answer.words import Words, share
@@ -113,7 +113,7 @@ def _facts(words: Words) -> Facts:
     ]
     lines = [replace(fact, text=fact.text.removesuffix(".")) for fact in facts if fact.text]
     lines += [Fact("" if position else "Holds", text, "leeway") for position, text in enumerate(holds_lines(words))]
-    return Facts(lines)
+    return Facts([*lines, *([Fact("Pin down", line, "leeway")] if (line := pin_down_line(words)) else [])])
 
 
 def _unmet_targets(words: Words) -> str | None:
@@ -158,7 +158,8 @@ def _it_depends(findings: Findings) -> str:
     from stakes.render.sections.what_if import break_even_sentence
 
     if findings.break_even:
-        return break_even_sentence(findings, findings.break_even)
+        depends = f"The best cutoff depends on {unstated_costs(findings)}, which has no value yet. "
+        return (depends if findings.by_value else "") + break_even_sentence(findings, findings.break_even)
     return f"The best choice depends on {unstated_costs(findings)}, as the map shows."
 
 

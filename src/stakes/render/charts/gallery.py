@@ -56,6 +56,11 @@ def gallery(findings: Findings) -> Gallery:
     return Gallery(next(iter(in_front), None), in_front[1:], _applicable(findings, others), rule)
 
 
+def open_cost_charts(findings: Findings) -> list[Chart]:
+    """Return the charts of which policy wins as a cost without a value varies."""
+    return _applicable(in_plain_words(findings), [sensitivity.break_even, sensitivity.winner_map])
+
+
 def score_charts(findings: ScoreFindings) -> list[Chart]:
     """Return the charts for a report on scores without costs, through only those points that reveal no single case.
 

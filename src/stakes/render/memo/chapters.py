@@ -11,6 +11,7 @@ from stakes.render.answer.sureness import leads_section
 from stakes.render.answer.whole import answer_to_send
 from stakes.render.details import ALL, details
 from stakes.render.layout.document import Section, TextTable
+from stakes.render.memo.title import title
 from stakes.render.outline import diagnosis_section, sections_for_options
 from stakes.render.sections import audit, workload
 from stakes.render.wording.naming import in_plain_words
@@ -32,6 +33,20 @@ class Chapter:
     key: str
     title: str
     sections: Sequence[Section]
+
+
+@dataclass(frozen=True)
+class MemoText:
+    """This is a whole memo without its charts, for Markdown or a worksheet to lay out."""
+
+    title: str
+    chapters: Sequence[Chapter]
+    reproduce: str | None
+
+
+def memo_text(findings: Findings) -> MemoText:
+    """Return the memo's title, its chapters and the way to run it again."""
+    return MemoText(title(findings), chapters(findings), findings.reproduce)
 
 
 def chapters(findings: Findings) -> list[Chapter]:

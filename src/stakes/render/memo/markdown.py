@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from stakes.core.results import Findings
 from stakes.render.layout.document import Block, Bullets, Facts
 from stakes.render.layout.terminal import printable
-from stakes.render.memo.chapters import chapters
-from stakes.render.memo.title import title
+from stakes.render.memo.chapters import MemoText
 
 # What needs escaping anywhere: Markdown's marks, underscores that could open emphasis, and what turns into a link.
 _MARKUP = re.compile(r"[\\`*\[\]<|~$&#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.", re.IGNORECASE)
@@ -15,24 +13,24 @@ _MARKUP = re.compile(r"[\\`*\[\]<|~$&#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(
 _OPENER = re.compile(r"^(?:[-+>=]|[0-9]+[.)](?= |$))")
 
 
-def as_markdown(findings: Findings) -> str:
+def as_markdown(memo: MemoText) -> str:
     """Return the whole memo as Markdown."""
-    return "\n\n".join(_parts(findings)) + "\n"
+    return "\n\n".join(_parts(memo)) + "\n"
 
 
-def _parts(findings: Findings) -> Iterator[str]:
+def _parts(memo: MemoText) -> Iterator[str]:
     """Yield the memo's headings and blocks as Markdown, in order, ending with the command that reproduces it."""
-    yield f"# {_escaped(title(findings))}"
-    for chapter in (chapter for chapter in chapters(findings) if chapter.sections):
+    yield f"# {_escaped(memo.title)}"
+    for chapter in (chapter for chapter in memo.chapters if chapter.sections):
         yield f"## {chapter.title}"
         for section in chapter.sections:
             if section.title:
                 yield f"### {_escaped(section.title)}"
             yield from map(_block, section.blocks)
-    if findings.reproduce:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", findings.reproduce))])
+    if memo.reproduce:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", memo.reproduce))])
         yield "### To reproduce"
-        yield f"{fence}\n{printable(findings.reproduce)}\n{fence}"
+        yield f"{fence}\n{printable(memo.reproduce)}\n{fence}"
 
 
 def _escaped(text: str) -> str:

@@ -9,7 +9,6 @@ from jinja2 import FunctionLoader
 from markupsafe import Markup
 
 from stakes.core import limits
-from stakes.core.describe import describe
 from stakes.core.numbers import figure
 from stakes.core.results.monitoring import MonitorFindings
 from stakes.core.results.sizes import HIDDEN_AMONG
@@ -91,7 +90,7 @@ def _sources(answer: MonitorAnswer) -> Section:
     return Section(
         "Where the figures come from",
         [
-            f"The rule: {describe(policy.decider, policy.constraints, policy.costs)}.",
+            f"The rule: {policy.in_words}.",
             f"Its promise is a {voice.noun} of {voice.with_unit(voice.value(promise.cost_per_case))} a case, measured "
             f"on {promise.date} on {counted(promise.cases, 'case')} of {PurePath(promise.source).name}. Every "
             "cost here "

@@ -5,18 +5,12 @@ from dataclasses import asdict
 from typing import Any
 
 from stakes.core.applied import Applied, SetAside
-from stakes.core.describe import describe
 from stakes.core.labels import period_or_column
 from stakes.core.numbers import figure, percent
 from stakes.core.policy import PolicySpec
 from stakes.core.words import counted, series
 from stakes.render.layout.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
 from stakes.render.plain_data import FORMAT
-
-
-def _rule_in_words(policy: PolicySpec) -> str:
-    """Return the policy's rule in words, with its knock-outs and limits."""
-    return describe(policy.decider, policy.constraints, policy.costs)
 
 
 def _promised_cost(policy: PolicySpec) -> str:
@@ -47,7 +41,7 @@ def _policy_facts(policy: PolicySpec) -> dict[str, str]:
     promise = policy.promise
     shares = zip(policy.costs.actions, promise.action_shares, strict=True)
     return {
-        "Rule": _rule_in_words(policy),
+        "Rule": policy.in_words,
         **({"Kept on average": _constraints_on_average(policy)} if policy.constraints.on_average else {}),
         "Reads": series(policy.columns) if policy.columns else "no columns",
         f"Promised {Voice(policy.costs).noun}": _promised_cost(policy),
@@ -81,7 +75,7 @@ def applied_outline(applied: Applied) -> list[Section]:
         for row in applied.workload
     ]
     blocks: list[Block] = [
-        f"The rule is to {_rule_in_words(policy)}.",
+        f"The rule is to {policy.in_words}.",
         without_empty_columns(TextTable(["Action", "Cases", "Share", "Promised", "On overtime"], rows)),
         *_cost_paragraphs(applied),
     ]
@@ -163,7 +157,7 @@ def applied_data(applied: Applied) -> dict[str, Any]:
         "format": FORMAT,
         "unit": policy.costs.unit,
         "policy": policy.name,
-        "description": _rule_in_words(policy),
+        "description": policy.in_words,
         "source": applied.source,
         "output": applied.output,
         "cases": applied.cases,

@@ -6,6 +6,7 @@ from typing import Self
 
 from stakes.core.costs import FLAG, PASS, POSITIVE
 from stakes.core.labels import label_key
+from stakes.core.named_bands import bands_of
 from stakes.core.numbers import figure, fixed, percent
 from stakes.core.results import CutoffRates, Findings, ModelResult, PolicyResult, ScoreFindings, ScoreSummary
 from stakes.core.words import series
@@ -68,7 +69,7 @@ def cutoffs_section(findings: Findings, model: ModelResult) -> Section | None:
     marked = [i for i, each in enumerate(model.cutoffs) if rule and each.threshold == float(rule.threshold or 0)]
     scale, own = scale_of(findings), next(policy for policy in findings.policies if policy.model == model.name)
     rows = []
-    for position, (label, each) in enumerate(zip(_threshold_labels(model), model.cutoffs, strict=True)):
+    for position, (label, each) in enumerate(zip(_threshold_labels(findings, model), model.cutoffs, strict=True)):
         cost = scale.of(each.total_cost, own, own.fixed_cost)
         per_case = cost / scale.cases if scale.cases else each.cost_per_case
         rows.append([f"{label} *" if position in marked else label, *_rates(each), *map(voice.value, (cost, per_case))])
@@ -88,7 +89,7 @@ def cutoff_rates_section(findings: ScoreFindings, model: ScoreSummary) -> Sectio
 
     A second table has the intervals: at the stated thresholds or, without any, at all.
     """
-    labelled = list(zip(_threshold_labels(model), model.cutoffs, strict=True))
+    labelled = list(zip(_threshold_labels(findings, model), model.cutoffs, strict=True))
     table = TextTable(["Threshold", *_FLAG_OR_PASS.headers], [[label, *_rates(each)] for label, each in labelled])
     stated = [(label, each) for label, each in labelled if each.stated]
     rows = [
@@ -111,8 +112,10 @@ def _rates(row: CutoffRates) -> list[str]:
     return list(map(percent, (passed, row.positive_rate_passed, row.flag_rate, row.precision, row.sensitivity)))
 
 
-def _threshold_labels(model: ModelResult | ScoreSummary) -> list[str]:
-    """Return the thresholds of the cutoff table as text, with enough digits to tell them all apart."""
+def _threshold_labels(findings: Findings | ScoreFindings, model: ModelResult | ScoreSummary) -> list[str]:
+    """Return the thresholds of the cutoff table as text: by the names of bands, or with enough digits to differ."""
+    bands = bands_of(model.name, findings.bands)
+    named = dict(zip(bands.values, bands.names, strict=True)) if bands else {}
 
     def label(threshold: float | None, digits: int) -> str:
         """Return one threshold as text: in full if it is short, and otherwise to `digits` digits."""
@@ -127,7 +130,7 @@ def _threshold_labels(model: ModelResult | ScoreSummary) -> list[str]:
         shown = [label(each.threshold, digits) for each in model.cutoffs if each.threshold is not None]
         if len({float(text.replace(",", "")) for text in shown}) == len(shown):
             break
-    return [label(each.threshold, digits) for each in model.cutoffs]
+    return [named.get(x) or label(x, digits) if (x := each.threshold) is not None else "none" for each in model.cutoffs]
 
 
 def _how_to_read(model: ModelResult | ScoreSummary, words: _CutoffWords) -> str:

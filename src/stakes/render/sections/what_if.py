@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from stakes.core.numbers import Number, amount, figure, percent, rounded_inward
+from stakes.core.numbers import Number, amount, figure, percent, readable, rounded_inward
 from stakes.core.results import TOLERATED_REGRET, BreakEven, Findings, Leeway, Range, Retuned
-from stakes.core.words import series
+from stakes.core.words import capital, series
 from stakes.render.layout.document import Block, Bullets, Section, TextTable, Voice, without_empty_columns
 from stakes.render.wording.naming import cost_name
 from stakes.render.wording.scale import scale_of
@@ -52,7 +52,7 @@ def break_even_sentence(findings: Findings, break_even: BreakEven) -> str:
 def break_even_section(findings: Findings) -> Section | None:
     """Return the table of which policy wins in each range of the one varied cost, or None if there is none."""
     break_even = findings.break_even
-    if break_even is None:
+    if break_even is None or (findings.by_value and len(break_even.ranges) == 1):
         return None
     notes = (
         [] if break_even.value is None else [f"It is now {_parameter_value(break_even.value, break_even.multiplier)}."]
@@ -73,6 +73,33 @@ def break_even_section(findings: Findings) -> Section | None:
     return Section(
         f"Who wins as {_cost_name(findings, break_even.parameter)} varies", [table, " ".join(filter(None, notes))]
     )
+
+
+def by_value_section(findings: Findings) -> Section | None:
+    """Return the table of the best rule at each of some values of a cost that has none, or None if all are stated."""
+    if not findings.by_value:
+        return None
+    voice, name = Voice(findings.costs), _cost_name(findings, findings.varied[0])
+    actions = [findings.flag] if findings.flag and len(findings.costs.actions) == 2 else findings.costs.actions
+    rows = [
+        [
+            figure(row.value, 6),
+            readable(row.description).removesuffix(", otherwise pass") if row.threshold is not None else row.policy,
+            *(percent(row.action_shares[action]) for action in actions),
+            percent(row.sensitivity),
+            voice.value(row.cost_per_case),
+        ]
+        for row in findings.by_value
+    ]
+    headers = [
+        "Value",
+        "Best rule",
+        *(f"{capital(action)} share" for action in actions),
+        "Positives caught",
+        f"{capital(voice.noun)} a case",
+    ]
+    note = "State one of these values, or any other, to get that rule in full, with how sure its saving is."
+    return Section(f"The best rule at each value of {name}", [without_empty_columns(TextTable(headers, rows, 2)), note])
 
 
 def _stated_range(findings: Findings, name: str) -> str | None:
@@ -147,7 +174,8 @@ def robustness_section(findings: Findings) -> Section | None:
                 for name, regret in sorted(robustness.worst_regret.items(), key=lambda item: item[1])
             ],
         ),
-        f"The parameters, by how much each one alone matters to {findings.recommended}, {words}:",
+        f"The parameters, by how much each one alone matters to {findings.recommended}, {words}. The first is the most "
+        "worth pinning down:",
         TextTable(
             ["Parameter", "Range", "Worst regret", f"Swing in {voice.saving}"],
             [

@@ -155,6 +155,7 @@ def _renamed(findings: Findings, labels: Mapping[str, PlainName]) -> Findings:
         and replace(
             ranges, ranges=tuple(replace(x, best=each(x.best)) for x in ranges.ranges), costs=keyed(ranges.costs)
         ),
+        by_value=tuple(replace(row, policy=one(row.policy)) for row in findings.by_value),
         winner_map=grid and replace(grid, best=tuple(tuple(map(each, row)) for row in grid.best)),
         robustness=regret
         and replace(

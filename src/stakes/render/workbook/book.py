@@ -7,36 +7,44 @@ from xlsxwriter import Workbook
 from stakes.core.results import Findings
 from stakes.render.answer.standing import models_by_cost
 from stakes.render.layout.document import Block, Bullets, Facts
-from stakes.render.memo.chapters import chapters
-from stakes.render.memo.title import title
+from stakes.render.memo.chapters import MemoText
 from stakes.render.workbook import answer, costs, ledger, thresholds
 from stakes.render.workbook.sheet import Sheet
 
 _MEMO_WIDTHS = (32, *[20] * 6)
 
 
-def as_workbook(findings: Findings) -> bytes:
-    """Return the bytes of the .xlsx file, with the sheets Answer, Costs, Ledger, any Thresholds, and Memo."""
-    content, prices = io.BytesIO(), costs.Prices(findings)
+def as_workbook(memo: MemoText, priced: Findings | None) -> bytes:
+    """Return the bytes of the .xlsx file. It has the sheet Memo and, before that, sheets that price `priced` again."""
+    content = io.BytesIO()
     with Workbook(content, {"in_memory": True}) as book:
-        totals = answer.Answer(Sheet(book, "Answer", answer.WIDTHS), prices)
-        inputs = Sheet(book, "Costs", costs.WIDTHS)
-        amounts = ledger.write_ledger(Sheet(book, "Ledger", ledger.WIDTHS), prices, totals.policies)
-        prices.write(inputs, totals.write(amounts))
-        models = [model for model in models_by_cost(findings) if model.curve]
-        for number, model in enumerate(models, 1):
-            name = f"Thresholds {number}" if len(models) > 1 else "Thresholds"
-            thresholds.Thresholds(Sheet(book, name, thresholds.WIDTHS), totals, model).write()
-        _write_memo(Sheet(book, "Memo", _MEMO_WIDTHS), findings)
+        if priced:
+            _write_prices(book, priced)
+        sheet = Sheet(book, "Memo", _MEMO_WIDTHS)
+        _write_memo(sheet, memo)
+        if priced:
+            sheet.text(1, 0, "The memo as reported. This sheet is text, and does not follow the Costs sheet.", "note")
     return content.getvalue()
 
 
-def _write_memo(sheet: Sheet, findings: Findings) -> None:
-    """Write the memo's chapters on the sheet as static text, which does not update when the Costs sheet is edited."""
-    sheet.text(0, 0, title(findings), "title")
-    sheet.text(1, 0, "The memo as reported. This sheet is text, and does not follow the Costs sheet.", "note")
+def _write_prices(book: Workbook, findings: Findings) -> None:
+    """Add the sheets Answer, Costs, Ledger and any Thresholds, whose formulas follow the costs."""
+    prices = costs.Prices(findings)
+    totals = answer.Answer(Sheet(book, "Answer", answer.WIDTHS), prices)
+    inputs = Sheet(book, "Costs", costs.WIDTHS)
+    amounts = ledger.write_ledger(Sheet(book, "Ledger", ledger.WIDTHS), prices, totals.policies)
+    prices.write(inputs, totals.write(amounts))
+    models = [model for model in models_by_cost(findings) if model.curve]
+    for number, model in enumerate(models, 1):
+        name = f"Thresholds {number}" if len(models) > 1 else "Thresholds"
+        thresholds.Thresholds(Sheet(book, name, thresholds.WIDTHS), totals, model).write()
+
+
+def _write_memo(sheet: Sheet, memo: MemoText) -> None:
+    """Write the memo's chapters on the sheet as static text."""
+    sheet.text(0, 0, memo.title, "title")
     row = 3
-    for chapter, section in ((each, section) for each in chapters(findings) for section in each.sections):
+    for chapter, section in ((each, section) for each in memo.chapters for section in each.sections):
         opens_chapter = section is chapter.sections[0]
         if heading := section.title or (chapter.title if opens_chapter else ""):
             sheet.text(row, 0, heading, "heading")
@@ -44,9 +52,9 @@ def _write_memo(sheet: Sheet, findings: Findings) -> None:
         for block in section.blocks:
             row = _write_block(sheet, row, block)
         row += 1
-    if findings.reproduce:
+    if memo.reproduce:
         sheet.text(row, 0, "To reproduce", "heading")
-        _write_block(sheet, row + 1, findings.reproduce)
+        _write_block(sheet, row + 1, memo.reproduce)
 
 
 def _write_block(sheet: Sheet, row: int, block: Block) -> int:

@@ -46,6 +46,7 @@ def empty_findings(evaluation: JudgedEvaluation) -> Findings:
         folds=FOLDS if scoring.basis == "cross-validated" else None,
         seed=problem.seed,
         tuned_by=problem.tune_by,
+        bands=tuple(problem.bands),
         sources=tuple(problem.cases.sources),
     )
 

@@ -34,12 +34,12 @@ def add_what_if(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
     barred -= {x.model for x in evaluation.standing if x.is_set_to_keep and x.eligible}
     models = [model for model in evaluation.models if model.name not in barred]
     rival = retuner(scoring, recommended, models, evaluation.shortlist.policies, within_targets)
-    pricer = _RefittingPricer(problem, request, evaluation.models) if request.retune else None
+    pricer = RefittingPricer(problem, request, evaluation.models) if request.retune else None
     return with_what_if(findings, repricer, request.vary, pricer, rival)
 
 
 @dataclass(frozen=True)
-class _RefittingPricer:
+class RefittingPricer:
     """Prices the policies by fitting and judging them all again, under other costs or at another prevalence."""
 
     problem: Problem
@@ -51,14 +51,18 @@ class _RefittingPricer:
 
         The cost is the total, or the projection if there is a volume. A `prevalence` of None keeps the problem's own.
         """
+        return self.judged(costs, prevalence).eligible_costs()
+
+    def judged(self, costs: CostTable, prevalence: Fraction | None) -> JudgedEvaluation:
+        """Return every rule fitted and judged again, without intervals, for these costs and this prevalence."""
         problem, models = self.problem.with_costs(costs), []
         if prevalence is not None:
             problem = replace(problem, shares=two_shares(prevalence, problem.positive))
         elif not team_to_size(problem):
             models = [model.under(costs, exact=True) for model in self.models]
-        return JudgedEvaluation(problem, self.request, models, is_reported=False).eligible_costs()
+        return JudgedEvaluation(problem, self.request, models, is_reported=False)
 
-    def ready_for(self, tables: Sequence[CostTable]) -> "_RefittingPricer":
+    def ready_for(self, tables: Sequence[CostTable]) -> "RefittingPricer":
         """Return a pricer whose models have read the rows once for all these cost tables, to make refitting quick.
 
         It is this pricer, unchanged, while a team is to be sized: other costs may call for another size.

@@ -6,15 +6,15 @@ from fractions import Fraction
 from stakes.analysis.constraints.prices import implied_price
 from stakes.analysis.constraints.room import MISSED
 from stakes.analysis.fitting.candidates import Candidate
-from stakes.analysis.fitting.method import Fit, Method, Traits
+from stakes.analysis.fitting.method import Fit, Method, Traits, with_fallback
 from stakes.analysis.fitting.methods.least_cost import Calibrated
 from stakes.analysis.fitting.methods.thresholds import tuned_fit
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.core import terms
-from stakes.core.constraints import Constraints, Target
-from stakes.core.rules import Bands
+from stakes.core.constraints import Constraint, Constraints, Precision, Target
+from stakes.core.rules import UNREACHED, Bands
 
 
 class Constrained(Calibrated):
@@ -101,6 +101,33 @@ class CalibratedWithinTargets(Constrained):
             if fit.prices is None or not (fit.prices.shortfall or set(fit.binding) & set(problem.constraints.targets)):
                 return fit
         return super().fit(problem, model, rows)
+
+
+class WithinBounds(Constrained):
+    """This method fits the cutoff that keeps the constraints, under costs that only count one of the two errors."""
+
+    def is_offered(self, problem: Problem, model: ScoredModel) -> bool:
+        """Return True: it is the only method of such an evaluation."""
+        return True
+
+    def learns(self, problem: Problem) -> bool:
+        """Return whether the rule has a cutoff to learn, as it has unless a capacity alone says who is flagged."""
+        return any(calls_for_flags(each) or each not in problem.constraints.in_batch for each in problem.constraints)
+
+    def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
+        """Fit the cutoff, or return None if none keeps the constraints. Under a capacity alone, every place is used."""
+        if not self.learns(problem):
+            rule = Bands(model.score, (-UNREACHED,), problem.roles.threshold_actions)
+            return Fit(with_fallback(problem, rule), rule)
+        if _shortfall_of_cutoff(model, rows) >= MISSED:
+            return None
+        return _with_short_thresholds(model, tuned_fit(model, rows, problem.constraints))
+
+
+def calls_for_flags(constraint: Constraint) -> bool:
+    """Return whether a constraint on two actions is kept by flagging more cases, and not by flagging fewer."""
+    counts_flags = constraint.usage[0].action != constraint.labels.mildest
+    return not isinstance(constraint, Precision) and counts_flags != constraint.is_upper_bound
 
 
 def method_within(candidate: Candidate, constraints: Constraints) -> Method:

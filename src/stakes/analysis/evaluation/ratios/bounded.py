@@ -1,0 +1,106 @@
+"""Finds the cutoff that keeps the floors, targets and capacity, where there are no costs.
+
+No cost is assumed. A bound that calls for flagging more, such as "catch 90%", is kept with the fewest false alarms. One
+that calls for flagging less, such as a capacity, is kept with the fewest misses. A saved rule counts that one error.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from stakes.analysis.evaluation.pipeline import Evaluation
+from stakes.analysis.evaluation.ratios.cuts import cut_of
+from stakes.analysis.evaluation.request import Request
+from stakes.analysis.fitting.methods.constrained import WithinBounds, calls_for_flags
+from stakes.analysis.inference.confusions import of_policies
+from stakes.analysis.inference.rates import FP, TP
+from stakes.analysis.problem.problem import Problem
+from stakes.analysis.tallies.histogram import at_or_above
+from stakes.backends.table import Array
+from stakes.core.constraints import Target
+from stakes.core.costs import Component
+from stakes.core.policy import PolicySpec
+from stakes.core.results.ratios import Bounded, Cut
+
+_ERRORS = {"fp": "false alarms", "fn": "misses"}
+
+
+@dataclass(frozen=True)
+class _End:
+    """This is each model's cutoff that keeps the bounds with the fewest of one error, judged side by side."""
+
+    evaluation: Evaluation
+
+    @classmethod
+    def of(cls, problem: Problem, error: str) -> "_End":
+        """Fit and judge the rules. `error` is "fp" or "fn"."""
+        assert problem.sides
+        costs, counted = problem.costs, problem.sides.cell(error)
+        cells = tuple(
+            tuple((Component(None, str(one := int((a, y) == counted)), Fraction(one)),) for y in range(2))
+            for a in range(2)
+        )
+        scope = f"No costs were stated, so this only counts {_ERRORS[error]}."
+        counting = problem.with_costs(replace(costs, cells=cells, unit=_ERRORS[error], scope=scope))
+        return cls(Evaluation(counting, Request(methods=[WithinBounds()])))
+
+    @property
+    def positions(self) -> dict[str, int]:
+        """The position of each model's rule, from the fewest errors to the most. A model may have none."""
+        scoring = self.evaluation.scoring
+        own = (at for at, each in enumerate(scoring.candidates) if each.method and each.model)
+        return {str(scoring.candidates[at].model): at for at in sorted(own, key=scoring.running_cost)}
+
+    def counts(self, model: str) -> Array:
+        """Return the weight of the judged cases by action and outcome, under a model's rule."""
+        return np.array(self.evaluation.scoring.sums[self.positions[model]], float)[..., 0]
+
+    def cut(self, model: str) -> Cut:
+        """Return a model's rule as a cutoff. Under a capacity, that is the one which flags as many cases."""
+        evaluation, problem = self.evaluation, self.evaluation.problem
+        [by_threshold] = (each.threshold_costs for each in evaluation.models if each.name == model)
+        assert by_threshold and problem.sides
+        [table] = of_policies(evaluation.uncertainty.moments, [self.positions[model]])
+        threshold = evaluation.scoring.candidates[self.positions[model]].threshold
+        cut = np.inf if threshold is None else by_threshold.score.turned(threshold)
+        [position] = by_threshold.histogram.position(np.array([cut])).tolist()
+        if problem.constraints.in_batch:
+            from_each = at_or_above(by_threshold.weights(problem.splits.judged)).sum(axis=0)
+            position = int(np.abs(from_each - table.size((TP, FP))).argmin())
+            threshold = by_threshold.threshold(position)
+        return cut_of(model, by_threshold, threshold, table, position)
+
+    def nearest(self, target: Target) -> float | None:
+        """Return the best rate that any model's cutoff can give a target, while the other bounds are kept."""
+        rates = [rate for x in self.evaluation.models if (rate := WithinBounds().nearest(x, target)) is not None]
+        return (min if target.is_upper_bound else max)(rates, default=None)
+
+
+def bounded_rule(problem: Problem, actual: str, *, with_profile: bool) -> tuple[Bounded, PolicySpec | None]:
+    """Return the cutoffs that keep the problem's constraints and, if those settle a rule, that rule as it is saved."""
+    constraints = problem.constraints
+    errors = {"fp" if calls_for_flags(each) else "fn" for each in constraints}
+    ends = {error: _End.of(problem, error) for error in _ERRORS if error in errors}
+    first = next(iter(ends.values()))
+    model = next((name for name in first.positions if all(name in end.positions for end in ends.values())), None)
+    if model is None:
+        nearest = {target.name: first.nearest(target) for target in constraints.targets}
+        return Bounded(None, None, None, None, nearest, constraints), None
+    cuts: Mapping[str, Cut] = {error: end.cut(model) for error, end in ends.items()}
+    if len({cut.threshold for cut in cuts.values()}) > 1:
+        return Bounded(cuts["fp"], cuts["fn"], None, None, {}, constraints), None
+    name = first.evaluation.scoring.candidates[first.positions[model]].name
+    spec = first.evaluation.specs(actual, [name], with_profiles=with_profile)[name]
+    rates = {target.name: _rate(target, first.counts(model)) for target in constraints.targets}
+    return Bounded(cuts.get("fp"), cuts.get("fn"), next(iter(cuts.values())), spec.in_words, rates, constraints), spec
+
+
+def _rate(target: Target, counts: Array) -> float | None:
+    """Return a target's rate, from the weights by action and outcome. It is None if no case counts towards it."""
+    used, among = (
+        sum(counts[x.action].sum() if x.outcome is None else counts[x.action, x.outcome] for x in usage)
+        for usage in (target.usage, target.among)
+    )
+    return float(used / among) if among else None
