@@ -36,7 +36,17 @@ _STYLES = ("frame.css", "boxes.css", "steps.css", "results.css")
 _SCRIPTS = ("morph.js", "status.js", "requests.js", "charts.js", "files.js", "changes.js", "events.js")
 _MOST_ROWS = 250  # in a table on the page
 _MENUS_KEPT = 128  # rendered menus in the cache
-_KEYWORDS = (*OPTIONS, "actual", "positive", "score", "lower_is_positive", "counts_rows", "tie_break")
+_KEYWORDS = (
+    *OPTIONS,
+    "actual",
+    "positive",
+    "events",
+    "event_rate",
+    "score",
+    "lower_is_positive",
+    "counts_rows",
+    "tie_break",
+)
 _AN_OPTION = re.compile(rf"(?<![\w-])--({'|'.join(_KEYWORDS).replace('_', '-')})(?![\w-])")
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from stakes.api.costs import Costs
 from stakes.api.options.common import Reading
 from stakes.app.inputs import costs_file, folder
+from stakes.app.inputs.bands import BANDS, COUNTED_BY, holds_bands
 from stakes.app.inputs.cases import ANOTHER_SCORE, CASES, score_box
 from stakes.app.inputs.choice import drop_choice, use_cutoff
 from stakes.app.inputs.costs_file import COSTS_FILE
@@ -102,7 +103,7 @@ class Session:
         self.inputs = Inputs(self.form) if self.form.source else None
         self.trial = None
         self.notices.pop(CUTOFF, None)
-        if self.inputs and self.job and self.job.command == "evaluate" and self.form[CUTOFF]:
+        if self.inputs and self.job and self.job.command == "evaluate" and self.job.costs and self.form[CUTOFF]:
             try:
                 typed = self.inputs.numbers.read(self.form[CUTOFF])
                 self.inputs.remarks.echo(CUTOFF, typed.echo(plain(typed.value)))
@@ -262,14 +263,16 @@ class Session:
         if self.form.source == "demo" or source == "demo":
             self._start_again()
         folder.discard(self.form, [CASES, *(paste.text.name for paste in pastes(self.form))])
+        self.form.clear(*(COUNTED_BY if self.form["holds"] == BANDS else ()))
         self.form.clear(*Reading.declared(), "holds", "counts_rows")
         drop_choice(self.form)  # It was made on other cases.
         self.form.source, self.answered, self.tried = source, None, None
         self.notices.pop(CASES, None)
 
     def _guess_file_kind(self) -> None:
-        """Guess whether the new file holds cases or counts, and set that menu to match."""
-        self.form.values["holds"] = "counts" if holds_counts(self.form.files[CASES]) else "cases"
+        """Guess whether the new file holds cases, bands or counts, and set that menu to match."""
+        path = self.form.files[CASES]
+        self.form.values["holds"] = "counts" if holds_counts(path) else BANDS if holds_bands(path) else "cases"
 
     def _load_costs(self) -> None:
         """Fill the table of costs from the uploaded costs file.

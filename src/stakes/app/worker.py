@@ -14,9 +14,10 @@ from stakes.api.from_counts import compare
 from stakes.api.loaded_cases import LoadedCases
 from stakes.api.options.evaluation import EvaluateOptions
 from stakes.api.result import Result, with_reproduction
+from stakes.api.score_result import ScoreResult
 from stakes.app.inputs.choice import BY_EYE, CHOOSE
 from stakes.app.inputs.job import Job
-from stakes.app.outputs.answer import Answered
+from stakes.app.outputs.answer import Answered, answered
 from stakes.app.session import Session
 from stakes.backends.progress import READING, Listener, reporting_to
 from stakes.core.arguments import Arg
@@ -36,21 +37,22 @@ class JobRunner:
         self._held = ExitStack()
         self._loaded: tuple[object, LoadedCases] | None = None
 
-    def run(self, job: Job) -> Result:
+    def run(self, job: Job) -> Result | ScoreResult:
         """Run the job's `compare` or `evaluate`, and return the result.
 
         Raise if the rule that the user chose is no longer among the policies.
         """
         if job.command == "compare":
+            assert job.costs is not None
             return compare(list(map(Path, job.sources)), job.costs, **job.keywords)
         try:
-            result = self._cases_of(job).evaluate(job.costs, EvaluateOptions.from_keywords(job.keywords))
+            result = self._cases_of(job).answer(job.costs, EvaluateOptions.from_keywords(job.keywords))
         except StakesError as error:
             if CHOOSE in job.keywords and {CHOOSE, BY_EYE} & {*error.arguments}:
                 raise StakesError(_GONE) from None
             raise
         # `choose` accepts loose names, so the name of a rule that has gone might have matched another rule.
-        if result.chosen != job.keywords.get(CHOOSE):
+        if isinstance(result, Result) and result.chosen != job.keywords.get(CHOOSE):
             raise StakesError(_GONE)
         return result
 
@@ -119,7 +121,7 @@ class Worker:
         try:
             # A report shows a line break as an escape, so its command is all on one line.
             command = session.command.quoted([word for line in job.command_lines() for word in line])
-            outcome = Answered(job, with_reproduction(self._runner.run(job), command))
+            outcome = answered(job, with_reproduction(self._runner.run(job), command))
         except StakesError as error:
             outcome = StakesError(error.template)  # Without its traceback, which holds the rows.
         except MemoryError:

@@ -8,6 +8,7 @@ from typing import Any
 from stakes.api.options.common import Reading
 from stakes.api.options.evaluation import RowChoice
 from stakes.app.inputs import survey
+from stakes.app.inputs.bands import BANDS, BandQuestions
 from stakes.app.inputs.boxes import Box, Choice, menu, one_of, plain_choices
 from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form, tag
@@ -35,7 +36,8 @@ def score_box(form: Form, column: str) -> str:
 
     The key depends on the outcome column and its positive label too, so that the user is asked again if those change.
     """
-    return "score." + tag(repr((form["actual"], form["positive"], name_key(column))))
+    outcome = [form["events"], form["event_rate"]] if form["holds"] == BANDS else [form["actual"], form["positive"]]
+    return "score." + tag(repr((*outcome, name_key(column))))
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Cases:
         size: The file's rows and columns, in words.
         outcomes: The labels of the outcome column, with the positive one first once it is picked.
         scores: For each column that is offered as a score, the menu of its direction.
+        bands: The questions that take the place of `actual` and `positive` for a table of bands.
         another_score: The menu that adds a column to those.
         numbers: The reader of typed numbers, which knows the file's decimal mark.
     """
@@ -58,6 +61,7 @@ class Cases:
     columns: list[ColumnGlance] = field(default_factory=list)
     actual: Box | None = None
     positive: Box | None = None
+    bands: BandQuestions | None = None
     outcomes: list[str] = field(default_factory=list)
     scores: list[Box] = field(default_factory=list)
     another_score: Box | None = None
@@ -90,6 +94,7 @@ class Cases:
         `score` and `lower_is_positive`.
         """
         stated: dict[str, Value] = {box.name: box.value for box in (self.actual, self.positive) if box}
+        stated |= {**self.bands.picked, "positive": self.bands.outcomes[0]} if self.bands else {}
         for keyword in ("score", "lower_is_positive"):
             stated[keyword] = [box.label for box in self.scores if box.value == keyword]
         return {keyword: value for keyword, value in stated.items() if value}
@@ -107,7 +112,7 @@ class Cases:
         return {"per": groups, "by": groups, "on": keys}
 
 
-def read_cases(form: Form, remarks: Remarks) -> Cases:
+def read_cases(form: Form, remarks: Remarks, *, has_bands: bool) -> Cases:
     """Inspect the form's file of cases, and return its columns with the menus for the outcome and the scores.
 
     Errors and unanswered questions are recorded in `remarks`, and the menus that depend on them are left out.
@@ -127,6 +132,9 @@ def read_cases(form: Form, remarks: Remarks) -> Cases:
         cases.numbers = numbers_of(form, dict.fromkeys(found.marks, f"the numbers of {PurePath(path).name}"))
         with remarks.at("outcomes"):
             cases.columns += _joined_columns(values.get("outcomes"), cases.names)
+        if has_bands:
+            _add_band_questions(cases, form, remarks)
+            return cases
         cases.actual = _outcome_menu(form, cases.columns)
         if "outcomes" in values and "on" not in values:
             remarks.needs["on"] = "Say how the file of outcomes joins the cases."
@@ -202,15 +210,24 @@ def _add_outcome_questions(cases: Cases, form: Form, remarks: Remarks, labels: l
     cases.scores, cases.another_score = _score_menus(form, cases, positive)
 
 
+def _add_band_questions(cases: Cases, form: Form, remarks: Remarks) -> None:
+    """Add the questions on a table of bands to `cases` and, once they are answered, the outcomes and score menus."""
+    cases.bands = BandQuestions.of(form, cases.names, remarks)
+    if not remarks.block_the_job:
+        cases.outcomes = cases.bands.outcomes
+        cases.scores, cases.another_score = _score_menus(form, cases, cases.outcomes[0])
+
+
 def _score_menus(form: Form, cases: Cases, positive: str) -> tuple[list[Box], Box]:
     """Return a menu for each likely or requested score column, and one more menu that adds another column.
 
     A score's menu says whether higher or lower means more likely `positive`, and starts at "Not used".
     """
-    columns = [column for column in cases.columns if column.name != form["actual"]]
+    taken = cases.bands.picked.values() if cases.bands else [form["actual"]]
+    columns = [column for column in cases.columns if column.name not in taken]
     names = [x.name for x in columns if x.kind in (Kind.SHARES, Kind.NUMBERS, Kind.TWO_VALUES, Kind.TEXT)]
     names += [f"{x.name}[{element}]" for x in columns if x.kind == Kind.OTHER for element in (0, 1)]
-    offered = [column.name for column in columns if survey.is_score(column)][:_SCORES_OFFERED]
+    offered = [column.name for column in columns if cases.bands or survey.is_score(column)][:_SCORES_OFFERED]
     shown = [name for name in dict.fromkeys(names) if name in offered or score_box(form, name) in form.values]
     positive = f"{cases.subject} = {positive}" if cases.has_bare_labels else positive
     directions = [

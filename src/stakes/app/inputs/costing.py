@@ -64,12 +64,19 @@ class Costing:
                 self._remarks.problems[row.action.name] = f"Another action is called {quoted(action)} too."
             table[action] = {}
             for cell in row.cells:
+                if not cell.value.text and self._is_varied(cell):
+                    table[action][cell.outcome] = None
+                    continue
                 if not cell.value.text:
                     self._remarks.needs[COSTS] = "Fill in every cell of the stakes. Type 0 where there is nothing."
                     continue
                 with self._remarks.at(cell.value.name):
                     table[action][cell.outcome] = self._entry(action, cell)
         return table
+
+    def _is_varied(self, cell: Cell) -> bool:
+        """Return whether a cell is a miss or a false alarm whose break-even is asked for, so that it needs no value."""
+        return any(self._grid.errors.get(self._form[line]) is cell for line in self._form.lines("vary"))
 
     def _entry(self, action: str, cell: Cell) -> Any:
         """Return what was typed in one cell of the cost table as a costs file would hold it: a number, a formula, or
@@ -209,4 +216,6 @@ def _costs_of(document: dict[str, Any]) -> Costs:
     if is_plain and list(table) == [FLAG, PASS] and len(cells) == 4:
         tp, fp, fn, tn = cells
         return Costs.binary(tp=tp, fp=fp, fn=fn, tn=tn, unit=document.get("unit"))
+    if None in cells:
+        raise StakesError("A cell can be left empty only in a plain table of costs. Fill it in.")
     return from_document(Costs, document)

@@ -91,6 +91,20 @@ class Grid:
         return {row.number: row.action.text for row in self.rows}
 
     @property
+    def errors(self) -> dict[str, Cell]:
+        """The cells "fp" and "fn" of a table that flags or passes two outcomes. Any other table has none."""
+        if [row.action.text for row in self.rows] != [FLAG, PASS] or len(self.outcomes) != 2:
+            return {}
+        return {"fp": self.rows[0].cells[1], "fn": self.rows[1].cells[0]}
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it is a table that flags or passes, and nothing has been typed in it or under it."""
+        has_cells = any(cell.value.text or cell.has_range for row in self.rows for cell in row.cells)
+        has_extras = self.unit.text or self.notes_in_use or any(line.is_touched for line in self.estimates)
+        return bool(self.errors) and not (has_cells or has_extras)
+
+    @property
     def has_ranges(self) -> bool:
         """Whether any cell has an end of a range filled in."""
         return any(cell.has_range for row in self.rows for cell in row.cells)

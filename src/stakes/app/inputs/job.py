@@ -26,7 +26,7 @@ class Job:
     sources: tuple[str, ...]
     stamps: Mapping[str, Stamp]
     keywords: Mapping[str, Any]
-    costs: Costs
+    costs: Costs | None
     costs_toml: str
     made_here: tuple[str, ...] = field(compare=False)
 
@@ -50,10 +50,13 @@ class Job:
     def _cost_options(self) -> list[list[str]]:
         """Return the words of each option that states the costs: --fp, --fn and the like, or --costs with its file."""
         costs = self.costs
+        if costs is None:
+            return []
         if not costs.shorthand:
             return [["--costs", self.costs_name]]
         cells = {costs.cell_name(a, y): costs.cells[a][y][0].text for a, y in costs.positions()}
         stated = {name: text for name, text in cells.items() if text != "0" or name in ("fp", "fn")}
+        stated = {name: text for name, text in stated.items() if name not in costs.parameters}  # Those are left open.
         return [[f"--{name}", text] for name, text in {**stated, "unit": costs.unit}.items() if text]
 
     def _options(self) -> list[list[str]]:

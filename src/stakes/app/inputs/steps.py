@@ -6,11 +6,14 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from stakes.api.costs import Costs
 from stakes.api.from_counts import compare
 from stakes.api.options.common import Outputs
 from stakes.api.options.declaration import Option
 from stakes.api.options.evaluation import EvaluateOptions, Judging
+from stakes.api.planning.without_costs import options_that_need_costs
 from stakes.app.inputs import survey
+from stakes.app.inputs.bands import BANDS, COUNTED_BY
 from stakes.app.inputs.boxes import Choice, file_box, one_of, plain_choices, text_box
 from stakes.app.inputs.cases import CASES, Cases, read_cases
 from stakes.app.inputs.choice import BY_EYE, CHOOSE, chosen_keywords, cut_at
@@ -32,9 +35,13 @@ from stakes.core.results.names import verb
 
 CUTOFF = "cutoff"
 _MOST_ROWS_OF_COUNTS = 60  # A longer file is taken to hold cases, without asking.
-_KINDS_OF_FILE = [Choice("cases", "A row for each case"), Choice("counts", "A confusion matrix, or counts")]
+_KINDS_OF_FILE = [
+    Choice("cases", "A row for each case"),
+    Choice(BANDS, "A row for each band of scores"),
+    Choice("counts", "A confusion matrix, or counts"),
+]
 # The first step asks for these in its own way.
-_ASKED_FIRST = ("actual", "positive", "score", "lower_is_positive")
+_ASKED_FIRST = ("actual", "positive", "events", "event_rate", "score", "lower_is_positive")
 # A job on cases needs at least one of these.
 _MODELS = {"score", "lower_is_positive", "probabilities", "decision", "policy"}
 _GROUPS = [group for group in EvaluateOptions.groups() if group is not Outputs]
@@ -58,7 +65,11 @@ class Inputs:
         self.file = file_box(form, CASES, "File of cases")
         self.holds = one_of(form, "holds", "The file holds", _KINDS_OF_FILE, "menu", "cases")
         is_counts = form.source == "paste" or self.holds.value == "counts"
-        self.first: Cases | Matrices = (read_matrices if is_counts else read_cases)(form, self.remarks)
+        self.first: Cases | Matrices = (
+            read_matrices(form, self.remarks)
+            if is_counts
+            else read_cases(form, self.remarks, has_bands=self.holds.value == BANDS)
+        )
         self.cases = self.first if isinstance(self.first, Cases) else None
         self.matrices = self.first if isinstance(self.first, Matrices) else None
         self.numbers = self.cases.numbers if self.cases else numbers_of(form, {})
@@ -67,7 +78,7 @@ class Inputs:
         self.costs_reading = reading_settings(form)
 
         self.grid: Grid | None = None
-        self._costs = None
+        self._costs: Costs | None = None
         if self.first.outcomes and "positive" not in self.remarks.needs:
             self.grid = grid_of(form, self.first.outcomes, self.matrices.decisions if self.matrices else ())
             columns = self.cases.names if self.cases else ()
@@ -109,10 +120,11 @@ class Inputs:
 
     @property
     def may_hold_counts(self) -> bool:
-        """Whether to ask if the file holds cases or confusion counts. One that was read as over 60 cases needs no
-        asking.
-        """
-        return self.form.source == "file" and (self.cases is None or self.cases.rows <= _MOST_ROWS_OF_COUNTS)
+        """Whether to ask if the file holds cases, bands or counts. A long one with a likely outcome needs no asking."""
+        cases = self.cases
+        if self.form.source != "file" or cases is None:
+            return self.form.source == "file"
+        return bool(cases.bands) or cases.rows <= _MOST_ROWS_OF_COUNTS or not any(map(survey.is_outcome, cases.columns))
 
     @property
     def offers_split(self) -> bool:
@@ -174,6 +186,8 @@ class Inputs:
         """The declared options to offer, by keyword: those of `evaluate` for cases, or those of `compare`
         for counts.
         """
+        if self.cases and self.cases.bands:
+            return {keyword: option for keyword, option in OPTIONS.items() if keyword not in COUNTED_BY}
         return OPTIONS if self.cases else _OF_COMPARE
 
     def _offer(self) -> Offer:
@@ -191,6 +205,8 @@ class Inputs:
             yield from (Choice(name, each.label or name) for name, each in self._costs.parameters.items())
             for a, y in self._costs.positions():
                 yield Choice(self._costs.cell_name(a, y), self.grid.rows[a].cells[y].value.label)
+        elif self.grid and self.cases:
+            yield from (Choice(name, cell.value.label) for name, cell in self.grid.errors.items())
         yield Choice("prevalence", "The share of positives")
 
     def _current_choices(self) -> Iterator[Choice]:
@@ -214,9 +230,12 @@ class Inputs:
         keywords |= chosen_keywords(self.form) if self.cases else {}
         if self.cases and self.grid and not keywords.keys() & _MODELS:
             self._ask_for_a_model(self.cases)
-        if self.remarks.block_the_job or not self._costs or not self.grid:
+        is_costless = bool(self.cases and self.grid and self.grid.is_blank) and not options_that_need_costs(keywords)
+        if is_costless:
+            self.remarks.needs.pop(COSTS, None)
+        if self.remarks.block_the_job or not (self._costs or is_costless) or not self.grid:
             return None
-        if self.matrices and not self.matrices.as_read and not self._costs.shorthand:
+        if self.matrices and not self.matrices.as_read and self._costs and not self._costs.shorthand:
             keywords["positive"] = POSITIVE
         sources = tuple(self.matrices.files.values()) if self.matrices else (self.file.value,)
         others = [x for key, each in self.settings.items() if OPTIONS[key].metavar == "FILE" for x in each.given]
@@ -226,7 +245,7 @@ class Inputs:
             {path: stamp(path) for path in (*sources, *others)},
             keywords,
             self._costs,
-            as_toml(self._costs, self.grid.outcomes),
+            as_toml(self._costs, self.grid.outcomes) if self._costs else "",
             made_here=() if self.form.source == "file" else sources,
         )
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
+from stakes.api.result import Result
 from stakes.app.inputs.boxes import Box, Choice
 from stakes.app.inputs.choice import BY_EYE, CHOOSE, cut_at, is_among
 from stakes.app.inputs.form import Form
@@ -29,14 +30,15 @@ def rule_menu(answered: Answered, form: Form) -> Box | None:
 
     The recommended rule comes first, with an empty value that stands for no choice.
     """
-    findings, chosen = answered.plain, form[CHOOSE]
-    if not (answered.result.specs and findings.recommended):
+    result = answered.result
+    if not (isinstance(result, Result) and result.specs and result.recommended):
         return None
-    words, best = Words(findings), findings[findings.recommended]
+    findings, chosen = answered.plain, form[CHOOSE]
+    words, best = Words(findings), findings[findings.recommended or ""]
     choices = [Choice("", _menu_text(words, best, name_with_main_fault(findings, best)), "Recommended")]
     for policy in ranked(findings):
         name = policy.name_in_programs or policy.name
-        if name == chosen or (name in answered.result.specs and policy is not best):
+        if name == chosen or (name in result.specs and policy is not best):
             choices.append(Choice(name, _menu_text(words, policy, row_label(findings, policy)), "In its place"))
     if chosen not in (each.value for each in choices):
         choices.append(Choice(chosen, "The rule that you chose", "In its place"))

@@ -9,6 +9,7 @@ from secrets import token_hex
 from markupsafe import Markup
 
 from stakes.api.result import Result
+from stakes.api.score_result import ScoreResult
 from stakes.app.inputs.job import Job
 from stakes.app.inputs.typed_numbers import Numbers
 from stakes.app.outputs.curve import Curve
@@ -18,6 +19,7 @@ from stakes.render.charts.gallery import gallery
 from stakes.render.charts.style import Chart, NotApplicable
 from stakes.render.layout.document import Section
 from stakes.render.memo.chapters import APPENDIX, EVIDENCE, chapters_after_answer
+from stakes.render.memo.plain import PlainMemo
 from stakes.render.memo.title import title
 from stakes.render.memo.try_a_case import try_a_case
 from stakes.render.outline import sections_for_options
@@ -34,13 +36,19 @@ class Answered:
     """
 
     job: Job
-    result: Result
+    result: Result | ScoreResult
     key: str = field(default_factory=lambda: token_hex(8))
     _cases: dict[object, Markup | None] = field(default_factory=dict, compare=False)
+
+    @property
+    def is_priced(self) -> bool:
+        """Whether the answer rests on one table of costs."""
+        return not isinstance(self, _Unpriced)
 
     @cached_property
     def plain(self) -> Findings:
         """The result's findings, with each policy renamed to the name that readers see in text and charts."""
+        assert isinstance(self.result, Result)
         return in_plain_words(self.result.exact)
 
     @cached_property
@@ -117,3 +125,51 @@ class Answered:
     def charts_in(self, part: str) -> list[str]:
         """Return the ids of the charts in one part of the page, "evidence" or "appendix", such as "evidence-0"."""
         return list(self._charts_by_part[part])
+
+
+class _Unpriced(Answered):
+    """The answer to a job that has no costs, or leaves one open. It has no rule to try a case or a cutoff on."""
+
+    @cached_property
+    def _memo(self) -> PlainMemo:
+        """The memo, which the page follows."""
+        return PlainMemo.of(self.plain if isinstance(self.result, Result) else self.result.exact)
+
+    @cached_property
+    def title(self) -> str:
+        """The answer's headline, as the memo has it."""
+        return self._memo.title
+
+    @cached_property
+    def opening(self) -> Answer:
+        """The memo's opening section."""
+        return self._memo.answer
+
+    def case(self, numbers: Numbers) -> None:
+        """Return no form for trying a case."""
+
+    @cached_property
+    def curve(self) -> None:
+        """There is no chart of cost against threshold."""
+
+    @cached_property
+    def asked_for(self) -> Sequence[Section]:
+        """The best rule at each value of an open cost."""
+        return sections_for_options(self.plain) if isinstance(self.result, Result) else ()
+
+    @cached_property
+    def tables(self) -> Sequence[Section]:
+        """The rest of the memo's evidence."""
+        return [section for section in self._memo.evidence if section not in self.asked_for]
+
+    @cached_property
+    def _charts_by_part(self) -> dict[str, dict[str, Chart]]:
+        """The first two charts as the evidence, and the rest as the appendix."""
+        charts = self._memo.charts
+        parts = {EVIDENCE: charts[:2], APPENDIX: charts[2:]}
+        return {part: {f"{part}-{at}": chart for at, chart in enumerate(own)} for part, own in parts.items()}
+
+
+def answered(job: Job, result: Result | ScoreResult) -> Answered:
+    """Return a finished job with its result, as the kind of answer that it is."""
+    return (Answered if isinstance(result, Result) and not result.has_open_cost else _Unpriced)(job, result)

@@ -73,7 +73,7 @@ class Takeaway:
     @property
     def why_no_policy(self) -> str | None:
         """The message that says why the answer has no rule for new cases, or None if it has one."""
-        if self.result.command == "compare":
+        if self.answered.job.command == "compare":
             return "Counts hold no rule that could decide new cases. For one, bring a file of cases with scores."
         try:
             _ = self.result.policy
@@ -108,7 +108,7 @@ class Takeaway:
             "policy.sql": self._sql,
             **{Path(path).name: Path(path).read_bytes for path in job.made_here},
             **({self.set_aside_name: self._set_aside_path.read_bytes} if self._set_aside_path.exists() else {}),
-            job.costs_name: job.costs_toml.encode,
+            **({job.costs_name: job.costs_toml.encode} if job.costs else {}),
         }
 
     def _sql(self) -> bytes:
