@@ -45,6 +45,7 @@ nav:
   - How to:
       - how-to/costs.md
       - how-to/without-costs.md
+      - how-to/bands.md
       - how-to/rows.md
       - how-to/constraints.md
       - how-to/strategies.md

@@ -19,6 +19,8 @@ STORED = Path(__file__).with_name("format-3")
         ("team-on-arrival", {"s": [0.25] * 201 + [0.2]}, "flag " * 201 + "pass", ["team to flag"]),
         # A tenth of the amount, against 20.
         ("no-score", {"amount": [199, 201]}, "pass flag", []),
+        # Ranges up to 649 are flagged, by label or by raw score.
+        ("ranges", {"band": ["<600", "650-699", "649", "650", "600-649"]}, "flag pass flag pass flag", []),
         # The small offer gains 38, 8 and 4 for 2, and the big one 90, 15 and 5 for 10. There is 14, and one small.
         (
             "shared-budget",
