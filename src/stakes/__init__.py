@@ -1,8 +1,9 @@
 """Turn a classifier's scores and the cost of each outcome into the cheapest decision rule.
 
 State the `Costs`. Then `evaluate` takes labelled cases, `compare` takes confusion counts, and `rule` needs nothing
-more. A `Result` gives a `Policy`, which decides new cases, and `monitor` says whether it still works. `sweep` is the
-fast way to one threshold. Charts are in `stakes.plot`, and an estimator and a scorer in `stakes.sklearn`.
+more. A `Result` gives a `Policy`, which decides new cases, and `monitor` says whether it still works. `run` runs a
+study file, and `sweep` is the fast way to one threshold. Charts are in `stakes.plot`, and an estimator and a scorer in
+`stakes.sklearn`.
 """
 
 from importlib import import_module
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from stakes.api.policy import Policy, load_policy
     from stakes.api.result import Result
     from stakes.api.score_result import ScoreResult
+    from stakes.api.study.running import run
     from stakes.core.counts import Counts
 
 __all__ = [
@@ -37,6 +39,7 @@ __all__ = [
     "load_policy",
     "monitor",
     "rule",
+    "run",
     "sweep",
 ]
 
@@ -54,6 +57,7 @@ _MODULES = {
     "load_policy": "api.policy",
     "monitor": "api.monitoring",
     "rule": "api.from_counts",
+    "run": "api.study.running",
     "sweep": "api.curve",
 }
 

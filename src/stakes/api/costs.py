@@ -1,6 +1,5 @@
 """`Costs` lets users state what each action costs, in Python or from a file."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path as FilePath
@@ -10,13 +9,12 @@ from stakes.api.options.common import Reading
 from stakes.api.options.declaration import documenting_options
 from stakes.api.showing import Shown
 from stakes.api.types import DecimalMark, Path, Quantity, Values
-from stakes.core import limits
 from stakes.core.arguments import Arg
 from stakes.core.cost_document import from_document
 from stakes.core.costs import FLAG, NEGATIVE, PASS, POSITIVE, CostTable, Parameter
 from stakes.core.errors import StakesError, listing
 from stakes.io.reading.options import ReadOptions
-from stakes.io.reading.source.signatures import is_weka_costs
+from stakes.io.toml_files import read_toml
 from stakes.io.writing.outputs import Input, inputs_of
 from stakes.render.layout.document import Section
 
@@ -211,7 +209,7 @@ class Costs(Shown, CostTable):
             cost_sheet = read_cost_sheet(path, ReadOptions(sheet, encoding, separator, decimal, range=range), rows)
             document: dict[str, Any] = {"profit" if cost_sheet.profit else "cost": cost_sheet.cells}
         else:
-            document = _read_toml(FilePath(path), encoding)
+            document = read_toml(FilePath(path), "a costs file", encoding)
             if rows or sheet or range or separator or decimal:
                 raise StakesError(
                     f"{path} is TOML, so options for a sheet of costs, such as {Arg.ROWS}, have no effect."
@@ -253,27 +251,3 @@ def _details(parameters: object, fixed_cost: object, unit: object, scope: object
     """Return the arguments that are not None, as a dictionary under the keys that a costs file uses for them."""
     details = {"parameters": parameters, "fixed_cost": fixed_cost, "unit": unit, "scope": scope, "omitted": omitted}
     return {key: value for key, value in details.items() if value is not None}
-
-
-def _read_toml(path: FilePath, encoding: str | None) -> dict[str, Any]:
-    """Parse a TOML costs file, and raise a `StakesError` if it is unreadable, too large or invalid."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(limits.COSTS_FILE_BYTES + 1)
-    except OSError as error:
-        raise StakesError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > limits.COSTS_FILE_BYTES:
-        raise StakesError(f"{path} is too large for a costs file: the limit is {limits.COSTS_FILE_BYTES:,} bytes.")
-    if is_weka_costs(data, path.name):
-        raise StakesError(
-            f"{path} is a cost file of Weka's, which does not name its classes. Write its matrix as CSV, with the "
-            "classes across the top and down the left in Weka's order, and 'actual \\ predicted' in the corner."
-        )
-    try:
-        return tomllib.loads(data.decode(encoding or "utf-8-sig"))
-    except (UnicodeError, LookupError):
-        raise StakesError(f"{path} is not {encoding or 'UTF-8'} text. Save it as UTF-8, as TOML requires.") from None
-    except RecursionError:
-        raise StakesError(f"{path} is nested too deeply for a costs file.") from None
-    except ValueError as error:
-        raise StakesError(f"{path} is not valid TOML: {error}.") from None

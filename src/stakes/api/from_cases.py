@@ -8,8 +8,9 @@ from stakes.api.loaded_cases import LoadedCases
 from stakes.api.options.declaration import documenting_options
 from stakes.api.options.evaluation import EvaluateOptions
 from stakes.api.options.per_action import PerAction
-from stakes.api.result import Result, with_reproduction
+from stakes.api.result import Result
 from stakes.api.score_result import ScoreResult
+from stakes.api.study.provenance import recorded, study_of_call
 from stakes.api.types import Calibrator, DateOrder, DecimalMark, Label, Maps, Names, Path, Quantity, Renames, Rows
 from stakes.core.costs import CostTable
 from stakes.core.policy import PolicySpec
@@ -120,7 +121,9 @@ def evaluate(
     with LoadedCases(cases) as loaded:
         result = loaded.answer(costs, options)
     call = python_call_text("evaluate", {"cases": cases, "costs": costs}, {**keywords, "seed": seed or None})
-    result = with_reproduction(result, call)
+    result = recorded(
+        result, call, study_of_call("evaluate", {**keywords, "cases": cases, "seed": seed or None}, costs)
+    )
     if save is not None:
         result.policy.save(save)
     for path in options.outputs.report:

@@ -14,6 +14,7 @@ from stakes.api.options.common import Reading
 from stakes.api.options.declaration import documenting_options
 from stakes.api.options.others import MatrixLayout
 from stakes.api.result import Result, RuleResult, result_of
+from stakes.api.study.provenance import recorded, study_of_call
 from stakes.api.types import DecimalMark, Frame, Label, Names, Path, Quantity, Renames, Values
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
@@ -127,9 +128,11 @@ def compare(
         findings,
         caveats=(*read.notes, *notes, *findings.caveats),
         sources=tuple(read.sources),
-        reproduce=python_call_text("compare", {"counts": counts, "costs": costs}, given),
     )
-    result = result_of(findings, show=as_list(show))
+    call = python_call_text("compare", {"counts": counts, "costs": costs}, given)
+    are_typed = isinstance(counts, list | tuple) and all(isinstance(each, str) for each in counts)
+    study = study_of_call("compare", {**given, "counts" if are_typed else "cases": counts}, costs)
+    result = recorded(result_of(findings, show=as_list(show)), call, study)
     for path in reports:
         result.report(path)
     return result
@@ -204,3 +207,11 @@ def rule(
     """
     findings = rule_from_costs(require_costs(costs), positive, probability)
     return RuleResult(**float_fields(findings), exact=findings)
+
+
+def probability_from_texts(texts: Sequence[str]) -> str | dict[str, str] | None:
+    """Return the `probability` of `rule` from the command's form: one P, or OUTCOME=P for each outcome."""
+    named = {label: value for label, _, value in (text.rpartition("=") for text in texts)}
+    if len(named) < len(texts):
+        raise StakesError(f"{Arg.PROBABILITY} prices one case: give it once, or once for each outcome as OUTCOME=P.")
+    return named[""] if set(named) == {""} else named or None

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,6 +14,7 @@ from stakes.api.options.monitoring import Decisions, MonitorOptions, Outcomes, P
 from stakes.api.planning.monitoring import MonitorPlan
 from stakes.api.policy import load_policy
 from stakes.api.showing import Shown
+from stakes.api.study.provenance import recorded, study_of_call
 from stakes.api.types import DateOrder, DecimalMark, Label, LazyModule, Maps, Names, Path, Renames, Rows
 from stakes.backends.numpy.store import Store
 from stakes.core.arguments import Arg
@@ -149,7 +150,7 @@ def monitor(
     keywords = {name: value for name, value in locals().items() if name not in ("policy", "cases")}
     result = monitor_with(policy, cases, MonitorOptions.from_keywords(keywords))
     call = python_call_text("monitor", {"policy": policy, "cases": cases}, keywords)
-    result = replace(result, reproduce=call)
+    result = recorded(result, call, study_of_call("monitor", {**keywords, "policy": policy, "cases": cases}))
     if report is not None:
         result.report(report)
     return result

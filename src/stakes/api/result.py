@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 import stakes
 from stakes.api.floats import float_fields
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 else:
     polars = LazyModule("polars")
 
-AnyResult = TypeVar("AnyResult", bound="Result | stakes.ScoreResult")
 TableName = Literal["policies", "differences", "segments", "cutoffs", "decision_curve", "cost_curve", "drift", "gains"]
 
 
@@ -224,12 +223,6 @@ def result_of(findings: Findings, inputs: Iterable[object] = (), show: Sequence[
     values["policies"] = tuple(JudgedPolicy.of(x, findings.costs, findings.sums.get(x.name)) for x in findings.policies)
     read = inputs_of([*inputs, *files, *getattr(findings.costs, "inputs", ())])
     return Result(**values, exact=findings, inputs=read, shown=tuple(show))
-
-
-def with_reproduction(result: AnyResult, call: str) -> AnyResult:
-    """Return a copy of the result whose reports give `call`, a Python call or a command, as the way to run it again."""
-    exact: Any = replace(result.exact, reproduce=call)
-    return replace(result, reproduce=call, exact=exact)
 
 
 @with_inherited_attributes

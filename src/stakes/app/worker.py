@@ -13,8 +13,9 @@ from typing import TypeVar
 from stakes.api.from_counts import compare
 from stakes.api.loaded_cases import LoadedCases
 from stakes.api.options.evaluation import EvaluateOptions
-from stakes.api.result import Result, with_reproduction
+from stakes.api.result import Result
 from stakes.api.score_result import ScoreResult
+from stakes.api.study.provenance import recorded
 from stakes.app.inputs.choice import BY_EYE, CHOOSE
 from stakes.app.inputs.job import Job
 from stakes.app.outputs.answer import Answered, answered
@@ -121,7 +122,7 @@ class Worker:
         try:
             # A report shows a line break as an escape, so its command is all on one line.
             command = session.command.quoted([word for line in job.command_lines() for word in line])
-            outcome = answered(job, with_reproduction(self._runner.run(job), command))
+            outcome = answered(job, recorded(self._runner.run(job), command, job.study))
         except StakesError as error:
             outcome = StakesError(error.template)  # Without its traceback, which holds the rows.
         except MemoryError:

@@ -4,36 +4,19 @@ from typing import Any
 
 import click
 
-from stakes.api.options.costs import CostOptions
-from stakes.api.options.evaluation import EvaluateOptions, RowChoice
+from stakes.api.options.evaluation import EvaluateOptions
 from stakes.cli.first_attempt import require_essentials
-from stakes.cli.help import HelpfulCommand
-from stakes.cli.options import (
-    Command,
-    declared,
-    given,
-    json_option,
-    take_costs,
-    together,
-)
+from stakes.cli.options import given, options_of, take_costs
 from stakes.cli.output import write_and_print
-
-
-def _all_options(command: Command) -> Command:
-    """Add every declared option of `evaluate` to the command, with the costs after the models."""
-    options = []
-    for group in EvaluateOptions.groups():
-        options += [declared(CostOptions), declared(group)] if group is RowChoice else [declared(group)]
-    return together(*options)(command)
+from stakes.cli.study import StudyCommand, with_provenance
 
 
 @click.command(
-    cls=HelpfulCommand,
+    cls=StudyCommand,
     essentials=("actual", "positive", "score", "lower_is_positive", "fp", "fn", "costs", "split", "show", "report"),
 )
 @click.argument("cases")
-@_all_options
-@json_option
+@options_of("evaluate")
 def evaluate(cases: str, as_json: bool, **options: Any) -> None:
     """Find the cheapest rule for labelled cases with scores.
 
@@ -52,10 +35,7 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
       stakes evaluate claims.csv --actual fraud --score risk --current 0.3
     """
     require_essentials(cases, options)
-    costs_file, costs = (
-        options["costs"],
-        take_costs(options, tuple(name for name in options["vary"] if name in ("fp", "fn"))),
-    )
+    costs_file, costs = options["costs"], take_costs(options)
     declared_options = EvaluateOptions.from_keywords(given(options))
 
     from stakes.api.loaded_cases import LoadedCases
@@ -65,4 +45,4 @@ def evaluate(cases: str, as_json: bool, **options: Any) -> None:
     check_outputs(report, save, [cases, options["test"], options["outcomes"], costs_file, *options["policy"]])
     with LoadedCases(cases, hashed=bool(report), may_save=save is not None) as loaded:
         result = loaded.answer(costs, declared_options)
-    write_and_print(result, as_json, report, save)
+    write_and_print(with_provenance(result, costs), as_json, report, save)

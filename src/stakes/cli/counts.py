@@ -5,65 +5,17 @@ from typing import Any
 
 import click
 
-from stakes.api.options.common import Outputs
-from stakes.api.options.costs import CostOptions
-from stakes.api.options.others import MatrixLayout
-from stakes.cli.help import HelpfulCommand
-from stakes.cli.options import (
-    declared,
-    file_options,
-    json_option,
-    missing_costs,
-    once,
-    repeated,
-    require_costs,
-)
+from stakes.cli.options import missing_costs, options_of, require_costs
 from stakes.cli.output import print_json, print_sections, write_and_print
+from stakes.cli.study import StudyCommand, with_provenance
 from stakes.core.errors import StakesError
 
-_OUTCOME, _ANALYSIS = "The outcome", "Further analysis"
 
-
-@click.command(cls=HelpfulCommand, essentials=("counts", "fp", "fn", "costs", "positive", "vary", "report"))
-@click.argument("files", metavar="[COUNTS]...", nargs=-1)
-@repeated(
-    "--counts",
-    title=MatrixLayout.title,
-    metavar="TEXT",
-    help="One policy, as 'A: tp=70 fn=30 fp=90 tn=810', 'A: sensitivity=0.7 specificity=0.9' or "
-    "'A: precision=0.4 recall=0.7'.",
-)
-@declared(MatrixLayout)
-@declared(CostOptions)
-@once(
-    "--positive",
-    metavar="LABEL",
-    help="The positive outcome of a costs file, or class of a matrix.",
-    title=_OUTCOME,
-)
-@once(
-    "--prevalence",
-    metavar="P",
-    help="Price rates at this share of positives, and reweight counts to it.",
-    title=_OUTCOME,
-)
-@repeated(
-    "--vary",
-    metavar="NAME",
-    help="Break-even points of fp, fn, tp, tn, a parameter or prevalence; two for a map.",
-    title=_ANALYSIS,
-)
-@once(
-    "--volume",
-    metavar="N",
-    help="Project each policy to N cases, with its fixed cost added once.",
-    title=_ANALYSIS,
-)
-@file_options
-@declared(Outputs, "show", "report")
-@json_option
+@click.command(cls=StudyCommand, essentials=("counts", "fp", "fn", "costs", "positive", "vary", "report"))
+@click.argument("cases", metavar="[COUNTS]...", nargs=-1)
+@options_of("compare")
 def compare(
-    files: tuple[str, ...], counts: tuple[str, ...], report: tuple[str, ...], as_json: bool, **options: Any
+    cases: tuple[str, ...], counts: tuple[str, ...], report: tuple[str, ...], as_json: bool, **options: Any
 ) -> None:
     """Compare policies by cost, from their confusion counts.
 
@@ -81,24 +33,20 @@ def compare(
     from stakes.api.from_counts import compare
     from stakes.io.writing.outputs import check_outputs
 
-    if bool(files) == bool(counts):
+    if bool(cases) == bool(counts):
         costs_too = missing_costs(options, options["vary"])
         raise StakesError(
             "Give either a COUNTS file or --counts, such as --counts 'A: tp=70 fn=30 fp=90 tn=810'."
             + (f" Also state {' and '.join(costs_too)}, or give --costs FILE." if costs_too else "")
         )
-    check_outputs(report, None, [*files, options["costs"]])
-    costs = require_costs(options, options["vary"])
-    write_and_print(
-        compare(counts or (files[0] if len(files) == 1 else list(map(Path, files))), costs, **options), as_json, report
-    )
+    check_outputs(report, None, [*cases, options["costs"]])
+    costs = require_costs(options)
+    result = compare(counts or (cases[0] if len(cases) == 1 else list(map(Path, cases))), costs, **options)
+    write_and_print(with_provenance(result, costs), as_json, report)
 
 
-@click.command(cls=HelpfulCommand, essentials=("fp", "fn", "costs", "positive", "probability"))
-@declared(CostOptions)
-@once("--positive", metavar="LABEL", help="The outcome of a costs file that the probability is of.", title=_OUTCOME)
-@repeated("--probability", metavar="P", help="Price one case. With more outcomes, OUTCOME=P for each.", title=_OUTCOME)
-@json_option
+@click.command(cls=StudyCommand, essentials=("fp", "fn", "costs", "positive", "probability"))
+@options_of("rule")
 def rule(positive: str | None, probability: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Find the probability from which each action is cheapest.
 
@@ -108,15 +56,10 @@ def rule(positive: str | None, probability: tuple[str, ...], as_json: bool, **op
       stakes rule --fp 18 --fn 42 --probability 0.3
       stakes rule --costs costs.toml --positive fraud
     """
-    from stakes.api.from_counts import rule
+    from stakes.api.from_counts import probability_from_texts, rule
     from stakes.render.sections.rule import rule_outline
 
-    named = {label: value for label, _, value in (text.rpartition("=") for text in probability)}
-    if len(named) < len(probability):
-        raise StakesError("--probability prices one case: give it once, or once for each outcome as OUTCOME=P.")
-    result = rule(
-        require_costs(options), positive=positive, probability=named[""] if set(named) == {""} else named or None
-    )
+    result = rule(require_costs(options), positive=positive, probability=probability_from_texts(probability))
     if as_json:
         print_json(result.to_dict())
     else:

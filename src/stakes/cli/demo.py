@@ -11,6 +11,21 @@ from stakes.cli.options import json_option
 from stakes.cli.output import command_text, print_message
 from stakes.core.errors import StakesError
 
+_STUDY = """\
+# Which simulated claims should a team investigate, with room for 15 a day? `stakes run study.toml` answers.
+format = 1
+command = "evaluate"
+cases = "claims.csv"
+costs = "costs.toml"
+
+actual = "outcome"
+positive = "fraud"
+score = ["old_model", "new_model"]
+split = "split"
+
+capacity = 15
+per = "day"
+"""
 _MODELS = "--actual outcome --positive fraud --score old_model --score new_model"
 _SETTING = "--split split --capacity 15 --per day"
 
@@ -19,7 +34,7 @@ _SETTING = "--split split --capacity 15 --per day"
 @click.argument("folder", metavar="[DIR]", default="stakes-demo", type=click.Path(path_type=Path))
 @json_option
 def demo(folder: Path, as_json: bool) -> None:
-    """Write simulated claims and a costs file to DIR, and evaluate them.
+    """Write simulated claims, a costs file and a study to DIR, and evaluate them.
 
     DIR is stakes-demo unless you name another. The decision memo goes there too.
 
@@ -30,8 +45,8 @@ def demo(folder: Path, as_json: bool) -> None:
     from stakes.cli.simulated import COSTS, claims
     from stakes.io.writing.atomic import replacing
 
-    cases, costs, memo = (folder / name for name in ("claims.csv", "costs.toml", "memo.html"))
-    contents = {cases: claims().write_csv().encode(), costs: COSTS.encode()}
+    cases, costs, study, memo = (folder / name for name in ("claims.csv", "costs.toml", "study.toml", "memo.html"))
+    contents = {cases: claims().write_csv().encode(), costs: COSTS.encode(), study: _STUDY.encode()}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         changed = [path for path, content in contents.items() if path.exists() and path.read_bytes() != content]
@@ -52,7 +67,11 @@ def demo(folder: Path, as_json: bool) -> None:
     ]
     say = print_message if as_json else click.echo
     command = "$ stakes " + command_text(*lines)
-    for line in f"Wrote simulated claims, none of them real, and their costs.\n\n{command}\n".split("\n"):
+    for (
+        line
+    ) in f"Wrote simulated claims, none of them real, their costs, and this job as study.toml.\n\n{command}\n".split(
+        "\n"
+    ):
         say(line)
     arguments = [word for line in lines for word in line]
     options = [*arguments[1:], "--json"] if as_json else arguments[1:]

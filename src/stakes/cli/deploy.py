@@ -4,14 +4,13 @@ from typing import Any
 
 import click
 
-from stakes.api.options.common import Deciding, Outputs, Reading
-from stakes.api.options.others import SettingAside
-from stakes.cli.help import HelpfulCommand
-from stakes.cli.options import declared, file_options, given, json_option, once
+from stakes.api.options.common import Outputs
+from stakes.cli.options import given, once, options_of
 from stakes.cli.output import print_json, print_sections
+from stakes.cli.study import StudyCommand
 
 
-@click.command(cls=HelpfulCommand, essentials=("output", "set_aside", "tie_break", "decision_column"))
+@click.command(cls=StudyCommand, essentials=("output", "set_aside", "tie_break", "decision_column"))
 @click.argument("policy")
 @click.argument("cases")
 @once(
@@ -22,11 +21,7 @@ from stakes.cli.output import print_json, print_sections
     help="Where to write: .csv, .tsv, .csv.gz, .parquet or .xlsx.",
     title=Outputs.title,
 )
-@declared(SettingAside)
-@declared(Deciding)
-@file_options
-@declared(Reading, "date_order", "map")
-@json_option
+@options_of("apply")
 def apply(policy: str, cases: str, output: str, as_json: bool, **options: Any) -> None:
     """Write every row and column of CASES, with the decision for each.
 

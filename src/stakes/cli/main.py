@@ -26,6 +26,7 @@ COMMANDS = {
     "compare": ("counts", "From confusion counts: which policy is cheapest, and when."),
     "rule": ("counts", "From costs alone: the probability from which to act."),
     "evaluate": ("cases", "From labelled cases: the rule to use, its saving, and how sure."),
+    "run": ("study", "Run a study: a whole job in one file."),
     "apply": ("deploy", "Decide new cases with a saved policy."),
     "monitor": ("monitoring", "Is a saved policy still working?"),
     "sql": ("sql", "A saved policy as one SQL expression."),

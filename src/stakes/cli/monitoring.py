@@ -2,31 +2,21 @@
 
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import click
 
-from stakes.api.options.common import Reading
-from stakes.api.options.evaluation import RowChoice, Sampling
-from stakes.api.options.monitoring import Decisions, MonitorOptions, Outcomes, Periods, Review
-from stakes.cli.help import HelpfulCommand
-from stakes.cli.options import declared, given, json_option
-from stakes.cli.output import command_line, print_json, print_message, print_sections
+from stakes.api.options.monitoring import MonitorOptions
+from stakes.cli.options import given, options_of
+from stakes.cli.output import print_json, print_message, print_sections
 from stakes.cli.process import PipeClosed
+from stakes.cli.study import StudyCommand, with_provenance
 
 
-@click.command(cls=HelpfulCommand, essentials=("date", "every", "matures", "seen", "outcomes", "on", "report"))
+@click.command(cls=StudyCommand, essentials=("date", "every", "matures", "seen", "outcomes", "on", "report"))
 @click.argument("policy")
 @click.argument("cases")
-@declared(Periods)
-@declared(Outcomes)
-@declared(Decisions)
-@declared(RowChoice, "outcomes", "on", "where")
-@declared(Sampling, "weight", "frequency")
-@declared(Review)
-@json_option
-@declared(Reading)
+@options_of("monitor")
 def monitor(policy: str, cases: str, as_json: bool, **options: Any) -> None:
     """Say whether a saved policy still works, and exit 1 if it does not.
 
@@ -42,9 +32,7 @@ def monitor(policy: str, cases: str, as_json: bool, **options: Any) -> None:
     from stakes.api.monitoring import monitor_with
     from stakes.render.monitoring.tables import outline
 
-    result = replace(
-        monitor_with(policy, cases, MonitorOptions.from_keywords(given(options))), reproduce=command_line()
-    )
+    result = with_provenance(monitor_with(policy, cases, MonitorOptions.from_keywords(given(options))))
     if options["report"] is not None:
         result.report(options["report"])
     # A reader that stops early, as `head` does, must not hide an alarm from the scheduler.

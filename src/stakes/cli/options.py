@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from stakes.api.options.common import Outputs, Reading
+from stakes.api.options.commands import TAKES, Declared
+from stakes.api.options.common import Outputs
 from stakes.api.options.costs import CostOptions
-from stakes.api.options.declaration import Group, Option
 from stakes.cli.help import GroupedOption
-from stakes.core.arguments import Arg, Mention, as_option, spelled
-from stakes.core.errors import StakesError, renaming_arguments
+from stakes.core.arguments import Mention, as_option, spelled
+from stakes.core.errors import StakesError
 
 if TYPE_CHECKING:
     from stakes.api.costs import Costs
@@ -58,32 +58,26 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return add_all
 
 
-def declared(group: type[Group], *names: str) -> Callable[[Command], Command]:
-    """Return a decorator that adds the named options of a group to a command, or all of them if none are named."""
-    options = group.declared()
-    return together(*(_from_declaration(group, name, options[name]) for name in names or options))
+def options_of(name: str) -> Callable[[Command], Command]:
+    """Return a decorator that adds all the declared options of the command with this name, and then `--json`."""
+    return together(*map(_from_declaration, TAKES[name].options), json_option)
 
 
-def _from_declaration(group: type[Group], keyword: str, option: Option) -> Callable[[Command], Command]:
+def _from_declaration(declared: Declared) -> Callable[[Command], Command]:
     """Return the decorator that adds one declared option to a command, under its group's title."""
+    keyword, option, group = declared
     name, help = as_option(Mention(keyword)), spelled(option.help, as_option)
     if option.metavar is None:
         return flag(name, help=help, title=group.title)
     if option.is_repeatable:
         return repeated(name, metavar=option.metavar, help=help, title=group.title)
-    # Other numbers stay text, so that they are read exactly and may be percentages.
-    kind = int if group.__annotations__[keyword] is int else str
+    kind = int if declared.is_whole_number else str
     return once(name, metavar=option.metavar, help=help, type=kind, hidden=not help, title=group.title)
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options without those that are None or an empty tuple, so that they get their defaults in Python."""
     return {name: value for name, value in options.items() if value not in (None, ())}
-
-
-def file_options(command: Command) -> Command:
-    """Add the options for reading a file to a command: sheet, encoding, separator, decimal mark, range and rename."""
-    return declared(Reading, "sheet", "encoding", "separator", "decimal", "range", "rename")(command)
 
 
 def json_option(command: Command) -> Command:
@@ -93,46 +87,24 @@ def json_option(command: Command) -> Command:
 
 def missing_costs(options: Mapping[str, Any], unstated: tuple[str, ...] = ()) -> list[str]:
     """Return those of "--fp" and "--fn" that have yet to be given. Costs named in `unstated` may be left out."""
-    stated = CostOptions.from_keywords(options)
-    lacking = [f"--{name}" for name in ("fp", "fn") if name not in stated.cells and name not in unstated]
-    return lacking if stated.costs is None else []
+    return [f"--{name}" for name in CostOptions.from_keywords(options).missing(unstated)]
 
 
 def states_costs(options: Mapping[str, Any]) -> bool:
     """Return whether any of --fp, --fn, --tp, --tn, --unit and --costs is given, so that the costs must be complete."""
-    stated = CostOptions.from_keywords(options)
-    return bool(stated.cells) or stated.unit is not None or stated.costs is not None
+    return CostOptions.from_keywords(options).is_stated
 
 
-def take_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Costs | None":
-    """Remove the cost options from `options`, and return the costs that they state, or None if they state none.
-
-    Costs named in `unstated`, such as one that is only to be varied, may be left out.
-    """
-    from stakes.api.costs import Costs
-
-    missing, is_stated = missing_costs(options, unstated), states_costs(options)
+def take_costs(options: dict[str, Any]) -> "Costs | None":
+    """Remove the cost options from `options`, and return the costs that they state, or None if they state none."""
     stated = CostOptions(**{keyword: options.pop(keyword) for keyword in CostOptions.declared()})
-    cells, unit, sheet_options = stated.cells, stated.unit, CostOptions.sheet_options()
-    reading = {keyword: value for keyword in sheet_options if (value := getattr(stated, keyword)) is not None}
-    if stated.costs is not None:
-        if cells:
-            raise StakesError(f"Give either --costs or --{next(iter(cells))}, not both.")
-        with renaming_arguments({passed_as: Arg[keyword.upper()] for keyword, passed_as in sheet_options.items()}):
-            return Costs.load(stated.costs, unit=unit, **{sheet_options[x].keyword: reading[x] for x in reading})
-    if reading:
-        raise StakesError(f"{as_option(Mention(next(iter(reading))))} has no effect without --costs.")
-    if not is_stated and not unstated:
-        return None
-    if missing:
-        raise StakesError(f"State {' and '.join(missing)}, or give --costs FILE. Neither error cost has a default.")
-    return Costs.binary(fp=cells.get("fp"), fn=cells.get("fn"), tp=cells.get("tp", 0), tn=cells.get("tn", 0), unit=unit)
+    return stated.as_costs(options.get("vary", ()))
 
 
-def require_costs(options: dict[str, Any], unstated: tuple[str, ...] = ()) -> "Costs":
+def require_costs(options: dict[str, Any]) -> "Costs":
     """Remove the cost options from `options` and return the costs, as `take_costs` does, but raise if none
     are stated.
     """
-    if (costs := take_costs(options, unstated)) is None:
+    if (costs := take_costs(options)) is None:
         raise StakesError("State the costs: --fp and --fn, or --costs FILE. Neither error cost has a default.")
     return costs

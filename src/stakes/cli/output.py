@@ -58,11 +58,10 @@ def write_and_print(
     No file is replaced unless all could be written and the result printed. If the reader of a pipe stops early, the
     files are still written.
     """
-    from stakes.api.result import with_reproduction
     from stakes.io.writing.atomic import together
     from stakes.render.outline import command_hint
 
-    result, pipe_closed = with_reproduction(result, command_line()), None
+    pipe_closed = None
     with together():
         if save is not None:
             result.policy.save(save)

@@ -4,18 +4,14 @@ import sys
 
 import click
 
-from stakes.api.options.common import Deciding
-from stakes.api.options.others import Database
-from stakes.cli.help import HelpfulCommand
-from stakes.cli.options import declared, json_option
+from stakes.cli.options import options_of
 from stakes.cli.output import print_json, print_message
+from stakes.cli.study import StudyCommand
 
 
-@click.command(cls=HelpfulCommand, essentials=("dialect", "exact_names", "type", "tie_break"))
+@click.command(cls=StudyCommand, essentials=("dialect", "exact_names", "type", "tie_break"))
 @click.argument("policy")
-@declared(Database)
-@declared(Deciding, "tie_break")
-@json_option
+@options_of("sql")
 def sql(
     policy: str, dialect: str | None, exact_names: bool, type: tuple[str, ...], tie_break: str | None, as_json: bool
 ) -> None:

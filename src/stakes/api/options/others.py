@@ -1,12 +1,12 @@
-"""The options that only `compare`, `apply` or `sql` takes."""
+"""The options that only `compare`, `rule`, `apply` or `sql` takes."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from stakes.api.options.common import Outputs
-from stakes.api.options.declaration import Group, OnPage, flag, option
-from stakes.api.types import Path, SqlDialect
+from stakes.api.options.declaration import Group, OnPage, flag, option, repeated
+from stakes.api.types import Label, Path, Quantity, SqlDialect
 
 if TYPE_CHECKING:
     from stakes.core.column_kinds import ColumnKind
@@ -26,6 +26,51 @@ class MatrixLayout(Group):
         "without labels are 0, 1, ...",
         page=OnPage("Rows of the matrix"),
     )
+
+
+@dataclass(frozen=True)
+class TypedCounts(Group):
+    """The option of `compare` that gives a policy's counts without a file."""
+
+    title = MatrixLayout.title
+
+    counts: tuple[str, ...] = repeated(
+        "TEXT",
+        "One policy, as 'A: tp=70 fn=30 fp=90 tn=810', 'A: sensitivity=0.7 specificity=0.9' or "
+        "'A: precision=0.4 recall=0.7'.",
+    )
+
+
+@dataclass(frozen=True)
+class CountsOutcome(Group):
+    """The options of `compare` about the positive outcome."""
+
+    title = "The outcome"
+
+    positive: Label | None = option("LABEL", "The positive outcome of a costs file, or class of a matrix.")
+    prevalence: Quantity | None = option("P", "Price rates at this share of positives, and reweight counts to it.")
+
+
+@dataclass(frozen=True)
+class CountsAnalysis(Group):
+    """The options of `compare` that ask for more than the cheapest policy."""
+
+    title = "Further analysis"
+
+    vary: tuple[str, ...] = repeated(
+        "NAME", "Break-even points of fp, fn, tp, tn, a parameter or prevalence; two for a map."
+    )
+    volume: Quantity | None = option("N", "Project each policy to N cases, with its fixed cost added once.")
+
+
+@dataclass(frozen=True)
+class OneCase(Group):
+    """The options of `rule` that price a single case."""
+
+    title = CountsOutcome.title
+
+    positive: Label | None = option("LABEL", "The outcome of a costs file that the probability is of.")
+    probability: tuple[str, ...] = repeated("P", "Price one case. With more outcomes, OUTCOME=P for each.")
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import tomli_w
-
 from stakes.api.costs import Costs
 from stakes.api.policy import load_policy
 from stakes.app.inputs import grid
@@ -21,6 +19,7 @@ from stakes.core.costs import Component, CostTable
 from stakes.core.errors import StakesError, listing
 from stakes.core.labels import find_label, name_key
 from stakes.core.numbers import plain
+from stakes.io.toml_files import toml_text
 
 COSTS_FILE, PREFIX = "costs-file", "costs-"
 _OPTIONS = COSTS_ROWS | READING
@@ -86,4 +85,4 @@ def as_toml(costs: CostTable, outcomes: Sequence[str]) -> str:
 
     The outcomes of `Costs.binary` have no names of their own.
     """
-    return tomli_w.dumps(to_document(replace(costs, outcomes=tuple(outcomes))))
+    return toml_text(to_document(replace(costs, outcomes=tuple(outcomes))))

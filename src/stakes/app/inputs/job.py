@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from stakes.api.costs import Costs
+from stakes.api.study.study import Study
 from stakes.app.inputs.folder import Stamp
 from stakes.app.inputs.form import tag
 from stakes.core.arguments import Mention, as_option
@@ -37,6 +38,12 @@ class Job:
         With one name for all costs, a browser would number the new file, and the command would read the old one.
         """
         return f"costs-{tag(self.costs_toml)[:6]}.toml"
+
+    @property
+    def study(self) -> Study:
+        """The job as a study, with the paths at which the app reads its files."""
+        cases = self.sources if self.command == "compare" else self.sources[0]
+        return Study.of(self.command, {**self.keywords, "cases": cases}, self.costs)
 
     def command_lines(self) -> list[list[str]]:
         """Return the `stakes` command that does this job, as short lines of unquoted words."""

@@ -140,6 +140,8 @@ class Findings:
         bands: The names of the bands of each score that is read through a map, or from a table of bands.
         sources: A `Source` for each input.
         reproduce: The call or command that gives this result again. None if none was recorded.
+        study: The job as the text of a study file, with bare names for its files. None if it had data that a study
+            cannot hold.
         sums: For each policy, `sums[action][outcome][term]` is the sum of one of `costs.cost_terms` over the cases with
             that action and outcome. Other costs can be priced from these without the cases.
     """
@@ -195,6 +197,7 @@ class Findings:
     bands: tuple[NamedBands, ...] = field(default=(), metadata={"json": False})
     sources: tuple[Source, ...] = field(default=(), metadata={"json": False})
     reproduce: str | None = field(default=None, metadata={"json": False})
+    study: str | None = field(default=None, metadata={"json": False})
     sums: Mapping[str, PolicySums] = field(default_factory=dict, metadata={"json": False})
 
     @property

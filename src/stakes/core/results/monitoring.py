@@ -162,6 +162,8 @@ class MonitorFindings:
         is_overridden: Whether the real decisions missed, where the policy's own would have set off no alarm.
         policy: The policy that was monitored.
         reproduce: The command or the Python call that gave the findings.
+        study: The job as the text of a study file, with bare names for its files. None if it had data that a study
+            cannot hold.
     """
 
     verdict: Verdict
@@ -185,6 +187,7 @@ class MonitorFindings:
     is_overridden: bool
     policy: PolicySpec = field(metadata={"json": False})
     reproduce: str = field(default="", metadata={"json": False})
+    study: str | None = field(default=None, metadata={"json": False})
 
     @property
     def is_alarm(self) -> bool:

@@ -118,6 +118,8 @@ class ScoreFindings:
         sources: A `Source` for each input.
         bands: The names of the bands of each score that comes from a table of bands.
         reproduce: The command or the call that gives this result again.
+        study: The job as the text of a study file, with bare names for its files. None if it had data that a study
+            cannot hold.
     """
 
     positive: str
@@ -139,3 +141,4 @@ class ScoreFindings:
     sources: tuple[Source, ...] = field(metadata={"json": False})
     bands: tuple[NamedBands, ...] = field(default=(), metadata={"json": False})
     reproduce: str | None = field(default=None, metadata={"json": False})
+    study: str | None = field(default=None, metadata={"json": False})

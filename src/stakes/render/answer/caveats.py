@@ -18,6 +18,7 @@ _COULD_CHANGE_THE_DECISION = _VOIDING | {
     "reversed",
     "scores-changed",
     "some-cases-only",
+    "trust-carried-over",
 }
 # These need `show`: they are about rules that are not the one to use, or the answer says the same in its own words.
 _ON_REQUEST = frozenset(

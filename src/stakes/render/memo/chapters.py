@@ -18,6 +18,7 @@ from stakes.render.wording.naming import in_plain_words
 
 ANSWER, EVIDENCE, WHAT_IF, APPENDIX, SOURCES = "answer", "evidence", "what-if", "appendix", "sources"
 RULE = "the-rule"
+HOW_TO_RUN_STUDY = "Or save this as study.toml beside the inputs, and give the command stakes run study.toml."
 # What the rules were judged on, by `Findings.basis`.
 _BASES = {
     "held-out": "cases that were kept apart, and took no part in setting the rules",
@@ -42,11 +43,12 @@ class MemoText:
     title: str
     chapters: Sequence[Chapter]
     reproduce: str | None
+    study: str | None
 
 
 def memo_text(findings: Findings) -> MemoText:
     """Return the memo's title, its chapters and the way to run it again."""
-    return MemoText(title(findings), chapters(findings), findings.reproduce)
+    return MemoText(title(findings), chapters(findings), findings.reproduce, findings.study)
 
 
 def chapters(findings: Findings) -> list[Chapter]:

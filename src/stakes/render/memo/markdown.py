@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from stakes.render.layout.document import Block, Bullets, Facts
 from stakes.render.layout.terminal import printable
-from stakes.render.memo.chapters import MemoText
+from stakes.render.memo.chapters import HOW_TO_RUN_STUDY, MemoText
 
 # What needs escaping anywhere: Markdown's marks, underscores that could open emphasis, and what turns into a link.
 _MARKUP = re.compile(r"[\\`*\[\]<|~$&#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.", re.IGNORECASE)
@@ -28,9 +28,18 @@ def _parts(memo: MemoText) -> Iterator[str]:
                 yield f"### {_escaped(section.title)}"
             yield from map(_block, section.blocks)
     if memo.reproduce:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", memo.reproduce))])
         yield "### To reproduce"
-        yield f"{fence}\n{printable(memo.reproduce)}\n{fence}"
+        yield _fenced([memo.reproduce])
+    if memo.study:
+        yield HOW_TO_RUN_STUDY
+        yield _fenced(memo.study.splitlines(), "toml")
+
+
+def _fenced(lines: Sequence[str], language: str = "") -> str:
+    """Return lines as a block of code, whose fence is longer than any run of backticks in them."""
+    text = "\n".join(map(printable, lines))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _escaped(text: str) -> str:

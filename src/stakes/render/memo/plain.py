@@ -58,7 +58,7 @@ class PlainMemo:
             Chapter(EVIDENCE, "The evidence", self.evidence),
             Chapter(SOURCES, "Where the figures come from", [Section("", [inputs])]),
         ]
-        return MemoText(self.title, chapters, self.findings.reproduce)
+        return MemoText(self.title, chapters, self.findings.reproduce, self.findings.study)
 
     @property
     def charts(self) -> list["Chart"]:

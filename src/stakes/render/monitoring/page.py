@@ -45,6 +45,7 @@ def as_page(findings: MonitorFindings) -> str:
             sections=[Section(f"By {findings.every}", by_period), *by_segment, _sources(answer)],
             block=partial(block_markup, most_rows=max(limits.PERIODS, limits.SEGMENTS)),
             reproduce=findings.reproduce,
+            study=findings.study,
             version=__version__,
             style=Markup(style),
             style_hash=Markup(csp_hash(style)),

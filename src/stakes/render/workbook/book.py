@@ -7,7 +7,7 @@ from xlsxwriter import Workbook
 from stakes.core.results import Findings
 from stakes.render.answer.standing import models_by_cost
 from stakes.render.layout.document import Block, Bullets, Facts
-from stakes.render.memo.chapters import MemoText
+from stakes.render.memo.chapters import HOW_TO_RUN_STUDY, MemoText
 from stakes.render.workbook import answer, costs, ledger, thresholds
 from stakes.render.workbook.sheet import Sheet
 
@@ -54,7 +54,11 @@ def _write_memo(sheet: Sheet, memo: MemoText) -> None:
         row += 1
     if memo.reproduce:
         sheet.text(row, 0, "To reproduce", "heading")
-        _write_block(sheet, row + 1, memo.reproduce)
+        row = _write_block(sheet, row + 1, memo.reproduce)
+    if memo.study:
+        row = _write_block(sheet, row, HOW_TO_RUN_STUDY)
+        for offset, line in enumerate(memo.study.splitlines()):
+            sheet.text(row + offset, 0, line, "label")
 
 
 def _write_block(sheet: Sheet, row: int, block: Block) -> int:
