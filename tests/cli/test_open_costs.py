@@ -85,3 +85,27 @@ def test_the_estimate_to_pin_down(shell):
     # If a miss is 2, the rule costs 2,050 + 100, and flagging only the top step 500 + 1,000.
     words = shell.run(f"{RUN} --costs k.toml").words
     assert '"miss". Knowing it could save up to a further 650' in words
+
+
+def test_a_capacity_on_arrival_is_said_to_hold_only_on_average(shell):
+    # Of the 40 cases that reach 0.5, 30 come on day 1 and 10 on day 2.
+    shell.write("c.csv", "y,s,n,day\n1,0.5,20,a\n0,0.5,10,a\n1,0.5,5,b\n0,0.5,5,b\n1,0.1,5,a\n0,0.1,95,b\n")
+    words = shell.run(f"{RUN} --capacity 20 --per day --realtime --report m.md").words
+    assert "at most 20 cases flagged for each day on average" in words
+    assert "exceeds the capacity for 1 of 2 values of day, by 10 at most" in words
+    assert Path("m.md").read_text().startswith("# A rule on s keeps the capacity on average")
+
+
+def test_the_title_does_not_claim_a_floor_that_the_judged_cases_miss(shell):
+    shell.write("t.csv", "y,s,n\n1,0.5,10\n0,0.5,10\n1,0.05,90\n0,0.05,900\n")
+    shell.run("evaluate c.csv --test t.csv --actual y --score s --frequency n --min-sensitivity 70% --report m.md")
+    assert Path("m.md").read_text().startswith("# A rule on s is set for the target, but fell short in a fair test")
+
+
+def test_an_open_cost_is_set_against_today_and_ignores_no_option(shell):
+    rows = json.loads(shell.run(f"{RUN} --fn 100 --vary fp --current 0.5 --json").out)["by_value"]
+    assert [rows[0]["value"], rows[-1]["value"]] == [1, 1000]
+    # Today's cutoff has 500 errors of each kind.
+    assert [row["current_cost_per_case"] for row in rows] == [500 * (100 + row["value"]) / 4000 for row in rows]
+    for option in ("--volume 9", "--show gains"):
+        shell.refuses(f"{RUN} --fp 1 --vary fn {option}", f"{option.removesuffix(' 9')} needs a value for 'fn'")

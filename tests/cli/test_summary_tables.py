@@ -148,3 +148,33 @@ def test_names_and_labels_in_every_format_and_across_a_join(shell, suffix):
     assert (found["risk tuned"]["threshold"], found["risk tuned"]["total_cost"]) == (0.3, 1)
     shell.refuses(f"{line} --on case=key --score p", "another name with --rename")
     shell.refuses(f"{line} --rename bad=predicted --on case --score p", "--on A=B")
+
+
+def test_an_open_edge_stays_open_beside_a_label_with_many_digits(shell):
+    shell.write("c.csv", 'band,n,bads\n"(0.009000000000000001, 0.14]",900,20\n"(0.14, 0.96]",100,50\n')
+    words = shell.run("evaluate c.csv --frequency n --events bads --score band --fp 1 --fn 5 --save p.json").words
+    assert "when the score is over 0.14; otherwise" in words
+    assert list(stakes.load_policy("p.json").decide({"band": [0.14, 0.141]})["decision"]) == ["pass", "flag"]
+
+
+def test_a_raw_cutoff_is_not_priced_on_mean_scores(shell):
+    shell.write("c.csv", RANGES)
+    line = "evaluate c.csv --frequency accounts --events bads --score mean --fp 1 --fn 5"
+    shell.refuses(f"{line} --current 0.22", "0.22 is none of the bands")
+    words = shell.run(f"{line} --current 0.31 --show policies").words
+    assert "A threshold here names a band" in words and "cut at 0.5" not in words.partition("Judged on")[0]
+    assert "part of the way through a band" in shell.run(f"{line} --capacity 15%").words
+
+
+def test_running_totals_under_plain_headings_are_refused_but_a_skewed_score_is_not(shell):
+    shell.write("c.csv", "band,accounts,bads\n1,100,50\n2,400,130\n3,1000,190\n4,1400,200\n5,1500,201\n")
+    shell.refuses(f"{RUN} --events bads", "By its rise in every row", "cumulative")
+    shell.write("c.csv", "band,accounts,bads\n1,100,50\n2,300,60\n3,1000,70\n4,5000,80\n5,90000,100\n")
+    assert shell.json(f"{RUN} --events bads")["always pass"]["total_cost"] == 5 * 360
+
+
+def test_a_slip_in_a_map_does_not_hide_behind_its_star(shell):
+    shell.write("c.csv", "state,s\nCharged Off,0.9\nPaid,0.2\nLate,0.4\nCharged Off,0.6\n")
+    line = "evaluate c.csv --actual state --score s --fp 1 --fn 5 --in-sample --map"
+    shell.refuses(f"{line} 'state: Chargedoff=1, *=0'", "never holds 'Chargedoff'", "does hold 'Charged Off'")
+    assert "In 'state', * read 'Late', 'Paid' as 0." in shell.run(f"{line} 'state: Charged Off=1, Fraud=1, *=0'").words

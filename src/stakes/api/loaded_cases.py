@@ -93,7 +93,7 @@ class LoadedCases:
         unstated = open_costs(costs, options.analysis.vary)
         plan = Plan.of(with_stand_ins(costs, unstated) if costs and unstated else costs, options)
         refuse_conflicts(plan)
-        refuse_what_needs_values(unstated, options)
+        refuse_what_needs_values(unstated, plan)
         check_names(options.outputs.show)
         selection, outputs = selection_from(options, plan.positive), options.outputs
         inputs = self._inputs(costs, options)

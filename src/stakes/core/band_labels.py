@@ -31,6 +31,7 @@ _FORMS: dict[str, tuple[bool | None, bool | None]] = {
 }
 # An edge that a band does not include is moved inside it by this share of the labels' last digit.
 _JUST_INSIDE = Decimal("1e-6")
+_DIGITS_OF_A_DOUBLE = 13
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ class BandLabels:
             if below.high > above.low or (below.high == above.low and below.has_high and above.has_low):
                 raise StakesError(
                     f"The bands {quoted(below.label)} and {quoted(above.label)} of {quoted(column)} overlap. If one is "
-                    f"a subtotal, or the rows are cumulative, keep just the separate bands with {Arg.WHERE}."
+                    f"a subtotal, or the rows are cumulative, keep just the separate bands with {Arg.WHERE}. "
+                    "All rows, such as those for training and for testing, must use the same bands."
                 )
         return cls(column, _with_shared_edges_settled(ranges))
 
@@ -78,6 +80,8 @@ class BandLabels:
         """Return the map from each label to the first score in its band, coming from the less positive side."""
         ends = [end for each in self.ranges for end in (each.low, each.high) if end.is_finite()]
         step = _JUST_INSIDE.scaleb(min(int(end.as_tuple().exponent) for end in ends))
+        # A label such as 0.009000000000000001 would make the step too small to move a double.
+        step = max(step, Decimal(1).scaleb(max(map(abs, ends)).adjusted() - _DIGITS_OF_A_DOUBLE))
         # No cut falls at the far end of an open band, so any value beyond its neighbour's will do.
         width = (max(ends) - min(ends)) / len(self.ranges) // step * step or Decimal(1)
 
@@ -148,3 +152,12 @@ def _with_shared_edges_settled(ranges: Sequence[_Range]) -> list[_Range]:
                 replace(settled[at + 1], has_low=is_up),
             )
     return settled
+
+
+def labelled_edge(cut: float) -> float:
+    """Return the edge that a range's label gives, from a cut that is either that edge or just inside it."""
+    number = Decimal(repr(cut))
+    nearest = float(round(number, -int(number.as_tuple().exponent) - 1))
+    digits = number.as_tuple().digits
+    is_just_inside = digits[-6:] in ((9,) * 6, (0, 0, 0, 0, 0, 1)) or (digits == (1,) and number.adjusted() <= -6)
+    return nearest if is_just_inside else cut

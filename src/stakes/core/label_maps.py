@@ -116,10 +116,11 @@ class LabelMap:
         """Return the error for a label that the map lacks. `subject` names the column, and `cell` quotes the label."""
         known = listing([label for label, _ in self.pairs], 12)
         if self.edges:
+            why_no_scores = " Those labels do not settle which band a raw score is in, so give each case its label."
             return StakesError(
                 f"{subject} has {cell}, which is not one of the bands {known}"
-                f"{', nor a score on their scale' if self.steps else ''}. Give such cases a number with "
-                f"{Arg.MAP}, or decide them with {Arg.FORCE}."
+                f"{', nor a score on their scale.' if self.steps else '.' + why_no_scores} If such cases have no "
+                f"score, decide them with {Arg.FORCE} when the rule is made, or leave them out with {Arg.WHERE}."
             )
         return StakesError(
             f"{subject} has {cell}, which its map lacks. The map has {known}. Give {Arg.MAP} with that label too, or "

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from stakes.core.labels import name_key
+from stakes.core.numbers import plain
 from stakes.core.words import series
 
 # A longer run of bands is given by its two ends.
@@ -23,6 +24,11 @@ class NamedBands:
     column: str
     values: tuple[float, ...]
     names: tuple[str, ...]
+
+    @property
+    def are_numbers(self) -> bool:
+        """Whether each band is known only by a number, such as a rank or a mean, which could pass for a cutoff."""
+        return tuple(map(plain, self.values)) == self.names
 
     def named(self, start: float | None, end: float | None, *, lower_is_positive: bool) -> str:
         """Return the bands from the cut `start` to before the cut `end` in words, such as "600-649 or 650-699".

@@ -163,9 +163,9 @@ def plain(value: Number) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
-def as_threshold(text: str | None) -> float | None:
+def as_threshold(text: str) -> float | None:
     """Return the threshold that a name such as "0.3" or "30%" stands for, or None if it is no number."""
     try:
-        return None if text is None else float(exact(text, "threshold"))
+        return float(exact(text, "threshold"))
     except StakesError:
         return None

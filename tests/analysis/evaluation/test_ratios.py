@@ -132,7 +132,7 @@ def test_bounds_of_both_kinds_leave_a_range_or_nothing():
     result = bounded(min_sensitivity=0.5, max_share={"flag": 0.8})
     assert (result.bounded.strictest.threshold, result.bounded.loosest.threshold) == (0.5, 0.2)
     assert result.implied is None
-    with pytest.raises(StakesError, match="A range of cutoffs keeps the targets, so there is no one rule"):
+    with pytest.raises(StakesError, match="A range of rules keeps the targets, so there is no one rule"):
         _ = result.policy
     assert bounded(min_sensitivity=0.7, max_share={"flag": 0.6}).bounded.rule.threshold == 0.25
     result = bounded(min_sensitivity=0.9, max_share={"flag": 0.6})
@@ -145,7 +145,26 @@ def test_today_must_be_one_cutoff():
     cases = sample(0)
     with pytest.raises(StakesError, match=r"Name one of 's stated @ 0\.3', 'noisy stated @ 0\.3'"):
         stakes.evaluate(cases, actual="y", score=["s", "noisy"], current="0.3")
-    result = stakes.evaluate(cases, actual="y", score=["s", "noisy"], threshold=0.3, current="noisy")
+    result = stakes.evaluate(cases, actual="y", score=["s", "noisy"], current="noisy stated @ 0.3")
     assert result.current.flag_rate == (cases["noisy"] >= 0.3).mean()
     with pytest.raises(StakesError, match="Give today's threshold, as a number"):
         stakes.evaluate(cases, actual="y", score="s", current="s")
+
+
+def test_under_cross_validation_the_figures_are_those_of_the_printed_cutoff():
+    cases = sample(5, 300)
+    result = stakes.evaluate(cases, actual="y", score="s", min_sensitivity=0.8)
+    for row in (*result.by_ratio, result.bounded.rule):
+        flagged = cases["s"] >= row.threshold
+        assert (row.flag_rate, row.sensitivity) == pytest.approx((flagged.mean(), flagged[cases["y"] == 1].mean()))
+
+
+def test_a_range_under_a_daily_capacity_keeps_the_floor_within_it():
+    cases = sample(6, 2000) | {"day": np.arange(2000) % 100}
+    bounded = stakes.evaluate(
+        cases, actual="y", score="s", min_sensitivity=0.6, capacity=7, per="day", in_sample=True
+    ).bounded
+    by_day = np.argsort(-cases["s"].reshape(20, 100), axis=0).argsort(axis=0).ravel()
+    flagged = (by_day < 7) & (cases["s"] >= bounded.strictest.threshold)
+    assert 0.6 <= flagged[cases["y"] == 1].mean() == pytest.approx(bounded.strictest.sensitivity)
+    assert bounded.loosest.fills_places and bounded.loosest.flag_rate == 0.35

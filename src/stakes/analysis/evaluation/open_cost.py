@@ -26,6 +26,7 @@ from stakes.core.describe import describe, words_by_band
 from stakes.core.results import BestAtValue, Findings, PolicyResult
 
 # Without a stated range, a cost runs between these multiples of the value at which it weighs as much as the others.
+# A miss mostly costs more than a false alarm, so a cost of acting runs over their inverses.
 _LEAST, _MOST = Fraction(1, 10), Fraction(100)
 _MOST_ROWS = 10
 # These are about the costs as they stand.
@@ -72,7 +73,7 @@ def findings_at_each_value(problem: Problem, request: Request, names: Sequence[s
         break_even=replace(break_even(what_if), value=None) if is_one else None,
         winner_map=None if is_one else winner_map(what_if),
         by_value=tuple(pricer.best_at(names[0], x) for x in _round_values(*what_if.varied[0].span))
-        if is_one and problem.models
+        if is_one and (problem.models or request.current)
         else (),
         caveats=caveats,
     )
@@ -92,6 +93,8 @@ def _with_range(problem: Problem, name: str, names: Sequence[str]) -> Parameter:
     at_one, step = mean_costs(1), mean_costs(2) - mean_costs(1)
     others, each = np.abs(at_one - step).max(), np.abs(step).max()
     even = Fraction(f"{others / each:.1g}") if others and each else Fraction(1)
+    if problem.sides and not step[problem.sides.order[0]].any():
+        return replace(parameter, low=even / _MOST, high=even / _LEAST)
     return replace(parameter, low=_LEAST * even, high=_MOST * even)
 
 
@@ -161,6 +164,7 @@ class _OneRuleEach:
         position = _rules_by_name(evaluation)[best := min(costs, key=costs.__getitem__)]
         candidate, policy = evaluation.scoring.candidates[position], evaluation.scoring.policies[position]
         by_bands = words_by_band(candidate.final, problem.costs, problem.bands_of(candidate.scores))
+        today = next((x for x in evaluation.scoring.policies if x.name == evaluation.current), None)
         return BestAtValue(
             value=value,
             policy=best,
@@ -169,4 +173,5 @@ class _OneRuleEach:
             cost_per_case=policy.cost_per_case,
             action_shares=policy.action_shares,
             sensitivity=policy.metrics.sensitivity,
+            current_cost_per_case=today.cost_per_case if today else None,
         )

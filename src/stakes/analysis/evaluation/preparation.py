@@ -23,6 +23,10 @@ from stakes.core.terms import Term
 from stakes.io.cases.layout import FOLDS, GROUP, TUNED_BY, segment_code
 
 _LABELS_IN_EXAMPLE = 4
+_IF_BANDS = (
+    f"If each row is a band of cases, give its positives with {Arg.EVENTS} or their share with {Arg.EVENT_RATE}, in "
+    f"place of {Arg.ACTUAL}, and its cases with {Arg.FREQUENCY}."
+)
 NO_RULE_BY_DATE = f"{Arg.TUNE_BY} cannot take dates: new cases come on other days, which would all get the common rule."
 # A column with more different values than this share of the cases does not group them.
 _MOST_DISTINCT = 0.8
@@ -48,6 +52,8 @@ def match_outcomes(
         first = _positive_position(labels, positive, actual)
         return replace(costs, outcomes=(labels[first], labels[1 - first])), 0
     if unknown := [label for label in labels if find_label(label, costs.outcomes) is None]:
+        if len(costs.outcomes) == 2 and _look_like_counts(labels):
+            raise StakesError(f"{quoted(actual)} holds {listing(unknown)}, which are no outcomes. {_IF_BANDS}")
         raise StakesError(
             f"{quoted(actual)} holds {listing(unknown)}, but the costs cover only {listing(costs.outcomes)}. Read "
             f"each label as one of those, as in {_example_of_map(actual, unknown, 'OUTCOME')}. To leave out their "
@@ -226,12 +232,10 @@ def actions_of_labels(problem: Problem, column: str, labels: Sequence[str]) -> t
 
 def ways_to_two_outcomes(actual: str, labels: Sequence[str], positive: object) -> str:
     """Return the sentences on what to do with more than two outcomes, where only two can be priced."""
-    if all(label.replace(".", "", 1).rstrip("%").isdecimal() for label in labels) and any(len(x) > 1 for x in labels):
+    if _look_like_counts(labels):
         return (
-            f"If each row is a band of cases, give its positives with {Arg.EVENTS} or their share with "
-            f"{Arg.EVENT_RATE}, "
-            f"in place of {Arg.ACTUAL}, and its cases with {Arg.FREQUENCY}. If these are labels, read them as two with "
-            f"{Arg.MAP}, or price every outcome with {Arg.COSTS}."
+            f"{_IF_BANDS} If these are labels, read them as two with {Arg.MAP}, or price every outcome with "
+            f"{Arg.COSTS}."
         )
     example = LabelMap(actual, ((str(labels[0] if positive is None else positive), "1"),), "0")
     return (
@@ -245,3 +249,9 @@ def _example_of_map(column: str, labels: Sequence[str], placeholder: str) -> str
     """Return the option that would map the first few of these labels, with a placeholder for what each is read as."""
     example = LabelMap(column, tuple((label, placeholder) for label in labels[:_LABELS_IN_EXAMPLE]))
     return Arg.MAP.given(quoted(str(example), 200))
+
+
+def _look_like_counts(labels: Sequence[str]) -> bool:
+    """Return whether a column's labels are several numbers that are not all single digits, as in a table of bands."""
+    are_numbers = all(label.replace(".", "", 1).rstrip("%").isdecimal() for label in labels)
+    return are_numbers and len(labels) > 2 and any(len(label) > 1 for label in labels)

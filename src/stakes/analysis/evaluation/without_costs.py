@@ -67,6 +67,7 @@ def describe_scores(
         caveats=caveats,
         sources=tuple(problem.cases.sources),
         bands=tuple(problem.bands),
+        is_weighted=problem.sampling_weight is not None,
     )
     return findings, spec
 

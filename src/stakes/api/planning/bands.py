@@ -7,7 +7,7 @@ from stakes.backends.table import Key, Query
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.band_labels import BandLabels
-from stakes.core.errors import quoted
+from stakes.core.errors import StakesError, quoted
 from stakes.core.label_maps import LabelMap, map_of
 from stakes.core.labels import name_key
 from stakes.core.named_bands import NamedBands
@@ -51,8 +51,19 @@ def score_bands(plan: Plan, cases: Cases) -> Iterator[NamedBands]:
         if (labels := map_of(column, cases.maps)) is not None:
             yield _of_map(column, labels)
         elif plan.has_events and name_key(column) not in trusted and (values := _few_values(cases, column)):
+            _require_own_values(column, values, plan.thresholds)
             yield NamedBands(column, values, tuple(map(plain, values)))
     yield from saved
+
+
+def _require_own_values(column: str, values: Sequence[float], thresholds: Sequence[float]) -> None:
+    """Raise if a stated threshold is none of the numbers that stand for the bands, and so is meant for raw scores."""
+    for threshold in (each for each in thresholds if each not in values):
+        raise StakesError(
+            f"The threshold {plain(threshold)} is none of the bands of {quoted(column)}, and the table does not show "
+            "how a cutoff on raw scores would part a band's cases. Give the number of the first band to flag. If the "
+            f"column holds real scores, say so with {Arg.TRUST.given(quoted(column))}."
+        )
 
 
 def _of_map(column: str, labels: LabelMap) -> NamedBands:

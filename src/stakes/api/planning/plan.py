@@ -1,7 +1,7 @@
 """A `Plan` holds the options of `evaluate`, parsed and with any saved policy's defaults filled in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Self
 
@@ -17,7 +17,6 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOut, KnockOuts
-from stakes.core.label_maps import parse_maps
 from stakes.core.labels import column_key, label_key, obvious_positive, require_label
 from stakes.core.numbers import as_threshold, exact, positive_number, proportion
 from stakes.io.cases.split import DateSplit, MarkedSplit, Split
@@ -77,8 +76,11 @@ class Plan:
         stated = [float(exact(each, Arg.THRESHOLD)) for each in options.contenders.threshold]
         by_eye = [float(exact(each, Arg.BY_EYE)) for each in options.contenders.by_eye]
         # A number could also name a saved policy by its cutoff, or a column of decisions.
-        if (today := as_threshold(options.analysis.current)) is not None and options.can_do_without_costs:
+        if (
+            today := as_threshold(str(options.analysis.current).rpartition("@")[2])
+        ) is not None and options.can_do_without_costs:
             stated += [] if today in (*stated, *by_eye) else [today]
+        reading = ReadOptions.stated(**vars(options.reading))
         return cls(
             options,
             saved,
@@ -97,7 +99,7 @@ class Plan:
             volume=None if volume is None else positive_number(volume, Arg.VOLUME),
             thresholds=[*stated, *(each for each in by_eye if each not in stated)],
             by_eye=by_eye,
-            reading=ReadOptions.stated(**vars(options.reading)).with_maps(saved.maps(parse_maps(options.reading.map))),
+            reading=replace(reading.with_maps(saved.maps(reading.map)), new_maps=tuple(x.column for x in reading.map)),
             split=_split(options.judging),
         )
 

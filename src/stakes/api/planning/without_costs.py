@@ -53,11 +53,18 @@ def refuse_what_needs_costs(options: EvaluateOptions) -> None:
         raise StakesError(f"Without costs, {Arg.VOLUME} has no effect without {Arg.CAPACITY}.")
 
 
-def refuse_what_needs_values(unstated: Sequence[str], options: EvaluateOptions) -> None:
+def refuse_what_needs_values(unstated: Sequence[str], plan: Plan) -> None:
     """Raise if some costs are `unstated`, and an option is about the one rule that only stated costs could give."""
-    for name in (each for each in _given(options) if unstated and each in _OF_ONE_RULE):
+    if not unstated:
+        return
+    options = plan.options
+    refused = [mention(name) for name in _given(options) if name in _OF_ONE_RULE]
+    refused += [Arg.SHOW.given(name) for name in options.outputs.show if name not in ("costs", "measures", ALL)]
+    refused += [Arg.VOLUME] if plan.volume and not (options.constraints.limits or plan.costs.fixed_costs) else []
+    refused += [Arg.CURRENT] if options.analysis.current and len(options.analysis.vary) > 1 else []
+    for name in refused:
         raise StakesError(
-            f"{mention(name)} needs a value for {listing(unstated)}: without one, no rule is recommended. State it, or "
+            f"{name} needs a value for {listing(unstated)}: without one, no rule is recommended. State it, or "
             "leave that out."
         )
 

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from stakes.core.constraints import Constraints
+from stakes.core.numbers import Number
+from stakes.core.results.strategy import Overflow
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class Cut:
 
     Attributes:
         model: The name of the model.
-        threshold: The score at which flagging starts, on the scale of its column. None stands for flagging nobody.
+        threshold: The score at which flagging starts, on the scale of its column. None stands for flagging nobody. For
+            a rule that only fills a capacity, it is the cutoff that would flag about as many.
         flag_rate: The share of cases that are flagged.
         sensitivity: The share of positives that are flagged.
         specificity: The share of negatives that are passed.
@@ -48,6 +51,7 @@ class Cut:
         precision_high: Its upper end.
         npv_low: The lower end of the 95% interval of `npv`.
         npv_high: Its upper end.
+        fills_places: Whether the rule has no cutoff of its own, and flags the highest scores while there is room.
     """
 
     model: str
@@ -66,13 +70,15 @@ class Cut:
     precision_high: float | None
     npv_low: float | None
     npv_high: float | None
+    fills_places: bool = False
 
 
 @dataclass(frozen=True)
 class AtRatio:
     """This is the best model and cutoff if a miss were worth so many false alarms.
 
-    Under cross-validation the threshold is set on all the cases, and the rates come from one for each fold.
+    The rates are those of this threshold on the judged cases. Under cross-validation it is set on those same cases, and
+    the models are compared by one threshold for each fold.
 
     Attributes:
         ratio: The number of false alarms that a miss is taken to be worth.
@@ -128,9 +134,11 @@ class Bounded:
             cutoff keeps them all.
         rule: The one of those that is the rule. None if there is neither, or if they differ.
         description: The rule in words. None without one.
-        rates: By the name of each target, the rule's rate on the judged cases. If no cutoff keeps them all, the best
-            rate that each can reach beside the others.
+        rates: By the name of each target, the rule's rate in a fair test: on held-out cases, or by fold. If no cutoff
+            keeps them all, the best rate that each can reach beside the others.
+        overflows: For a rule that decides on arrival, an `Overflow` for each limit, which it keeps only on average.
         constraints: The constraints that were stated.
+        volume: The number of cases that a capacity was stated for, if any.
     """
 
     strictest: Cut | None
@@ -139,3 +147,5 @@ class Bounded:
     description: str | None
     rates: Mapping[str, float | None]
     constraints: Constraints = field(metadata={"json": False})
+    overflows: tuple[Overflow, ...] = ()
+    volume: Number | None = field(default=None, metadata={"json": False})

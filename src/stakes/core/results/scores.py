@@ -117,6 +117,7 @@ class ScoreFindings:
         caveats: A `Caveat` for each reason to take care with the result.
         sources: A `Source` for each input.
         bands: The names of the bands of each score that comes from a table of bands.
+        is_weighted: Whether the cases have sampling weights.
         reproduce: The command or the call that gives this result again.
         study: The job as the text of a study file, with bare names for its files. None if it had data that a study
             cannot hold.
@@ -140,5 +141,6 @@ class ScoreFindings:
     caveats: tuple[Caveat, ...]
     sources: tuple[Source, ...] = field(metadata={"json": False})
     bands: tuple[NamedBands, ...] = field(default=(), metadata={"json": False})
+    is_weighted: bool = field(default=False, metadata={"json": False})
     reproduce: str | None = field(default=None, metadata={"json": False})
     study: str | None = field(default=None, metadata={"json": False})

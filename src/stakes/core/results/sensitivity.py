@@ -64,6 +64,7 @@ class BestAtValue:
         cost_per_case: Its cost per case at this value.
         action_shares: By action, the share of the cases that get it.
         sensitivity: The share of positives that it flags. None unless there are two outcomes.
+        current_cost_per_case: What today's policy would cost at this value. None unless one was named.
     """
 
     value: Number
@@ -73,6 +74,7 @@ class BestAtValue:
     cost_per_case: Number | None
     action_shares: Mapping[str, Number | None]
     sensitivity: Number | None
+    current_cost_per_case: Number | None
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,16 @@ class Events:
             if is_in_order and np.ptp(steps) <= max(1, 0.05 * steps.mean()) < steps.mean():
                 raise self._cumulative(self.frequency, "By its even steps")
 
+    def _refuse_running_totals(self, cases: Array, positives: Array) -> None:
+        """Raise if both counts rise in every row, and the cases' rise slows at the end, as running totals do.
+
+        Bands of equal width on a skewed score also rise together, but fastest at the end.
+        """
+        for order in (slice(None), slice(None, None, -1)) if len(cases) >= _FEWEST_EVEN_STEPS else ():
+            steps, gains = np.diff(cases[order], prepend=0), np.diff(positives[order], prepend=0)
+            if (steps > 0).all() and ((gains >= 0) & (gains <= steps)).all() and steps[-1] < steps.max():
+                raise self._cumulative(self.frequency, "By its rise in every row, and that of the positives")
+
     def _cumulative(self, name: str, sign: str) -> StakesError:
         """Return the error for a cumulative column. `sign` opens the sentence with how that shows."""
         return StakesError(
@@ -90,6 +100,8 @@ class Events:
         if is_wrong.any():
             raise StakesError(f"{source}, {batch.locate(int(is_wrong.argmax()))}: {subject} {fault}")
         found = self._from_rates(rates, cases) if self.is_rate else Positives(values)
+        if not self.is_trusted:
+            self._refuse_running_totals(cases, found.counts)
         if not self.is_trusted and (row := _row_of_totals(cases, found.counts)) is not None:
             raise StakesError(
                 f"{source}, {batch.locate(row)} has as many cases and positives as all the other rows together, so it "

@@ -66,6 +66,8 @@ class ReadOptions:
     map: tuple[LabelMap, ...] = ()
     may_drop: bool = True  # whether `drop_missing` is open to the user, and so worth advising
     may_set_aside: bool = False  # whether `set_aside` is open to the user
+    # The columns whose maps were just typed for these very cases, and so may hold slips.
+    new_maps: tuple[str, ...] = ()
 
     @classmethod
     def stated(cls, *, rename: object = None, map: object = None, **options: Any) -> "ReadOptions":

@@ -96,7 +96,8 @@ class Reader:
         """The notes for the user on how the source was read, and on the rows that were left out as no cases."""
         unlisted = len(self.left_out) - _ROWS_NAMED
         more = [f"Left out {unlisted:,} more such rows."] if unlisted > 0 else []
-        return [*self.table.notes, *self.left_out[:_ROWS_NAMED], *more]
+        of_maps = dict.fromkeys(note for each in self.mapped.values() for note in each.notes)
+        return [*self.table.notes, *self.left_out[:_ROWS_NAMED], *more, *of_maps]
 
     @property
     def dialect(self) -> Dialect | None:
@@ -228,6 +229,8 @@ class Reader:
         if not kept:
             raise StakesError(f"{self.name} has no rows under its header.")
         self._require_settled()
+        for each in (x for x in self.mapped.values() if x.labels.column in self.options.new_maps):
+            each.refuse_slips()
         self.progress = 1.0
 
     def _with_mapped_cells(self, chunk: Chunk) -> Chunk:

@@ -128,6 +128,8 @@ def _rule_sentences(words: Words, how: Instructions) -> Iterator[str]:
         yield f"{capital(how.by_amount)}."
     elif len(how.cuts) > 1:
         yield f"{capital(lookup_sentence(words, how))}."
+    elif _is_one_threshold_with_limit(how) and how.cuts_with_room[0].actions == how.order[1:] and how.queues:
+        yield f"Use every place that there is to {words.verb(how.order[1])}."
     elif _is_one_threshold_with_limit(how):
         yield f"{capital(bands_sentence(words, how, how.cuts_with_room[0]))}."
     elif how.cuts:
@@ -181,6 +183,8 @@ def _effect_of_limit(words: Words, how: Instructions) -> Iterator[str]:
         yield CUTS_MOVE_NOTE
     elif usual.starts and not how.bands:
         yield f"{capital(average_batch(words))}, the limit moves the cut to about {readable(f'{usual.starts[0]:.6g}')}."
+    elif how.bands and any(use.shared_slots for use in words.chosen.capacity):
+        yield "The places run out part of the way through a band, whose cases draw lots for the last of them."
 
 
 def _no_room(words: Words, how: Instructions, actions: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from stakes.core.band_labels import labelled_edge
 from stakes.core.numbers import figure, plain, readable
 from stakes.core.results import Cuts, Findings, Instructions
 from stakes.core.results.sizes import MOST_SEGMENTS
@@ -48,11 +49,9 @@ def bands_remark(words: Words, how: Instructions) -> str | None:
     if not how.bands or not how.cuts or not any(cuts.starts for cuts in how.cuts):
         return None
     if how.fits_raw_scores and len(how.cuts) == 1 and not how.cuts_with_room:
-        return (
-            "On raw scores, that is to "
-            f"{bands_sentence(words, replace(how, bands=None, score='the score'), how.cuts[0])}."
-        )
-    if tuple(map(plain, how.bands.values)) == how.bands.names:
+        raw = replace(how, bands=None, score="the score")
+        return f"On raw scores, that is to {bands_sentence(words, raw, how.cuts[0])}."
+    if how.bands.are_numbers:
         return "That is a rule on the table's bands, and no cutoff for raw scores."
     return None
 
@@ -70,12 +69,29 @@ def _band(how: Instructions, cuts: Cuts, position: int) -> str:
     if how.bands:
         first, after = (None, *cuts.starts, None)[position : position + 2]
         return how.bands.named(first, after, lower_is_positive=how.lower_is_positive)
-    start, end = (None, *(readable(plain(cut)) for cut in cuts.starts), None)[position : position + 2]
-    if start is None:
-        return _ANY if end is None else f"over {end}" if how.lower_is_positive else f"under {end}"
-    if end is None:
-        return f"{start} or less" if how.lower_is_positive else f"{start} or more"
-    return f"over {end} up to {start}" if how.lower_is_positive else f"{start} to under {end}"
+    start, end = (None, *(_edge(how, cut) for cut in cuts.starts), None)[position : position + 2]
+    stronger, milder = ("less", "more") if how.lower_is_positive else ("more", "less")
+    past, short_of = ("under", "over") if how.lower_is_positive else ("over", "under")
+    from_start = start and (f"{start.text} or {stronger}" if start.is_included else f"{past} {start.text}")
+    before_end = end and (f"{short_of} {end.text}" if end.is_included else f"{end.text} or {milder}")
+    if not (start and end):
+        return from_start or before_end or _ANY
+    if not (start.is_included and end.is_included):
+        return f"{from_start}, but {before_end}"
+    return f"over {end.text} up to {start.text}" if how.lower_is_positive else f"{start.text} to under {end.text}"
+
+
+class _Edge(NamedTuple):
+    """This is the score at which a band starts, and whether the band includes it."""
+
+    text: str
+    is_included: bool
+
+
+def _edge(how: Instructions, cut: float) -> _Edge:
+    """Return the start of a band. A cut just inside a range's label, such as 639.999999, is the label's own edge."""
+    edge = labelled_edge(cut) if how.fits_raw_scores else cut
+    return _Edge(readable(plain(edge)), edge == cut)
 
 
 def _bands_of(how: Instructions, cuts: Cuts, action: str) -> str:

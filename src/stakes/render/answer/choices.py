@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from stakes.core.named_bands import bands_of
 from stakes.core.numbers import Number, fixed, percent
 from stakes.core.results import NO_SCORE, Findings, PolicyResult
 from stakes.core.results.names import common_rule
@@ -58,7 +59,9 @@ def shown_policies(words: Words) -> list[PolicyResult]:
     if findings.tuned_by:  # The rule for each segment stands beside the common one.
         kinds = ("segmented", common_rule(findings.policies))
         wanted.update(x.name for x in fitted if x.rule in kinds and x.model == next(iter(leading)))
-    wanted.update(x.name for x in fitted if x.rule == "most-likely" and x.model == next(iter(leading)))
+    # What a cut at 0.5 would do to raw scores cannot be told from bands.
+    at_half = (x for x in fitted if x.rule == "most-likely" and not bands_of(x.model, findings.bands))
+    wanted.update(x.name for x in at_half if x.model == next(iter(leading)))
     # Show the policies that the "Sure?" line names as too close to call.
     doubts = [lead.against for lead in contested_leads(words) if not lead.established]
     if findings.reference not in doubts and not words.overruled:

@@ -1,8 +1,12 @@
 """This module says whether a saved rule cost what it promised when it was saved, and what to do if not."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from stakes.core.constraints import Limit
+from stakes.core.intervals import NORMAL_QUANTILE
+from stakes.core.labels import find_label
+from stakes.core.numbers import percent
 from stakes.core.results import TOLERATED_REGRET, Drift, Findings, PolicyResult
 from stakes.core.results.alarms import COSTS, SHIFTS
 from stakes.core.words import capital, series
@@ -17,7 +21,10 @@ CHECK_THE_MODEL = "Have the model looked at, and the data that feed it."
 _UNCHECKED = (
     "It was set for a minimum, a target or a limit, which is not checked here: if that still applies, state it again."
 )
+_MATERIAL = f"{float(TOLERATED_REGRET):.0%}"
 _WAIT = "Wait for the outcomes before you change it."
+# A smaller fall in the share of positives is no sign of late outcomes.
+_LEAST_FALL = 0.1
 _OF_THE_OTHER = "The rest of this answer, and any policy file from this run, is for the other rule."
 
 
@@ -118,7 +125,41 @@ def saved_rule_advice(words: Words) -> str | None:
     advice = _replacement_advice(words, rows) if kept is None else _advice_on_keeping(words, rows, kept)
     if len(rows) == 1 and rows[0].advice == "check-model":
         return f"{CHECK_THE_MODEL} {advice}"
-    return advice
+    is_change = kept is None or _refitting_remark(words, kept)
+    if is_change and len(rows) == 1 and (fewer := _fewer_positives(words, rows[0])):
+        return f"{fewer} If they have all come, {advice[0].lower()}{advice[1:]}".replace("even so, ", "", 1)
+    return " ".join(filter(None, [advice, _dearer_decisions(words) if kept else None]))
+
+
+def _fewer_positives(words: Words, row: Drift) -> str | None:
+    """Return sentences that advise waiting, if positives are clearly fewer than when the saved rule was made.
+
+    Without dates, that cannot be told from outcomes that have yet to come.
+    """
+    findings, saved = words.findings, row.saved
+    if findings.positive is None or findings.prevalence is not None or saved is None:
+        return None
+    cases = float(row.cases)
+    now = sum(float(x.count or 0) for x in findings[row.policy].cells if x.actual == findings.positive) / cases
+    then = saved.promise.outcome_shares[find_label(findings.positive, saved.costs.outcomes) or 0]
+    if then - now < max(_LEAST_FALL * then, NORMAL_QUANTILE * math.sqrt(then * (1 - then) / cases)):
+        return None
+    return (
+        f"Only {percent(now)} of the cases are positive, against {percent(then)} when it was made. If some outcomes "
+        "have yet to come, wait for them; stakes monitor can tell."
+    )
+
+
+def _dearer_decisions(words: Words) -> str | None:
+    """Return a sentence if a column of decisions surely costs more than the saved rule that is to be kept."""
+    findings = words.findings
+    sure = (findings[x.against] for x in findings.differences if x.established and x.total > 0)
+    if (given := next((policy for policy in sure if policy.rule == "given"), None)) is None:
+        return None
+    return (
+        f"If the column {given.model} has what was really done, look at where people overrule it: that "
+        f"{words.voice.either('cost', 'lost')} {words.scaled(lead_over(words, given))}."
+    )
 
 
 def outcomes_assumption(words: Words) -> str | None:
@@ -155,7 +196,7 @@ def _advice_on_keeping(words: Words, rows: Sequence[Drift], kept: Drift) -> str:
     worse = words.voice.either("higher cost", "lower profit")
     if kept.retuning_saves is None or kept.has_unknown_constraints:
         return f"Keep {it}, and expect the {worse}."
-    return f"Keep {it}, as tuning it again is not shown to help, and expect the {worse}."
+    return f"Keep {it}, as tuning it again is not shown to gain {_MATERIAL}, and expect the {worse}."
 
 
 def is_outdone(words: Words) -> bool:
@@ -193,7 +234,11 @@ def _replacement_advice(words: Words, rows: Sequence[Drift]) -> str:
         return f"Another rule did better on these cases, but that could be luck, so either will do. {_OF_THE_OTHER}"
     if words.chosen.rule == "given" and old.eligible and not afresh and row.advice != "check-model":
         gain = f"{words.voice.either('saved', 'gained')} {words.scaled(lead_over(words, old))}"
-        return f"Keep it, and let people go on overruling it: their decisions {gain}."
+        first = "Tune it again, and until then" if row.advice == "tune-again" else "Keep it, and"
+        return f"{first} let people go on overruling it: their decisions {gain}."
+    if row.advice == "keep" and old.eligible and lead and words.chosen.model and _is_slight(words, old):
+        gain = f"{words.voice.save} {words.scaled(lead_over(words, old))}"
+        return f"Another rule would {gain}. That is under {_MATERIAL}, so either will do. {_OF_THE_OTHER}"
     verdict = "Even so, replace it" if row.has_kept_promise else "Replace it"
     if row.advice == "check-model":
         verdict = "Meanwhile, replace it"
@@ -213,6 +258,11 @@ def _replacement_advice(words: Words, rows: Sequence[Drift]) -> str:
     return " ".join(sentences)
 
 
+def _is_slight(words: Words, old: PolicyResult) -> bool:
+    """Return whether the chosen policy's lead over the `old` rule is too small a share of its cost to act on."""
+    return bool(lead_over(words, old) < TOLERATED_REGRET * abs(float(words.scale.cost(old) or 0)))
+
+
 def _reason_to_replace(words: Words, old: PolicyResult, *, could_be_luck: bool) -> str | None:
     """Return why the `old` rule should go: a constraint that it breaks, or else what the change saves, if anything."""
     gain = lead_over(words, old)
@@ -226,7 +276,8 @@ def _reason_to_replace(words: Words, old: PolicyResult, *, could_be_luck: bool) 
         return reason
     if gain <= 0:
         return None
-    reason = f"that would {words.voice.save} {words.scaled(gain)}"
+    subject = words.called(words.chosen) if words.chosen.is_baseline else "that"
+    reason = f"{subject} would {words.voice.save} {words.scaled(gain)}"
     return f"{reason}, though that could be luck" if could_be_luck else reason
 
 

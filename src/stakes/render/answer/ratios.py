@@ -8,7 +8,7 @@ from stakes.core.constraints import Constraint, Constraints, Limit, Target
 from stakes.core.labels import period_or_column
 from stakes.core.named_bands import bands_of
 from stakes.core.numbers import figure, percent, percent_beside, plain, readable
-from stakes.core.results import ScoreFindings
+from stakes.core.results import Overflow, ScoreFindings
 from stakes.core.results.ratios import AtRatio, Bounded, Cut, Implied, RatioRange
 from stakes.core.words import capital, counted, series
 from stakes.render.answer import caveats
@@ -30,9 +30,12 @@ class RatioAnswer:
         """The answer as a headline."""
         findings, bounded = self.findings, self.findings.bounded
         if bounded and bounded.rule:
-            return f"A rule on {bounded.rule.model} keeps the {_noun(bounded.constraints)}"
+            rule, noun = f"A rule on {bounded.rule.model}", _noun(bounded.constraints)
+            if not all(x.is_kept_at(bounded.rates[x.name] or 0) for x in bounded.constraints.targets):
+                return f"{rule} is set for the {noun}, but fell short in a fair test"
+            return f"{rule} keeps the {noun}{' on average' if bounded.overflows else ''}"
         if bounded and bounded.strictest:
-            return f"A range of cutoffs keeps the {_noun(bounded.constraints)}"
+            return f"A range of rules keeps the {_noun(bounded.constraints)}"
         if bounded:
             return f"No cutoff keeps the {_noun(bounded.constraints)}"
         if findings.current and findings.current.implied:
@@ -69,25 +72,36 @@ class RatioAnswer:
 
     def _of_bounds(self, bounded: Bounded) -> str:
         """Return the paragraph on the rule or the range of cutoffs that keeps the constraints, if any does."""
-        wanted = series(_wanted(each, bounded.constraints) for each in bounded.constraints)
-        if (rule := bounded.rule) and _is_queue(bounded):
-            first = "lowest" if self._is_falling(rule.model) else "highest"
-            return f"Flag the cases with the {first} {rule.model}, and pass the rest. Draw the line at {wanted}."
-        if rule and bounded.constraints.in_batch:
-            return f"{capital(readable(bounded.description or ''))}."
+        constraints, wanted = bounded.constraints, series(_wanted(each, bounded) for each in bounded.constraints)
+        wanted += (
+            f", with a margin for a {percent(constraints.assure)} chance of that on new cases"
+            if constraints.assure
+            else ""
+        )
+        if (rule := bounded.rule) and rule.fills_places:
+            return f"{capital(self._queue(rule))}, and pass the rest. That gives {wanted}."
         if rule:
             fewest = "false alarms" if bounded.strictest else "misses"
+            otherwise = "" if rule.threshold is None else "; otherwise pass"
+            first = f" Where too many reach it, take the {self._top(rule)} first." if constraints.in_batch else ""
             return (
-                f"{capital(self._rule(rule))}; otherwise pass. Of the cutoffs that give {wanted}, it has the fewest "
+                f"{capital(self._rule(rule))}{otherwise}.{first} Of the cutoffs that give {wanted}, it has the fewest "
                 f"{fewest}."
             )
         if bounded.strictest and bounded.loosest:
-            ends = (self._scores(each.model, each.threshold) for each in (bounded.strictest, bounded.loosest))
+            strictest, loosest = (
+                self._queue(x) if x.fills_places else self._rule(x) for x in (bounded.strictest, bounded.loosest)
+            )
+            first = (
+                f" Where too many reach a cutoff, take the {self._top(bounded.loosest)} first."
+                if constraints.in_batch
+                else ""
+            )
             return (
-                f"Any cutoff between two gives {wanted}: from flagging when {bounded.loosest.model} is "
-                f"{next(ends)}, to "
-                f"flagging when it is {next(ends)}. Only the costs can choose among them. To save a rule without "
-                "costs, keep just the bound that matters more."
+                f"A range of rules gives {wanted}. The strictest is to {strictest}, and the loosest to "
+                f"{loosest}.{first} "
+                "Only the costs can choose among them. To save a rule without costs, keep just the bound that matters "
+                "more."
             )
         nearest = [
             f" With the rest kept, the best is {target.rate_in_words(percent_beside(rate, target.bound))}."
@@ -101,16 +115,20 @@ class RatioAnswer:
         findings, bounded = self.findings, self.findings.bounded
         if bounded and (rule := bounded.rule):
             yield Fact("Work", self._work(rule), "verdict")
-            yield from (Fact(each.wording.label, _kept(each, bounded)) for each in bounded.constraints.targets)
+            yield from (Fact(x.wording.label, _kept(x, bounded, findings.basis)) for x in bounded.constraints.targets)
+            yield from (Fact("Overflow", _overflow(each)) for each in bounded.overflows if each.per)
             if rule.implied:
-                last = f" A cutoff would do about as much: {self._rule(rule)}" if _is_queue(bounded) else ""
-                yield Fact("Implies", f"that a miss is worth {_worth(rule.implied)}.{last}".removesuffix("."))
+                has_like = rule.fills_places and not bands_of(rule.model, findings.bands)
+                last = f". A cutoff would do about as much: {self._rule(rule)}" if has_like else ""
+                yield Fact("Implies", f"that a miss is worth {_worth(rule.implied)}{last}")
         elif bounded and bounded.strictest and bounded.loosest:
             yield Fact("Strictest", self._work_and_worth(bounded.strictest))
             yield Fact("Loosest", self._work_and_worth(bounded.loosest))
         if findings.current:
             yield Fact("Today", self._work(findings.current))
-        for cut in (each for each in findings.stated if each != findings.current):
+        # A threshold is tried on every score, though it may be on the scale of only one.
+        on_scale = {each.threshold for each in findings.stated if each.implied}
+        for cut in (x for x in findings.stated if x != findings.current and (x.implied or x.threshold not in on_scale)):
             yield Fact("Cutoff", f"to {self._rule(cut)} is to {self._work_and_worth(cut)}")
         if findings.best_models:
             yield Fact("Models", "; ".join(_best_between(each) for each in findings.best_models))
@@ -144,6 +162,15 @@ class RatioAnswer:
         if cut.threshold is None:
             return "flag no case"
         return f"flag when {cut.model} is {self._scores(cut.model, cut.threshold)}"
+
+    def _top(self, cut: Cut) -> str:
+        """Return which cases go first, such as "highest score"."""
+        return f"{'lowest' if self._is_falling(cut.model) else 'highest'} {cut.model}"
+
+    def _queue(self, cut: Cut) -> str:
+        """Return a rule that only fills a capacity in words. Cases that tie for the last places draw lots."""
+        lots = ", drawing lots in the band where they run out" if bands_of(cut.model, self.findings.bands) else ""
+        return f"flag the cases with the {self._top(cut)} until the places are used{lots}"
 
     def _scores(self, model: str, threshold: float | None) -> str:
         """Return the scores that a model's threshold flags, such as "0.3 or more", or its bands by name."""
@@ -187,19 +214,25 @@ class RatioAnswer:
         findings = self.findings
         cases = figure(findings.cases)
         which = f"{cases} held-out cases" if findings.basis == "held-out" else f"all {cases} cases"
-        reweighted = "" if findings.prevalence is None else "reweighted to make "
-        yield (
-            f"Judged on {which}, {reweighted}{percent(findings.positives / findings.cases)} of them positive "
-            f"({findings.positive})."
+        which += " (counted by their weights)" if findings.is_weighted else ""
+        share = ("" if findings.prevalence is None else "reweighted to make ") + percent(
+            findings.positives / findings.cases
         )
-        yield {
-            "held-out": "None of them helped to set a cutoff.",
-            "cross-validated": "For a fair test, each cutoff found here was set on some and tried on the others.",
-        }.get(findings.basis, "They also set the cutoffs, which flatters those.")
+        yield f"Judged on {which}, {share} of them positive ({findings.positive})."
+        if findings.basis == "held-out":
+            yield "None of them helped to set a cutoff."
+        else:
+            yield "They also set the cutoffs that were found here, so expect those to do a little worse on new cases."
+        is_fitted_queue = (
+            findings.bounded and findings.bounded.constraints.in_batch and findings.bounded.constraints.targets
+        )
+        if findings.basis == "cross-validated" and (is_fitted_queue or findings.best_models):
+            what = "The work within the capacity is" if is_fitted_queue else "The models are compared"
+            yield f"{what} by cutoffs that were set on some of the cases and tried on the others, in turn."
         yield "A miss is a positive case that is passed, and a false alarm is a negative one that is flagged."
         if findings.bounded:
             yield f"The table leaves the {_noun(findings.bounded.constraints)} aside."
-        if any(tuple(map(plain, each.values)) == each.names for each in findings.bands):
+        if any(each.are_numbers for each in findings.bands):
             yield "These are rules on the table's bands, and no cutoffs for raw scores."
 
 
@@ -217,9 +250,11 @@ def why_no_rule(findings: ScoreFindings) -> str:
     return f"{RatioAnswer(findings).title}, so there is no rule."
 
 
-def _is_queue(bounded: Bounded) -> bool:
-    """Return whether the rule only fills a capacity, and so has no cutoff of its own."""
-    return bool(bounded.constraints.in_batch and not bounded.constraints.targets)
+def _overflow(flow: Overflow) -> str:
+    """Return the line on how often a rule that decides on arrival goes over a limit for each day or other group."""
+    groups = f"{flow.groups_over:,} of {flow.groups:,} values of {flow.per}"
+    most = f", by {figure(flow.largest_excess)} at most" if flow.groups_over else ""
+    return f"the rule exceeds the capacity for {groups}{most}"
 
 
 def _score(threshold: float | None) -> str:
@@ -248,28 +283,32 @@ def _noun(constraints: Constraints) -> str:
     return series([*(["capacity"] if constraints.limits else []), *([targets] if constraints.targets else [])])
 
 
-def _wanted(constraint: Constraint, constraints: Constraints) -> str:
+def _wanted(constraint: Constraint, bounded: Bounded) -> str:
     """Return a constraint as what a rule must give, such as "sensitivity of at least 90%"."""
     if isinstance(constraint, Target):
         return constraint.rate_in_words(constraint.wanted)
     assert isinstance(constraint, Limit)
-    each = f" for each {period_or_column(constraints.per)}" if constraints.per else ""
-    done = {"flag": "flagged", "pass": "passed"}[constraint.subject]
-    return f"at most {constraint}{' of the' if constraint.is_share else ''} cases {done}{each}"
+    constraints, done = bounded.constraints, {"flag": "flagged", "pass": "passed"}[constraint.subject]
+    among = f" for each {period_or_column(constraints.per)}" if constraints.per else ""
+    among = among or (f" in {figure(bounded.volume)}" if bounded.volume and not constraint.is_share else "")
+    size = f"{constraint} of the" if constraint.is_share else str(constraint)
+    return f"at most {size} cases {done}{among}{'' if constraints.in_batch else ' on average'}"
 
 
-def _kept(target: Target, bounded: Bounded) -> str:
-    """Return the line on how the rule did against a target on the judged cases."""
+def _kept(target: Target, bounded: Bounded, basis: str) -> str:
+    """Return the line on how the rule did against a target, in as fair a test as the run has."""
     if (rate := bounded.rates[target.name]) is None:
         return target.wording.of_nobody
-    text = f"{target.rate_in_words(percent_beside(rate, target.bound))}, where {target.wanted} is required"
+    test = " when set on some cases and tried on the others" if basis == "cross-validated" else ""
+    text = f"{target.rate_in_words(percent_beside(rate, target.bound))}{test}, where {target.wanted} is required"
     if bounded.constraints.assure:
         return text
-    if target.is_kept_at(rate):
-        return f"{text}. On new cases it may fall either side; --assure 90% leaves a margin"
-    return (
-        f"{text}. It kept that on the cases that set it, but not on those that judged it; --assure 90% leaves a margin"
+    verdict = (
+        "On new cases it may fall either side"
+        if target.is_kept_at(rate)
+        else "It kept that only on the cases that set it"
     )
+    return f"{text}. {verdict}; --assure 90% leaves a margin"
 
 
 def _best_between(run: RatioRange) -> str:
@@ -279,8 +318,8 @@ def _best_between(run: RatioRange) -> str:
         sureness = "which could be luck"
     elif run.sure_at == run.tried:
         sureness = "with 95% confidence"
-    elif len(run.sure_at) > 2 and all(x in run.sure_at for x in run.tried if run.sure_at[0] < x < run.sure_at[-1]):
+    elif len(run.sure_at) > 1 and all(x in run.sure_at for x in run.tried if run.sure_at[0] < x < run.sure_at[-1]):
         sureness = f"surely from {_ratio(run.sure_at[0])} to {_ratio(run.sure_at[-1])}"
     else:
-        sureness = f"surely at {series(map(_ratio, run.sure_at))}"
+        sureness = "surely at only some of those"
     return f"{run.model} is best if a miss is worth {worth} ({sureness})"

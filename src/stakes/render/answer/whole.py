@@ -158,8 +158,9 @@ def _it_depends(findings: Findings) -> str:
     from stakes.render.sections.what_if import break_even_sentence
 
     if findings.break_even:
-        depends = f"The best cutoff depends on {unstated_costs(findings)}, which has no value yet. "
-        return (depends if findings.by_value else "") + break_even_sentence(findings, findings.break_even)
+        if findings.by_value:
+            return f"The best choice depends on {unstated_costs(findings)}, which has no value yet. Find yours below."
+        return break_even_sentence(findings, findings.break_even)
     return f"The best choice depends on {unstated_costs(findings)}, as the map shows."
 
 

@@ -45,6 +45,8 @@ def title(findings: Findings) -> str:
     if len(rows) == 1 and rows[0].policy != chosen.name:
         # The saving against a baseline would pass for that of the change.
         return f"{promise_verdict(rows[0], 'The saved rule')}, and {words.called(chosen)} did better"
+    if len(rows) == 1 and not rows[0].has_kept_promise:
+        return promise_verdict(rows[0], "The saved rule")
     if words.has_no_choice and (how := findings.instructions):
         return f"There is no room left to {words.verb(how.closed[0])}"
     if chosen.is_baseline:

@@ -24,6 +24,7 @@ _RULE_MEANINGS = {
     "no-score": "the best rule that reads no score, and takes every case to have the usual chance of each outcome",
     "most-likely": "a threshold of 0.5, or the likeliest class",
 }
+THRESHOLDS_ARE_BANDS = "A threshold here names a band of the table, and is no cutoff for raw scores."
 
 
 def ranked(findings: Findings) -> list[PolicyResult]:
@@ -176,6 +177,8 @@ def policies_section(findings: Findings) -> Section:
             f"* The threshold to use, tuned on all the cases. The figures beside it come from the {findings.folds} "
             "thresholds of cross-validation."
         )
+    if any(each.are_numbers for each in findings.bands):
+        notes.append(THRESHOLDS_ARE_BANDS)
     blocks: list[Block] = [table, " ".join(notes)]
     if findings.command == "evaluate":
         if other_rule := passed_over(findings):

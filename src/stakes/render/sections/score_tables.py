@@ -12,7 +12,13 @@ from stakes.core.results import CutoffRates, Findings, ModelResult, PolicyResult
 from stakes.core.words import series
 from stakes.render.layout.document import Section, TextTable, Voice
 from stakes.render.layout.terminal import as_text
-from stakes.render.sections.policies import RATE_NAMES, limit_noun, rates_note, rates_with_intervals
+from stakes.render.sections.policies import (
+    RATE_NAMES,
+    THRESHOLDS_ARE_BANDS,
+    limit_noun,
+    rates_note,
+    rates_with_intervals,
+)
 from stakes.render.wording.scale import scale_of
 
 # A threshold of up to 10 digits is shown in full. A longer one is rounded to 6, or to as many as tell the rows apart.
@@ -75,7 +81,7 @@ def cutoffs_section(findings: Findings, model: ModelResult) -> Section | None:
         rows.append([f"{label} *" if position in marked else label, *_rates(each), *map(voice.value, (cost, per_case))])
     table = TextTable(["Threshold", *words.headers, voice.noun.capitalize(), "Per case"], rows, marked=marked)
     notes = [
-        _how_to_read(model, words),
+        _how_to_read(findings, model, words),
         f"The {voice.noun} is stated {scale.words}.",
         _constraints_note(findings, model),
         "The rules' own thresholds stand among the round steps. A cutoff picked here flatters itself.",
@@ -102,7 +108,7 @@ def cutoff_rates_section(findings: ScoreFindings, model: ScoreSummary) -> Sectio
         "In brackets are 95% intervals, which hold for a threshold that was chosen without seeing these cases. "
         f"{rates_note(findings)}"
     )
-    return Section(f"Cutoffs of {model.name}", [table, _how_to_read(model, _FLAG_OR_PASS), intervals, note])
+    return Section(f"Cutoffs of {model.name}", [table, _how_to_read(findings, model, _FLAG_OR_PASS), intervals, note])
 
 
 def _rates(row: CutoffRates) -> list[str]:
@@ -133,10 +139,12 @@ def _threshold_labels(findings: Findings | ScoreFindings, model: ModelResult | S
     return [named.get(x) or label(x, digits) if (x := each.threshold) is not None else "none" for each in model.cutoffs]
 
 
-def _how_to_read(model: ModelResult | ScoreSummary, words: _CutoffWords) -> str:
+def _how_to_read(findings: Findings | ScoreFindings, model: ModelResult | ScoreSummary, words: _CutoffWords) -> str:
     """Return the note that says which side of the threshold gets which action."""
     side = "at or below" if model.lower_is_positive else "at or above"
-    return f"On the judged rows: {words.high} {side} the threshold, otherwise {words.low}. {words.key}".rstrip()
+    of_bands = THRESHOLDS_ARE_BANDS if (bands := bands_of(model.name, findings.bands)) and bands.are_numbers else ""
+    rule = f"On the judged rows: {words.high} {side} the threshold, otherwise {words.low}."
+    return " ".join(filter(None, [rule, of_bands, words.key]))
 
 
 def _constraints_note(findings: Findings, model: ModelResult) -> str:

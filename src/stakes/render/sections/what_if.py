@@ -88,6 +88,7 @@ def by_value_section(findings: Findings) -> Section | None:
             *(percent(row.action_shares[action]) for action in actions),
             percent(row.sensitivity),
             voice.value(row.cost_per_case),
+            voice.value(row.current_cost_per_case),
         ]
         for row in findings.by_value
     ]
@@ -98,7 +99,13 @@ def by_value_section(findings: Findings) -> Section | None:
         "Positives caught",
         f"{capital(voice.noun)} a case",
     ]
-    note = "State one of these values, or any other, to get that rule in full, with how sure its saving is."
+    headers.append("Today's")
+    choices = series(f'"{policy.name}"' for policy in findings.policies)
+    note = (
+        f"The choices were {choices}. Near where the winner changes, "
+        "it may "
+        "lead by luck. State one of these values, or any other, to get that rule in full, with how sure its saving is."
+    )
     return Section(f"The best rule at each value of {name}", [without_empty_columns(TextTable(headers, rows, 2)), note])
 
 

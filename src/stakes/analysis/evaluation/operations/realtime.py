@@ -87,7 +87,7 @@ def _realtime_result(scoring: Scoring, chosen: int, batched: Scoring | None) -> 
         )
     return Realtime(
         policy=candidate.name,
-        overflows=tuple(_overflow(problem, candidate, limit) for limit in problem.constraints.limits),
+        overflows=tuple(overflow(problem, candidate, limit) for limit in problem.constraints.limits),
         turned_away_cost=cost(limited, _first_come_first_served(limited, candidate)) + shift if turns_away else None,
         batch_cost=batch_cost + shift if batched else None,
     )
@@ -122,7 +122,7 @@ def _first_come_first_served(problem: Problem, candidate: Candidate) -> Candidat
     return replace(candidate, fit=without_ranking(candidate.fit), by_fold=list(map(without_ranking, candidate.by_fold)))
 
 
-def _overflow(problem: Problem, candidate: Candidate, limit: Limit) -> Overflow:
+def overflow(problem: Problem, candidate: Candidate, limit: Limit) -> Overflow:
     """Return how often and how far the candidate's final rule goes over this limit when no case is turned away."""
     use = batch_use(problem, candidate.final.term, limit)
     # Without groups, a volume is one batch, of which these cases are a sample.

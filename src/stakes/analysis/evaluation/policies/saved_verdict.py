@@ -23,7 +23,7 @@ from stakes.core.errors import quoted
 from stakes.core.labels import ISO_DAY
 from stakes.core.numbers import figure
 from stakes.core.policy import PolicySpec
-from stakes.core.results import Caveat, Drift
+from stakes.core.results import TOLERATED_REGRET, Caveat, Drift
 from stakes.core.results.alarms import AlarmKind
 from stakes.io.cases.layout import DAY, GROUP
 
@@ -118,11 +118,13 @@ class SavedVerdict:
         return replace(row, alarms=alarms, saved=self.saved, verdict=evidence.verdict, advice=evidence.advice)
 
     def _is_beaten(self) -> bool:
-        """Return whether the evaluation recommends another policy for a reason that is established."""
+        """Return whether the evaluation recommends another policy for a reason that is established, and material."""
         evaluation = self.evaluation
         leader = evaluation.scoring.position(evaluation.recommended_name)
         if evaluation.scoring.candidates[leader].final.rule.is_already_made:
             return False  # People's own decisions are no rule to tune.
         if leader == self.position or self.position not in evaluation.eligibility.eligible:
             return leader != self.position
-        return evaluation.is_lead_established(leader, self.position, evaluation.shortlist.policies)
+        own, other = (float(evaluation.scoring.running_cost(at)) for at in (self.position, leader))
+        is_material = own - other > TOLERATED_REGRET * abs(own)
+        return is_material and evaluation.is_lead_established(leader, self.position, evaluation.shortlist.policies)

@@ -10,11 +10,12 @@ from fractions import Fraction
 
 import numpy as np
 
+from stakes.analysis.evaluation.operations.realtime import overflow
 from stakes.analysis.evaluation.pipeline import Evaluation
 from stakes.analysis.evaluation.ratios.cuts import cut_of
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.fitting.methods.constrained import WithinBounds, calls_for_flags
-from stakes.analysis.inference.confusions import of_policies
+from stakes.analysis.inference.confusions import at_cuts, of_policies
 from stakes.analysis.inference.rates import FP, TP
 from stakes.analysis.problem.problem import Problem
 from stakes.analysis.tallies.histogram import at_or_above
@@ -32,6 +33,7 @@ class _End:
     """This is each model's cutoff that keeps the bounds with the fewest of one error, judged side by side."""
 
     evaluation: Evaluation
+    error: str
 
     @classmethod
     def of(cls, problem: Problem, error: str) -> "_End":
@@ -44,7 +46,7 @@ class _End:
         )
         scope = f"No costs were stated, so this only counts {_ERRORS[error]}."
         counting = problem.with_costs(replace(costs, cells=cells, unit=_ERRORS[error], scope=scope))
-        return cls(Evaluation(counting, Request(methods=[WithinBounds()])))
+        return cls(Evaluation(counting, Request(methods=[WithinBounds()])), error)
 
     @property
     def positions(self) -> dict[str, int]:
@@ -58,19 +60,26 @@ class _End:
         return np.array(self.evaluation.scoring.sums[self.positions[model]], float)[..., 0]
 
     def cut(self, model: str) -> Cut:
-        """Return a model's rule as a cutoff. Under a capacity, that is the one which flags as many cases."""
+        """Return a model's rule with its work on the judged cases.
+
+        A plain cutoff has its own figures, which a reader can count again. Under a capacity they are by fold, and the
+        ratio is that of the cutoff which flags as many cases.
+        """
         evaluation, problem = self.evaluation, self.evaluation.problem
         [by_threshold] = (each.threshold_costs for each in evaluation.models if each.name == model)
-        assert by_threshold and problem.sides
-        [table] = of_policies(evaluation.uncertainty.moments, [self.positions[model]])
+        assert by_threshold
         threshold = evaluation.scoring.candidates[self.positions[model]].threshold
         cut = np.inf if threshold is None else by_threshold.score.turned(threshold)
-        [position] = by_threshold.histogram.position(np.array([cut])).tolist()
-        if problem.constraints.in_batch:
-            from_each = at_or_above(by_threshold.weights(problem.splits.judged)).sum(axis=0)
-            position = int(np.abs(from_each - table.size((TP, FP))).argmin())
-            threshold = by_threshold.threshold(position)
-        return cut_of(model, by_threshold, threshold, table, position)
+        own = by_threshold.histogram.position(np.array([cut]))
+        if not problem.constraints.in_batch:
+            [table] = at_cuts(by_threshold, {problem.splits.judged: own})
+            return cut_of(model, by_threshold, threshold, table, int(own[0]))
+        [table] = of_policies(evaluation.uncertainty.moments, [self.positions[model]])
+        from_each = at_or_above(by_threshold.weights(problem.splits.judged)).sum(axis=0)
+        position = int(np.abs(from_each - table.size((TP, FP))).argmin())
+        is_queue = self.error == "fn" and all(map(calls_for_flags, problem.constraints.targets))
+        threshold = by_threshold.threshold(position) if is_queue else threshold
+        return replace(cut_of(model, by_threshold, threshold, table, position), fills_places=is_queue)
 
     def nearest(self, target: Target) -> float | None:
         """Return the best rate that any model's cutoff can give a target, while the other bounds are kept."""
@@ -89,12 +98,15 @@ def bounded_rule(problem: Problem, actual: str, *, with_profile: bool) -> tuple[
         nearest = {target.name: first.nearest(target) for target in constraints.targets}
         return Bounded(None, None, None, None, nearest, constraints), None
     cuts: Mapping[str, Cut] = {error: end.cut(model) for error, end in ends.items()}
-    if len({cut.threshold for cut in cuts.values()}) > 1:
-        return Bounded(cuts["fp"], cuts["fn"], None, None, {}, constraints), None
-    name = first.evaluation.scoring.candidates[first.positions[model]].name
-    spec = first.evaluation.specs(actual, [name], with_profiles=with_profile)[name]
+    if len({(cut.threshold, cut.fills_places) for cut in cuts.values()}) > 1:
+        return Bounded(cuts["fp"], cuts["fn"], None, None, {}, constraints, volume=problem.volume), None
+    candidate = first.evaluation.scoring.candidates[first.positions[model]]
+    spec = first.evaluation.specs(actual, [candidate.name], with_profiles=with_profile)[candidate.name]
     rates = {target.name: _rate(target, first.counts(model)) for target in constraints.targets}
-    return Bounded(cuts.get("fp"), cuts.get("fn"), next(iter(cuts.values())), spec.in_words, rates, constraints), spec
+    on_arrival = [] if constraints.in_batch else constraints.limits
+    overflows = tuple(overflow(first.evaluation.problem, candidate, limit) for limit in on_arrival)
+    ends_and_rule = cuts.get("fp"), cuts.get("fn"), next(iter(cuts.values()))
+    return Bounded(*ends_and_rule, spec.in_words, rates, constraints, overflows, problem.volume), spec
 
 
 def _rate(target: Target, counts: Array) -> float | None:

@@ -20,7 +20,7 @@ _FURTHER: Sequence[float] = (50, 100, 200, 500, 1000)
 # With common positives, so are these, until under half of the cases are flagged.
 _LOWER = (0.5, 0.2, 0.1)
 # Several models are also compared at these.
-_BETWEEN = (1.5, 3, 4, 7, 15, 30)
+_BETWEEN = (3, 4, 7, 15, 30)
 # A sure lead is this many standard errors. Those leave out the luck in setting each cutoff, so at 1.96 one of two
 # equally good models would lead in a tenth of samples.
 _SURE_LEAD = 2.5
@@ -60,7 +60,7 @@ def best_by_ratio(tallies: Mapping[str, ThresholdCosts]) -> tuple[list[AtRatio],
     for ratio in _LOWER:
         listed[:0] = [rows[ratio]] if listed[0].flag_rate > 0.5 else []
     # No model is better than another at flagging everybody or nobody.
-    telling = [x for x in rows.values() if x.threshold is not None and not x.flags_all and len(tuned) > 1]
+    telling = [x for x in rows.values() if x.flag_rate and not x.flags_all and len(tuned) > 1]
     return listed, list(_runs([x for x in telling if listed[0].ratio <= x.ratio <= listed[-1].ratio]))
 
 
@@ -85,16 +85,17 @@ def _tuned_at(unsplit: ThresholdCosts, ratios: Sequence[float]) -> Iterator[_Tun
 
 
 def _row(ratio: float, model: str, tuned: _Tuned, is_lead_sure: bool | None) -> AtRatio:
-    """Return a model's best cutoff at one ratio, with its work."""
-    by_threshold, (_, caught) = tuned.by_threshold, tuned.flagged
-    sizes = at_or_above(by_threshold.weights(by_threshold.problem.splits.judged))[:, 0]
+    """Return a model's best cutoff at one ratio, with its work on the judged cases, which a reader can count again."""
+    by_threshold = tuned.by_threshold
+    from_each = at_or_above(by_threshold.weights(by_threshold.problem.splits.judged))
+    sizes, flagged = from_each[:, 0], from_each[:, tuned.final]
     return AtRatio(
         ratio=ratio,
         model=model,
         threshold=by_threshold.threshold(tuned.final),
-        flag_rate=float(tuned.flagged.sum() / sizes.sum()),
-        sensitivity=float(caught / sizes[1]),
-        precision=float(caught / tuned.flagged.sum()) if tuned.flagged.any() else None,
+        flag_rate=float(flagged.sum() / sizes.sum()),
+        sensitivity=float(flagged[1] / sizes[1]),
+        precision=float(flagged[1] / flagged.sum()) if flagged.any() else None,
         is_lead_sure=is_lead_sure,
         flags_all=tuned.final == 0,
     )

@@ -1,20 +1,26 @@
 """This module reads a column's cells through a map, into an extra column of the chunk that a converter then reads."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 
 import numpy as np
 import polars as pl
 
-from stakes.core.errors import StakesError
+from stakes.core.arguments import Arg
+from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.label_maps import LabelMap
+from stakes.core.labels import label_key
 from stakes.io.reading.table import Chunk, as_text, holds_values
+
+_MOST_SEEN = 2_000
 
 
 @dataclass(frozen=True)
 class MappedCells:
     """These are the cells of the column at `source`, as `labels` reads them. A chunk has them at `position`.
 
-    The source's own cells stay, since a condition reads those and `apply` writes them.
+    The source's own cells stay, since a condition reads those and `apply` writes them. If the map has a `*`, `seen`
+    gathers the labels that have been read.
     """
 
     labels: LabelMap
@@ -22,6 +28,7 @@ class MappedCells:
     position: int
     subject: str
     as_numbers: bool
+    seen: set[str] = field(default_factory=set, compare=False)
 
     def added_to(self, chunk: Chunk) -> Chunk:
         """Return the chunk with these cells too. One that is missing, or that the map lacks, is null."""
@@ -32,6 +39,8 @@ class MappedCells:
     def _read(self, texts: pl.Series) -> pl.Series:
         """Return what the map reads each text as. Python sees each distinct one once."""
         distinct = texts.unique()
+        if self.labels.otherwise is not None and len(self.seen) < _MOST_SEEN:
+            self.seen.update(distinct.head(_MOST_SEEN))
         if self.as_numbers:
             values = pl.Series(list(map(self.labels.number, distinct)), dtype=pl.Float64).fill_nan(None)
         else:
@@ -56,6 +65,29 @@ class MappedCells:
         is_unknown = self.is_unknown(chunk) if is_excused is None else self.is_unknown(chunk) & ~is_excused
         if cell := chunk.show(self._texts(chunk), is_unknown):
             raise self.labels.lacking(self.subject, cell)
+
+    @property
+    def _others(self) -> list[str]:
+        """The labels that have been read through the map's `*`."""
+        texts = (text.strip() for text in sorted(self.seen) if not self.labels.names(text))
+        return list({label_key(text): text for text in texts if not self.labels.is_gap(text)}.values())
+
+    @property
+    def notes(self) -> list[str]:
+        """A note on which labels the map's `*` has covered, since a slip in the map would send a label there."""
+        column, otherwise = quoted(self.labels.column), self.labels.otherwise
+        return [f"In {column}, * read {listing(others)} as {otherwise}."] if (others := self._others) else []
+
+    def refuse_slips(self) -> None:
+        """Raise if no row had one of the map's labels, while its `*` covered a label that is much like it."""
+        seen, others = set(map(label_key, self.seen)), {label_key(text): text for text in self._others}
+        for label in (label for label, _ in self.labels.pairs if label_key(label) not in seen):
+            if len(self.seen) < _MOST_SEEN and (alike := get_close_matches(label_key(label), others, 1)):
+                raise StakesError(
+                    f"{self.subject} never holds {quoted(label)}, which its {Arg.MAP} lists, but does hold "
+                    f"{quoted(others[alike[0]])}, which * would read as {self.labels.otherwise}. Correct the label or, "
+                    "if that is meant, list both."
+                )
 
     def _texts(self, chunk: Chunk) -> pl.Series:
         """Return the source's own cells as text, with "" for null."""
