@@ -50,6 +50,7 @@ nav:
       - how-to/constraints.md
       - how-to/strategies.md
       - how-to/what-if.md
+      - how-to/studies.md
       - how-to/reports.md
       - how-to/app.md
       - how-to/deploy.md
@@ -77,6 +78,7 @@ nav:
       - reference/output.md
       - reference/reports.md
       - reference/deciding.md
+      - reference/study-file.md
       - reference/policy-file.md
       - reference/sql.md
       - reference/spark.md

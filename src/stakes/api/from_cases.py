@@ -1,6 +1,7 @@
 """`evaluate` goes from labelled cases to the rule to use."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from stakes.api.arguments import python_call_text
@@ -120,6 +121,8 @@ def evaluate(
     options = EvaluateOptions.from_keywords(keywords)
     with LoadedCases(cases) as loaded:
         result = loaded.answer(costs, options)
+    if costs and costs.has_placeholder_outcomes and isinstance(result, Result):
+        costs = replace(costs, outcomes=result.costs.outcomes)  # A study's table of costs names the real outcomes.
     call = python_call_text("evaluate", {"cases": cases, "costs": costs}, {**keywords, "seed": seed or None})
     result = recorded(
         result, call, study_of_call("evaluate", {**keywords, "cases": cases, "seed": seed or None}, costs)

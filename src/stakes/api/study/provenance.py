@@ -26,7 +26,12 @@ def study_of_call(command: str, keywords: Mapping[str, Any], costs: CostTable | 
     are_files = all(isinstance(x, str | os.PathLike) for x in (cases if isinstance(cases, list | tuple) else [cases]))
     with suppress(StakesError):
         if not (costs and costs.arrays):
-            return Study.of(command, {**keywords, CASES: cases if are_files else None}, costs)
+            study = Study.of(command, {**keywords, CASES: cases if are_files else None}, costs)
+            # As a table, the two errors' costs no longer say which outcome is positive.
+            is_unsaid = costs and costs.shorthand and study.cost_table and "positive" not in study.values
+            return (
+                replace(study, values={**study.values, "positive": costs.outcomes[0]}) if costs and is_unsaid else study
+            )
     return None
 
 

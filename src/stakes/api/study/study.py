@@ -17,6 +17,7 @@ from stakes.io.toml_files import read_toml, toml_text
 FORMAT = 1
 COSTS, HASHES, DEFAULT_COMMAND = "costs", "sha256", "evaluate"
 _OWN_KEYS = ("format", "command", HASHES)
+_SIDES = ("cost", "profit")
 _HEADING = "# A study for stakes. `stakes run FILE` runs it. Paths are relative to this file.\n"
 
 
@@ -71,7 +72,7 @@ class Study:
                 f"{quoted(command)} is no command for a study.{suggestion(str(command), TAKES)} They are "
                 f"{listing(TAKES)}."
             )
-        for name in document:
+        for name in sorted(document, key=lambda name: name not in _SIDES):
             _require_key(name, command)
         table = document[COSTS] if isinstance(document.get(COSTS), dict) else None
         if table and (misplaced := [name for name in table if name in keys_of(command) and name != "unit"]):
@@ -185,7 +186,7 @@ def _require_key(name: str, command: str) -> None:
         return
     if name.replace("-", "_") in outputs_of(command):
         raise StakesError(f"{quoted(name)} is an output, and a study names none. Give it when you run the study.")
-    if name in ("cost", "profit"):
+    if name in _SIDES:
         raise StakesError(
             f"{quoted(name)} belongs in a costs file. In a study, name that file with costs = 'FILE', or write its "
             f"tables as [costs.{name}.ACTION]."
