@@ -129,7 +129,7 @@ class RatioAnswer:
         # A threshold is tried on every score, though it may be on the scale of only one.
         on_scale = {each.threshold for each in findings.stated if each.implied}
         for cut in (x for x in findings.stated if x != findings.current and (x.implied or x.threshold not in on_scale)):
-            yield Fact("Cutoff", f"to {self._rule(cut)} is to {self._work_and_worth(cut)}")
+            yield Fact("Cutoff", f"with {cut.model} at {self._scores(cut.model, cut.threshold)}, {self._work_and_worth(cut)}")
         if findings.best_models:
             yield Fact("Models", "; ".join(_best_between(each) for each in findings.best_models))
 
