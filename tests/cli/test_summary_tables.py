@@ -178,3 +178,18 @@ def test_a_slip_in_a_map_does_not_hide_behind_its_star(shell):
     line = "evaluate c.csv --actual state --score s --fp 1 --fn 5 --in-sample --map"
     shell.refuses(f"{line} 'state: Chargedoff=1, *=0'", "never holds 'Chargedoff'", "does hold 'Charged Off'")
     assert "In 'state', * read 'Late', 'Paid' as 0." in shell.run(f"{line} 'state: Charged Off=1, Fraud=1, *=0'").words
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_capacity_that_runs_out_in_a_band_takes_its_average_cases(shell, seed):
+    shell.write("c.csv", RANGES)
+    line = f"evaluate c.csv --frequency accounts --events bads --lower-is-positive band --capacity 20% --seed {seed}"
+    # The worst band, and half of the next: 700 + 810 false alarms, and 190 + 320 misses.
+    assert shell.json(f"{line} --fp 1 --fn 5")["band calibrated"]["total_cost"] == pytest.approx(4060)
+    assert shell.json(line)["implied"]["ratio"] == pytest.approx(81 / 19, rel=0.01)
+
+
+def test_ranges_may_have_exponents(shell):
+    shell.write("c.csv", 'band,n,bads\n"(-0.001, 1.43e-05]",900,20\n"(1.43e-05, 0.96]",100,50\n')
+    shell.run("evaluate c.csv --frequency n --events bads --score band --fp 1 --fn 5 --save p.json")
+    assert list(stakes.load_policy("p.json").decide({"band": [1.43e-5, 1.44e-5]})["decision"]) == ["pass", "flag"]

@@ -13,7 +13,7 @@ from stakes.core.labels import name_key
 from stakes.core.numbers import plain
 
 _ENDLESS = Decimal("Infinity")
-_NUMBER = r"[-+]?(?:[0-9]{1,20}(?:[.,][0-9]{1,20})?|\.[0-9]{1,20}) ?%?"
+_NUMBER = r"[-+]?(?:[0-9]{1,20}(?:[.,][0-9]{1,40})?|\.[0-9]{1,40})(?:e[-+]?[0-9]{1,2})? ?%?"
 _END = rf"{_NUMBER}|[-+]?inf(?:inity)?|low|high"
 # Each form, with whether it includes its low end and its high end. None leaves that to its brackets, or its neighbours.
 _FORMS: dict[str, tuple[bool | None, bool | None]] = {

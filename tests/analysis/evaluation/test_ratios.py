@@ -132,7 +132,7 @@ def test_bounds_of_both_kinds_leave_a_range_or_nothing():
     result = bounded(min_sensitivity=0.5, max_share={"flag": 0.8})
     assert (result.bounded.strictest.threshold, result.bounded.loosest.threshold) == (0.5, 0.2)
     assert result.implied is None
-    with pytest.raises(StakesError, match="A range of rules keeps the targets, so there is no one rule"):
+    with pytest.raises(StakesError, match="a range of rules, so there is no one rule"):
         _ = result.policy
     assert bounded(min_sensitivity=0.7, max_share={"flag": 0.6}).bounded.rule.threshold == 0.25
     result = bounded(min_sensitivity=0.9, max_share={"flag": 0.6})

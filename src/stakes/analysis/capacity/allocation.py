@@ -53,7 +53,18 @@ class Contender:
     @cached_property
     def priorities(self) -> dict[int, Term]:
         """The term, for each limited action, that ranks the cases that ask for it. The highest is served first."""
-        return {x: term_by_part(self.deciders, methodcaller("priority", x, self.limits)) for x in self.limits.limited}
+        # Each fold's calibration is highest where its own held-out cases happen to be mildest. So in a batch of all the
+        # folds, those cases would win every tie on the score. If only the score counts, one fold ranks for all.
+        ranking = self.deciders[:1] if all(map(self._ranks_by_score_alone, self.deciders)) else self.deciders
+        return {x: term_by_part(ranking, methodcaller("priority", x, self.limits)) for x in self.limits.limited}
+
+    def _ranks_by_score_alone(self, decider: Decider) -> bool:
+        """Return whether a decider's expected gains put the cases in the order of their one score."""
+        pricing, limits = decider.pricing, self.limits.limits
+        is_plain = not any(limit.is_money or limit.price_cap is not None for limit in limits)
+        return bool(
+            pricing and is_plain and len(pricing.preference) == 2 and len(pricing.columns) == 1 and not pricing.readings
+        )
 
     @property
     def needs_programme(self) -> bool:

@@ -7,7 +7,7 @@ from stakes.backends.table import Key, Query
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.band_labels import BandLabels
-from stakes.core.errors import StakesError, quoted
+from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.label_maps import LabelMap, map_of
 from stakes.core.labels import name_key
 from stakes.core.named_bands import NamedBands
@@ -16,7 +16,7 @@ from stakes.core.words import series
 from stakes.io.cases.layout import NO_SCORE, Cases
 from stakes.io.reading.notation import marks_that_fit
 
-_GRADES_SHOWN = 5
+_GRADES_SHOWN, _BANDS_LISTED = 5, 20
 
 
 def map_of_ranges(plan: Plan, column: str, labels: Sequence[str]) -> LabelMap | None:
@@ -61,7 +61,8 @@ def _require_own_values(column: str, values: Sequence[float], thresholds: Sequen
     for threshold in (each for each in thresholds if each not in values):
         raise StakesError(
             f"The threshold {plain(threshold)} is none of the bands of {quoted(column)}, and the table does not show "
-            "how a cutoff on raw scores would part a band's cases. Give the number of the first band to flag. If the "
+            "how a cutoff on raw scores would part a band's cases. Give the value of the first band to flag, one of "
+            f"{listing(map(plain, values), _BANDS_LISTED)}. If the "
             f"column holds real scores, say so with {Arg.TRUST.given(quoted(column))}."
         )
 

@@ -134,7 +134,8 @@ class Bounded:
             cutoff keeps them all.
         rule: The one of those that is the rule. None if there is neither, or if they differ.
         description: The rule in words. None without one.
-        rates: By the name of each target, the rule's rate in a fair test: on held-out cases, or by fold. If no cutoff
+        rates: By the name of each target, the rule's rate in a fair test: on held-out cases, or by fold. For a range,
+            it is that of the end which the target sets. If no cutoff
             keeps them all, the best rate that each can reach beside the others.
         overflows: For a rule that decides on arrival, an `Overflow` for each limit, which it keeps only on average.
         constraints: The constraints that were stated.

@@ -129,7 +129,7 @@ def _rule_sentences(words: Words, how: Instructions) -> Iterator[str]:
     elif len(how.cuts) > 1:
         yield f"{capital(lookup_sentence(words, how))}."
     elif _is_one_threshold_with_limit(how) and how.cuts_with_room[0].actions == how.order[1:] and how.queues:
-        yield f"Use every place that there is to {words.verb(how.order[1])}."
+        yield "Fill every place."
     elif _is_one_threshold_with_limit(how):
         yield f"{capital(bands_sentence(words, how, how.cuts_with_room[0]))}."
     elif how.cuts:

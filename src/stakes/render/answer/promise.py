@@ -126,12 +126,12 @@ def saved_rule_advice(words: Words) -> str | None:
     if len(rows) == 1 and rows[0].advice == "check-model":
         return f"{CHECK_THE_MODEL} {advice}"
     is_change = kept is None or _refitting_remark(words, kept)
-    if is_change and len(rows) == 1 and (fewer := _fewer_positives(words, rows[0])):
+    if is_change and len(rows) == 1 and (fewer := fewer_positives(words, rows[0])):
         return f"{fewer} If they have all come, {advice[0].lower()}{advice[1:]}".replace("even so, ", "", 1)
     return " ".join(filter(None, [advice, _dearer_decisions(words) if kept else None]))
 
 
-def _fewer_positives(words: Words, row: Drift) -> str | None:
+def fewer_positives(words: Words, row: Drift) -> str | None:
     """Return sentences that advise waiting, if positives are clearly fewer than when the saved rule was made.
 
     Without dates, that cannot be told from outcomes that have yet to come.
@@ -166,7 +166,10 @@ def outcomes_assumption(words: Words) -> str | None:
     """Return the sentence that a saved rule's verdict takes all the outcomes to have come, or None without one."""
     if not any(row.held is not None for row in overall_promises(words.findings)):
         return None
-    return "The verdict assumes that all their outcomes have come; if the latest have not, use stakes monitor."
+    return (
+        "The verdict is of them all together, and assumes that all their outcomes have come; stakes monitor goes by "
+        "period."
+    )
 
 
 def _advice_on_keeping(words: Words, rows: Sequence[Drift], kept: Drift) -> str:
@@ -196,7 +199,10 @@ def _advice_on_keeping(words: Words, rows: Sequence[Drift], kept: Drift) -> str:
     worse = words.voice.either("higher cost", "lower profit")
     if kept.retuning_saves is None or kept.has_unknown_constraints:
         return f"Keep {it}, and expect the {worse}."
-    return f"Keep {it}, as tuning it again is not shown to gain {_MATERIAL}, and expect the {worse}."
+    return (
+        f"Keep {it}, as tuning it again is not shown to {words.voice.save} {_MATERIAL} of its {words.voice.noun}, and "
+        f"expect the {worse}."
+    )
 
 
 def is_outdone(words: Words) -> bool:
@@ -238,7 +244,10 @@ def _replacement_advice(words: Words, rows: Sequence[Drift]) -> str:
         return f"{first} let people go on overruling it: their decisions {gain}."
     if row.advice == "keep" and old.eligible and lead and words.chosen.model and _is_slight(words, old):
         gain = f"{words.voice.save} {words.scaled(lead_over(words, old))}"
-        return f"Another rule would {gain}. That is under {_MATERIAL}, so either will do. {_OF_THE_OTHER}"
+        return (
+            f"Another rule would {gain}. That is under {_MATERIAL} of its {words.voice.noun}, so either will do. "
+            f"{_OF_THE_OTHER}"
+        )
     verdict = "Even so, replace it" if row.has_kept_promise else "Replace it"
     if row.advice == "check-model":
         verdict = "Meanwhile, replace it"

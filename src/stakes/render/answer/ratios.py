@@ -29,13 +29,15 @@ class RatioAnswer:
     def title(self) -> str:
         """The answer as a headline."""
         findings, bounded = self.findings, self.findings.bounded
-        if bounded and bounded.rule:
-            rule, noun = f"A rule on {bounded.rule.model}", _noun(bounded.constraints)
+        if bounded and (bounded.rule or bounded.strictest):
+            subject = f"A rule on {bounded.rule.model}" if bounded.rule else "A range of rules"
+            noun = _noun(bounded.constraints)
             if not all(x.is_kept_at(bounded.rates[x.name] or 0) for x in bounded.constraints.targets):
-                return f"{rule} is set for the {noun}, but fell short in a fair test"
-            return f"{rule} keeps the {noun}{' on average' if bounded.overflows else ''}"
-        if bounded and bounded.strictest:
-            return f"A range of rules keeps the {_noun(bounded.constraints)}"
+                return (
+                    f"{subject} is set for the {noun}, but {'' if bounded.rule else 'one end '}fell short in a fair "
+                    "test"
+                )
+            return f"{subject} keeps the {noun}{' on average' if bounded.overflows else ''}"
         if bounded:
             return f"No cutoff keeps the {_noun(bounded.constraints)}"
         if findings.current and findings.current.implied:
@@ -98,7 +100,7 @@ class RatioAnswer:
                 else ""
             )
             return (
-                f"A range of rules gives {wanted}. The strictest is to {strictest}, and the loosest to "
+                f"A range of rules is set to give {wanted}. The strictest is to {strictest}, and the loosest to "
                 f"{loosest}.{first} "
                 "Only the costs can choose among them. To save a rule without costs, keep just the bound that matters "
                 "more."
@@ -124,12 +126,17 @@ class RatioAnswer:
         elif bounded and bounded.strictest and bounded.loosest:
             yield Fact("Strictest", self._work_and_worth(bounded.strictest))
             yield Fact("Loosest", self._work_and_worth(bounded.loosest))
+            for target in (x for x in bounded.constraints.targets if not x.is_kept_at(bounded.rates[x.name] or 0)):
+                yield Fact(target.wording.label, f"one end has {_kept(target, bounded, findings.basis)}")
         if findings.current:
             yield Fact("Today", self._work(findings.current))
         # A threshold is tried on every score, though it may be on the scale of only one.
         on_scale = {each.threshold for each in findings.stated if each.implied}
-        for cut in (x for x in findings.stated if x != findings.current and (x.implied or x.threshold not in on_scale)):
-            yield Fact("Cutoff", f"with {cut.model} at {self._scores(cut.model, cut.threshold)}, {self._work_and_worth(cut)}")
+        others = (x for x in findings.stated if not findings.current or x.threshold != findings.current.threshold)
+        for cut in (x for x in others if x.implied or x.threshold not in on_scale):
+            yield Fact(
+                "Cutoff", f"with {cut.model} at {self._scores(cut.model, cut.threshold)}, {self._work_and_worth(cut)}"
+            )
         if findings.best_models:
             yield Fact("Models", "; ".join(_best_between(each) for each in findings.best_models))
 
@@ -245,7 +252,8 @@ def why_no_rule(findings: ScoreFindings) -> str:
         )
     if findings.bounded.strictest:
         return (
-            f"{RatioAnswer(findings).title}, so there is no one rule. Keep only one of the bounds, or state the costs."
+            "The bounds leave a range of rules, so there is no one rule. Keep only one of the bounds, or state the "
+            "costs."
         )
     return f"{RatioAnswer(findings).title}, so there is no rule."
 
@@ -302,7 +310,7 @@ def _kept(target: Target, bounded: Bounded, basis: str) -> str:
     test = " when set on some cases and tried on the others" if basis == "cross-validated" else ""
     text = f"{target.rate_in_words(percent_beside(rate, target.bound))}{test}, where {target.wanted} is required"
     if bounded.constraints.assure:
-        return text
+        return text if target.is_kept_at(rate) else f"{text}. So it fell short despite the margin"
     verdict = (
         "On new cases it may fall either side"
         if target.is_kept_at(rate)
@@ -321,5 +329,5 @@ def _best_between(run: RatioRange) -> str:
     elif len(run.sure_at) > 1 and all(x in run.sure_at for x in run.tried if run.sure_at[0] < x < run.sure_at[-1]):
         sureness = f"surely from {_ratio(run.sure_at[0])} to {_ratio(run.sure_at[-1])}"
     else:
-        sureness = "surely at only some of those"
+        sureness = "though at some of those it could be luck"
     return f"{run.model} is best if a miss is worth {worth} ({sureness})"

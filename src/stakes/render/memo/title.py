@@ -2,7 +2,7 @@
 
 from stakes.core.results import Findings
 from stakes.render.answer.caveats import voids_the_figures
-from stakes.render.answer.promise import overall_promises, promise_verdict, saved_rule_subject
+from stakes.render.answer.promise import fewer_positives, overall_promises, promise_verdict, saved_rule_subject
 from stakes.render.answer.whole import unstated_costs
 from stakes.render.answer.words import Words
 from stakes.render.answer.worth import disqualifying_fault, saving_of
@@ -32,6 +32,8 @@ def title(findings: Findings) -> str:
         return f"No rule was found that meets the {targets_noun(findings)}"
     if late := [row for row in rows if row.held is None]:
         return promise_verdict(late[0], saved_rule_subject(findings, late[0]))
+    if len(rows) == 1 and fewer_positives(words, rows[0]):
+        return f"{promise_verdict(rows[0], 'The saved rule')}, if all the outcomes have come"
     if len(rows) == 1 and not findings.models:
         [row] = rows
         verdict = promise_verdict(row, saved_rule_subject(findings, row))

@@ -12,7 +12,7 @@ import numpy as np
 
 from stakes.analysis.evaluation.operations.realtime import overflow
 from stakes.analysis.evaluation.pipeline import Evaluation
-from stakes.analysis.evaluation.ratios.cuts import cut_of
+from stakes.analysis.evaluation.ratios.cuts import cut_of, implied_within
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.fitting.methods.constrained import WithinBounds, calls_for_flags
 from stakes.analysis.inference.confusions import at_cuts, of_policies
@@ -26,6 +26,8 @@ from stakes.core.policy import PolicySpec
 from stakes.core.results.ratios import Bounded, Cut
 
 _ERRORS = {"fp": "false alarms", "fn": "misses"}
+# If no cutoff flags as many cases as a capacity does, to within this share, the places run out among tied scores.
+_SPLIT_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,14 @@ class _End:
             return cut_of(model, by_threshold, threshold, table, int(own[0]))
         [table] = of_policies(evaluation.uncertainty.moments, [self.positions[model]])
         from_each = at_or_above(by_threshold.weights(problem.splits.judged)).sum(axis=0)
-        position = int(np.abs(from_each - table.size((TP, FP))).argmin())
+        flagged = table.size((TP, FP))
+        position = int(np.abs(from_each - flagged).argmin())
         is_queue = self.error == "fn" and all(map(calls_for_flags, problem.constraints.targets))
         threshold = by_threshold.threshold(position) if is_queue else threshold
-        return replace(cut_of(model, by_threshold, threshold, table, position), fills_places=is_queue)
+        found = replace(cut_of(model, by_threshold, threshold, table, position), fills_places=is_queue)
+        if problem.constraints.per or abs(from_each[position] - flagged) <= _SPLIT_SHARE * flagged:
+            return found
+        return replace(found, implied=implied_within(by_threshold, int((from_each > flagged).sum()) - 1))
 
     def nearest(self, target: Target) -> float | None:
         """Return the best rate that any model's cutoff can give a target, while the other bounds are kept."""
@@ -99,7 +105,10 @@ def bounded_rule(problem: Problem, actual: str, *, with_profile: bool) -> tuple[
         return Bounded(None, None, None, None, nearest, constraints), None
     cuts: Mapping[str, Cut] = {error: end.cut(model) for error, end in ends.items()}
     if len({(cut.threshold, cut.fills_places) for cut in cuts.values()}) > 1:
-        return Bounded(cuts["fp"], cuts["fn"], None, None, {}, constraints, volume=problem.volume), None
+        at_own_end = {
+            x.name: _rate(x, ends["fp" if calls_for_flags(x) else "fn"].counts(model)) for x in constraints.targets
+        }
+        return Bounded(cuts["fp"], cuts["fn"], None, None, at_own_end, constraints, volume=problem.volume), None
     candidate = first.evaluation.scoring.candidates[first.positions[model]]
     spec = first.evaluation.specs(actual, [candidate.name], with_profiles=with_profile)[candidate.name]
     rates = {target.name: _rate(target, first.counts(model)) for target in constraints.targets}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from stakes.core.labels import name_key
 from stakes.core.numbers import as_threshold, plain
 from stakes.core.results.names import with_cut
 from stakes.core.results.ratios import Cut, Implied
+
+_BOTH = slice(None)
 
 
 def stated_cuts(model: str, by_threshold: ThresholdCosts, thresholds: Sequence[float]) -> list[Cut]:
@@ -59,17 +62,23 @@ def cut_of(model: str, by_threshold: ThresholdCosts, threshold: float | None, ta
     )
 
 
-def _implied(by_threshold: ThresholdCosts, position: int) -> Implied | None:
+def implied_within(by_threshold: ThresholdCosts, position: int) -> Implied | None:
+    """Return the ratio at which it is best to flag just some of the bin at `position`: the odds in that bin."""
+    return _implied(by_threshold, position, slice(1, None)) or _implied(by_threshold, position + 1, slice(1))
+
+
+def _implied(by_threshold: ThresholdCosts, position: int, sides: slice = _BOTH) -> Implied | None:
     """Return the ratio at which the cut before the bin at `position` is the best, or None if it parts no cases.
 
     A case is worth flagging if the odds against its being positive are under the ratio. So the ratio lies between
-    those odds at the last score that is flagged and at the first that is passed.
+    those odds at the last score that is flagged and at the first that is passed. `sides` may pick just one of them.
     """
     problem = by_threshold.problem
     each_weighs = problem.effective_weights(problem.splits.judged)[by_threshold.sides.negative_first]
     beside = log_odds_beside(by_threshold.weights(problem.splits.judged) / each_weighs[:, None], position)
     if beside is None:
         return None
-    ends = [x.value + sign * NORMAL_QUANTILE * x.error for x in beside for sign in (-1, 1)]
-    middle, scale = (beside[0].value + beside[1].value) / 2, float(each_weighs[0] / each_weighs[1])
+    used = list(beside)[sides]
+    ends = [x.value + sign * NORMAL_QUANTILE * x.error for x in used for sign in (-1, 1)]
+    middle, scale = fmean(x.value for x in used), float(each_weighs[0] / each_weighs[1])
     return Implied(*(scale * math.exp(-log_odds) for log_odds in (middle, max(ends), min(ends))))
