@@ -55,6 +55,7 @@ nav:
       - how-to/app.md
       - how-to/deploy.md
       - how-to/monitor.md
+      - how-to/ci.md
       - how-to/sql.md
       - how-to/python.md
       - how-to/sklearn.md

@@ -14,6 +14,8 @@ from suites import LEFT_OUT_OF_QUICK, MARKER_OF_FIXTURE, is_quick, where_version
 
 # As the command does. NumPy is not yet imported here.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# MLflow would otherwise report its use to its makers.
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 # At Python's own threshold, searching the libraries and the collected tests for garbage takes a tenth of the run.
 gc.set_threshold(50_000)
 
@@ -43,6 +45,9 @@ def pytest_configure(config):
         # Some tests read all that a child process prints as errors, which is where its warnings would go.
         os.environ.setdefault("PYTHONWARNINGS", "ignore")
     config.addinivalue_line("filterwarnings", "ignore:PySpark does not yet fully support pandas:FutureWarning")
+    # MLflow causes the first under the lowest Pydantic, and the second under the newest Python.
+    config.addinivalue_line("filterwarnings", "ignore:Field .* has conflict with protected namespace:UserWarning")
+    config.addinivalue_line("filterwarnings", "ignore:codecs.open:DeprecationWarning:mlflow.*")
 
 
 @pytest.hookimpl(wrapper=True)

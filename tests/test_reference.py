@@ -51,7 +51,7 @@ def test_the_reference_explains_every_section_and_where_each_caveat_goes():
         **dict.fromkeys(caveat_places(), "Note"),
         **dict.fromkeys(caveats._ON_REQUEST, "On request"),
         **dict.fromkeys(caveats._COULD_CHANGE_THE_DECISION, "Warning"),
-        **dict.fromkeys(caveats._VOIDING, "Grave warning"),
+        **dict.fromkeys(caveats.VOIDING_CAVEATS, "Grave warning"),
     }
     assert caveat_places() == places
 
@@ -88,7 +88,7 @@ RUNS = {
         " --force 'pay if amount < 100' --vary review --save policy.json",
         f"evaluate {CASES} --fp 85 --fn 500 --min-sensitivity 60% --decision today_flag --current today_flag",
         f"evaluate {CASES} --costs costs.toml --in-sample --staff 8:400 --per day --realtime",
-        f"evaluate {CASES} --costs costs.toml --in-sample --decision today --current today --unobserved pay",
+        f"evaluate {CASES} --costs costs.toml --in-sample --decision today --current today --unobserved pay --gate 2%",
         "evaluate claims.csv --policy policy.json",
         f"evaluate {CASES} --fp 85 --vary fn",
         "compare --counts 'A: tp=70 fn=30 fp=90 tn=810' --counts 'B: fn=45 fp=20' --fp 30 --fn 120",

@@ -9,7 +9,7 @@ from stakes.api.loaded_cases import LoadedCases
 from stakes.api.options.declaration import documenting_options
 from stakes.api.options.evaluation import EvaluateOptions
 from stakes.api.options.per_action import PerAction
-from stakes.api.result import Result
+from stakes.api.result import Result, has_failed_gate
 from stakes.api.score_result import ScoreResult
 from stakes.api.study.provenance import recorded, study_of_call
 from stakes.api.types import Calibrator, DateOrder, DecimalMark, Label, Maps, Names, Path, Quantity, Renames, Rows
@@ -85,6 +85,7 @@ def evaluate(
     choose: str | None = None,
     save: Path | None = None,
     report: Path | Iterable[Path] | None = None,
+    gate: Quantity | None = None,
     drop_missing: bool = False,
     sheet: str | None = None,
     range: str | None = None,
@@ -127,7 +128,7 @@ def evaluate(
     result = recorded(
         result, call, study_of_call("evaluate", {**keywords, "cases": cases, "seed": seed or None}, costs)
     )
-    if save is not None:
+    if save is not None and not has_failed_gate(result):
         result.policy.save(save)
     for path in options.outputs.report:
         result.report(path)

@@ -107,6 +107,8 @@ class LoadedCases:
             evaluation = Evaluation(problem, request_of(plan, problem, splits_batches=splits_batches))
             findings = replace(evaluation.findings(), actual=None if plan.has_events else plan.actual)
             specs = evaluation.specs(plan.actual, evaluation.deployable, with_profiles=self._may_save)
+        if findings.gate and not findings.gate.passed and outputs.save is not None:
+            findings = replace(findings, gate=replace(findings.gate, withholds_save=True))
         refusals: dict[str, str] = {}
         if selection.predicted:
             findings = _with_source_columns(findings, selection.predicted)

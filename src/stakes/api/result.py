@@ -144,6 +144,20 @@ class Result(Shown, Findings):
         """Return all the findings as plain data: the same document that `--json` prints."""
         return to_plain_data(self.exact)
 
+    def metrics(self) -> dict[str, float]:
+        """Return the headline figures of the policy that the answer describes, and of any gate, as floats by name.
+
+        The names are stable, and suit MLflow. A figure that is unknown is left out.
+
+        >>> from stakes import Costs, Counts, compare
+        >>> figures = compare({"A": Counts(tp=70, fn=30, fp=90, tn=810)}, Costs.binary(fp=30, fn=120)).metrics()
+        >>> figures["cost_per_case"], figures["saving_total"]
+        (6.3, 5700.0)
+        """
+        from stakes.render.metrics import metrics_of
+
+        return metrics_of(self.exact)
+
     def to_frame(self, table: TableName = "policies") -> "polars.DataFrame":
         """Return one table of the result as a Polars frame.
 
@@ -156,7 +170,12 @@ class Result(Shown, Findings):
 
     @property
     def policy(self) -> "stakes.Policy":
-        """The recommended policy, or the one that `choose` named, ready to decide new cases."""
+        """The recommended policy, or the one that `choose` named or that passed `gate`, ready to decide new cases.
+
+        There is none after a failed gate.
+        """
+        if has_failed_gate(self):
+            raise StakesError("The gate failed, so no rule is given. To take one all the same, use `policy_named`.")
         if self.has_open_cost:
             raise StakesError("A cost has no value, so no rule is recommended. State it to get one.")
         with renaming_arguments({Arg.NAME: Arg.CHOOSE}):
@@ -223,6 +242,11 @@ def result_of(findings: Findings, inputs: Iterable[object] = (), show: Sequence[
     values["policies"] = tuple(JudgedPolicy.of(x, findings.costs, findings.sums.get(x.name)) for x in findings.policies)
     read = inputs_of([*inputs, *files, *getattr(findings.costs, "inputs", ())])
     return Result(**values, exact=findings, inputs=read, shown=tuple(show))
+
+
+def has_failed_gate(result: "Result | stakes.ScoreResult") -> bool:
+    """Return whether a gate was asked for and failed, so that no rule may be saved."""
+    return isinstance(result, Result) and result.gate is not None and not result.gate.passed
 
 
 @with_inherited_attributes

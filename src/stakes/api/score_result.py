@@ -92,6 +92,15 @@ class ScoreResult(Shown, ScoreFindings):
         """Return the findings as plain data: the same document that `--json` prints."""
         return to_plain_data(self.exact)
 
+    def metrics(self) -> dict[str, float]:
+        """Return the headline figures of one model, and of its cutoff if there is one, as floats by name.
+
+        The names are stable, and suit MLflow. A figure that is unknown is left out.
+        """
+        from stakes.render.metrics import metrics_of
+
+        return metrics_of(self.exact)
+
     def to_frame(self, table: ScoreTableName = "gains") -> "polars.DataFrame":
         """Return one table as a Polars frame.
 

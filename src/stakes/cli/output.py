@@ -56,14 +56,16 @@ def write_and_print(
     """Save the policy to `save`, write the reports, and print the result as text or JSON.
 
     No file is replaced unless all could be written and the result printed. If the reader of a pipe stops early, the
-    files are still written.
+    files are still written. After a failed gate, no policy is saved and the exit status is 1.
     """
+    from stakes.api.result import has_failed_gate
     from stakes.io.writing.atomic import together
     from stakes.render.outline import command_hint
 
     pipe_closed = None
+    has_failed = has_failed_gate(result)
     with together():
-        if save is not None:
+        if save is not None and not has_failed:
             result.policy.save(save)
         for path in reports:
             result.report(path)
@@ -76,6 +78,9 @@ def write_and_print(
             pipe_closed = error
     for path in reports:
         print_message(f"Wrote {path}.")
+    if has_failed:
+        print_message("The gate failed." if save is None else f"The gate failed, so {save} was not written.")
+        sys.exit(1)
     if save is not None:
         print_message(f"Saved the rule that the answer describes to {save}.")
     if pipe_closed:

@@ -73,6 +73,7 @@ class Arg(StrEnum):
     FORCE = auto()
     FP = auto()
     FREQUENCY = auto()
+    GATE = auto()
     IN_SAMPLE = auto()
     KNOWN_AFTER = auto()
     LOWER_IS_POSITIVE = auto()

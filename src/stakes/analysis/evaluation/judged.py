@@ -15,6 +15,7 @@ from stakes.analysis.evaluation.contenders import (
     saved_candidates,
     without_repeated_baseline,
 )
+from stakes.analysis.evaluation.gate import Gate
 from stakes.analysis.evaluation.judging.aucs import Aucs, measure_aucs
 from stakes.analysis.evaluation.judging.refitting import Refit, are_same_costs
 from stakes.analysis.evaluation.judging.scoring import Scoring
@@ -163,10 +164,39 @@ class JudgedEvaluation:
 
     @cached_property
     def described(self) -> int:
-        """The position of the policy that the user chose, or else of the recommended one."""
+        """The position of the policy that the user chose, or else that clears the gate, or else is recommended.
+
+        The described policy is the one that is saved, and after a pass that must be the one that was tested.
+        """
+        if self._chosen is not None:
+            return self._chosen
+        if self.gate and self.gate.result().passed:
+            return self.gate.position
+        return self.scoring.position(self.recommended_name)
+
+    @cached_property
+    def gate(self) -> Gate | None:
+        """The test of a new model against today's policy, or None if none was asked for."""
+        if self.request.gate is None:
+            return None
+        return Gate(
+            self.request.gate,
+            self.scoring,
+            self.uncertainty,
+            self.eligibility,
+            self.shortlist,
+            self._references,
+            self.by_eye,
+            today=self.reference,
+            chosen=self._chosen,
+        )
+
+    @cached_property
+    def _chosen(self) -> int | None:
+        """The position of the policy that the user chose, or None."""
         problem, scoring, wanted = self.problem, self.scoring, self.request.choose
         if wanted is None:
-            return scoring.position(self.recommended_name)
+            return None
         reference = self.recommendation.reference
         names = names_in_text(self.standing, problem.costs, reference, problem.tune_by, of_counts=False)
         in_text = {name: plain.text for name, plain in names.items()}
@@ -201,9 +231,13 @@ class JudgedEvaluation:
     @cached_property
     def verdicts(self) -> Verdicts:
         """The object that puts intervals on costs and savings, and tests if the described policy beats each rival."""
+        return Verdicts(self.scoring, self.uncertainty, self.described, self.shortlist.policies, self._references)
+
+    @property
+    def _references(self) -> list[int]:
+        """The positions of the policies that every saving is given against: the baselines, and today's policy."""
         baselines = [position for position, policy in enumerate(self.standing) if policy.is_baseline]
-        references = list(dict.fromkeys([*baselines, self.reference]))
-        return Verdicts(self.scoring, self.uncertainty, self.described, self.shortlist.policies, references)
+        return list(dict.fromkeys([*baselines, self.reference]))
 
     def with_intervals(self, position: int) -> PolicyResult:
         """Return the result of the policy at this position, with an interval on its cost, and with its savings.

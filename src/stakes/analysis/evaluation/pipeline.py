@@ -108,7 +108,9 @@ class Evaluation(JudgedEvaluation):
         for step in _steps(self):
             findings = step.add(self, replace(findings, caveats=()))
             by_priority[step.priority] += findings.caveats
-        return replace(findings, caveats=tuple(caveat for listed in by_priority.values() for caveat in listed))
+        found = tuple(caveat for listed in by_priority.values() for caveat in listed)
+        # The gate is no step, since a caveat from any step may rule out a pass.
+        return replace(findings, caveats=found, gate=self.gate.result(found) if self.gate else None)
 
     def described_with_leads(self) -> tuple[PolicyResult, list[Difference]]:
         """Return the result of the chosen or recommended policy, and how much less it costs than each of the others.

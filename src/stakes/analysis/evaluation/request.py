@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from stakes.analysis.fitting.method import Method
 from stakes.analysis.fitting.methods import METHODS
 from stakes.core.policy import PolicySpec
+from stakes.core.results import Margin
 from stakes.core.rules import Given
 
 
@@ -19,6 +20,7 @@ class Request:
         saved: Saved policies, each after the label of its file.
         current: What the user called today's policy.
         choose: What the user called the policy to describe in place of the recommended one.
+        gate: How much more than today's policy a new model may cost, if that is to be tested.
         by_eye: Those of the thresholds that were picked by looking at the judged cases.
         vary: The costs or parameters for which to find break-even points or a map of winners.
         retune: Whether the rules are fitted again at each value of those.
@@ -33,6 +35,7 @@ class Request:
     saved: Sequence[tuple[str, PolicySpec]] = ()
     current: str | None = None
     choose: str | None = None
+    gate: Margin | None = None
     by_eye: Sequence[float] = ()
     vary: Sequence[str] = ()
     retune: bool = False

@@ -6,7 +6,8 @@ Each takes those that can have an effect there.
 from dataclasses import dataclass
 
 from stakes.api.options.declaration import Group, OnPage, PageFold, flag, option, repeated
-from stakes.api.types import DateOrder, DecimalMark, Maps, Path, Renames
+from stakes.api.types import DateOrder, DecimalMark, Maps, Path, Quantity, Renames
+from stakes.core.arguments import Arg
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,12 @@ class Outputs(Group):
         page=OnPage("Rule to use"),
     )
     report: tuple[Path, ...] = repeated("FILE", "Write the decision memo: .html, .xlsx or .md.")
+    gate: Quantity | None = option(
+        "MARGIN",
+        f"Fail, and save no rule, unless a new model surely costs at most this much more than {Arg.CURRENT}: a "
+        "percentage such as 2%, or money for a case. The command then exits 1.",
+        'A percentage is text, as in "2%". A failure raises nothing: read `gate.passed` of the result.',
+    )
 
 
 @dataclass(frozen=True)

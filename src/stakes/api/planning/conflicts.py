@@ -183,7 +183,7 @@ def _strategy_conflicts(plan: Plan) -> Conflicts:
 
 
 def _setting_conflicts(plan: Plan) -> Conflicts:
-    """Yield (is wrong, message) pairs for misuse of `calibrate`, `by`, `assure`, `retune`, `seed`, and
+    """Yield (is wrong, message) pairs for misuse of `calibrate`, `by`, `assure`, `retune`, `gate`, `seed`, and
     arrays of costs.
     """
     constraints, analysis = plan.options.constraints, plan.options.analysis
@@ -197,6 +197,10 @@ def _setting_conflicts(plan: Plan) -> Conflicts:
     yield (
         plan.assure and plan.assure < Fraction(1, 2),
         f"{Arg.ASSURE} is the chance that targets hold, so it must be at least 50%.",
+    )
+    yield (
+        plan.gate is not None and analysis.current is None,
+        f"{Arg.GATE} needs {Arg.CURRENT}, to say which policy is today's.",
     )
     yield analysis.retune and not analysis.vary, f"{Arg.RETUNE} has no effect without {Arg.VARY}."
     yield (

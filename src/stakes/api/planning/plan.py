@@ -19,6 +19,7 @@ from stakes.core.expression import Expression
 from stakes.core.knock_outs import KnockOut, KnockOuts
 from stakes.core.labels import column_key, label_key, obvious_positive, require_label
 from stakes.core.numbers import as_threshold, exact, positive_number, proportion
+from stakes.core.results import Margin
 from stakes.io.cases.split import DateSplit, MarkedSplit, Split
 from stakes.io.cases.summary_table import Events
 from stakes.io.reading.options import ReadOptions
@@ -54,6 +55,7 @@ class Plan:
     by_eye: list[float]
     reading: ReadOptions
     split: Split | None
+    gate: Margin | None
 
     @classmethod
     def of(cls, stated_costs: CostTable | None, options: EvaluateOptions) -> Self:
@@ -101,6 +103,7 @@ class Plan:
             by_eye=by_eye,
             reading=replace(reading.with_maps(saved.maps(reading.map)), new_maps=tuple(x.column for x in reading.map)),
             split=_split(options.judging),
+            gate=None if options.outputs.gate is None else Margin.parse(options.outputs.gate),
         )
 
     @property

@@ -120,6 +120,7 @@ def request_of(plan: Plan, problem: Problem, *, splits_batches: bool = False) ->
         saved=plan.saved.labelled,
         current=analysis.current,
         choose=options.outputs.choose,
+        gate=plan.gate,
         by_eye=plan.by_eye,
         vary=analysis.vary,
         retune=analysis.retune,

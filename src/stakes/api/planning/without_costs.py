@@ -24,7 +24,7 @@ _ALLOWED = {
     *("capacity", "per", "realtime", "volume", "assure", "save"),
     *("min_sensitivity", "min_specificity", "min_precision", "min_share", "max_share", "max_positive_rate"),
 }
-_OF_ONE_RULE = ("save", "choose", "by", "by_eye", "staff", "tune_by")
+_OF_ONE_RULE = ("save", "choose", "by", "by_eye", "staff", "tune_by", "gate")
 _STATE_COSTS = f"State {Arg.FP} and {Arg.FN}, or {Arg.COSTS}"
 
 

@@ -13,7 +13,8 @@ from stakes.core.results.comparisons import (
     Floors,
     TargetResult,
 )
-from stakes.core.results.findings import Basis, Caveat, Findings, RuleFindings, Source
+from stakes.core.results.findings import VOIDING_CAVEATS, Basis, Caveat, Findings, RuleFindings, Source
+from stakes.core.results.gate import GateResult, GateVerdict, Margin
 from stakes.core.results.instructions import Cuts, Instructions, Period, Queue
 from stakes.core.results.models import (
     Calibration,
@@ -57,6 +58,7 @@ from stakes.core.results.strategy import KnockOutResult, Overflow, Realtime, Sta
 __all__ = [
     "NO_SCORE",
     "TOLERATED_REGRET",
+    "VOIDING_CAVEATS",
     "AtRatio",
     "AucTest",
     "Band",
@@ -82,11 +84,14 @@ __all__ = [
     "Drift",
     "Findings",
     "Floors",
+    "GateResult",
+    "GateVerdict",
     "Implied",
     "Influence",
     "Instructions",
     "KnockOutResult",
     "Leeway",
+    "Margin",
     "Metrics",
     "ModelResult",
     "NetBenefit",

@@ -9,6 +9,7 @@ from stakes.core.costs import CostTable
 from stakes.core.named_bands import NamedBands
 from stakes.core.numbers import Number
 from stakes.core.results.comparisons import AucTest, CapacityCurve, CapacityRow, ConstraintResult, Difference, Floors
+from stakes.core.results.gate import GateResult
 from stakes.core.results.instructions import Instructions, Period
 from stakes.core.results.models import ModelResult
 from stakes.core.results.policies import Band, PolicyResult
@@ -26,6 +27,8 @@ else:
 Basis = Literal["given", "held-out", "cross-validated", "in-sample"]
 # One policy's sums over the cases, indexed by action, outcome and cost term.
 PolicySums = tuple[tuple[tuple[float | None, ...], ...], ...]
+# If the suspicion behind a caveat with one of these codes is right, every figure is wrong.
+VOIDING_CAVEATS = frozenset({"too-good", "outcomes-unseen", "outcomes-late", "never-missed", "one-class"})
 
 
 @dataclass(frozen=True)
@@ -89,9 +92,10 @@ class Findings:
             empty if some model lacks that measure.
         caveats: A `Caveat` for each reason to take care with the result.
         diagnosis: Sentences that explain why the cheapest model is not the one that leads on another measure.
-        chosen: The name of the policy that `choose` asked for. None without `choose`. The *described* policy is this
-            one, or else the recommended one: the answer, `differences`, `constraints` and the other findings on a
-            single policy are about it.
+        chosen: The name of the policy that `choose` asked for, or of one that kept within the margin of `gate` but
+            is not the recommended one. Otherwise None. The *described* policy is this one, or else the recommended
+            one: the answer, `differences`, `constraints` and the other findings on a single policy are about it.
+        gate: Whether a new model passed the gate, as a `GateResult`. None without `gate`.
         volume: The number of cases that the costs were projected to. None if no volume was stated.
         period: The `Period` (a day, a week or a month) that the answer states money for. None unless `per` or `by`
             names a column of dates.
@@ -160,6 +164,7 @@ class Findings:
     caveats: tuple[Caveat, ...]
     diagnosis: tuple[str, ...] = ()
     chosen: str | None = None
+    gate: GateResult | None = None
     volume: Number | None = None
     period: Period | None = None
     prevalence: Number | None = None

@@ -1,11 +1,9 @@
 """This module places each caveat: above the answer, under it, or behind `show`. One not listed here goes under it."""
 
-from stakes.core.results import Caveat, Findings, ScoreFindings
+from stakes.core.results import VOIDING_CAVEATS, Caveat, Findings, ScoreFindings
 
-# If the suspicion behind one of these caveats is right, every figure is wrong.
-_VOIDING = frozenset({"too-good", "outcomes-unseen", "outcomes-late", "never-missed", "one-class"})
 # These are shown as warnings above the answer.
-_COULD_CHANGE_THE_DECISION = _VOIDING | {
+_COULD_CHANGE_THE_DECISION = VOIDING_CAVEATS | {
     "auc-below-half",
     "capacity-for-kept-rows",
     "clusters-span-split",
@@ -43,7 +41,7 @@ def is_warning(caveat: Caveat) -> bool:
 
 def voids_the_figures(findings: Findings) -> bool:
     """Return whether a caveat suggests that every figure is wrong, as a leak of the outcome would."""
-    return any(caveat.code in _VOIDING for caveat in findings.caveats)
+    return any(caveat.code in VOIDING_CAVEATS for caveat in findings.caveats)
 
 
 def warnings(findings: Findings | ScoreFindings) -> list[str]:

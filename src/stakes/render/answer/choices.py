@@ -186,7 +186,7 @@ def why_not_cheapest(words: Words) -> str | None:
 def chosen_line(words: Words) -> str | None:
     """Return the answer's "Chosen" line: how the user's choice compares with the recommended rule, and its faults.
 
-    It is None unless the user chose another rule than the recommended one.
+    It is None unless the user, or the gate, chose another rule than the recommended one.
     """
     findings, chosen, voice = words.findings, words.chosen, words.voice
     if (best := words.overruled) is None:
@@ -207,7 +207,8 @@ def chosen_line(words: Words) -> str | None:
         gap = f"Here it {better} {words.scale.words} than that{doubt}."
     broken = faults(findings, chosen)
     sentences = [gap, f"It {series(broken)}." if broken else None, _cost_of_turning_away(words)]
-    return f"in place of the recommended rule, {words.called(best)}. {' '.join(filter(None, sentences))}"
+    why = "for the gate, " if findings.gate else ""
+    return f"{why}in place of the recommended rule, {words.called(best)}. {' '.join(filter(None, sentences))}"
 
 
 def _cost_of_turning_away(words: Words) -> str | None:

@@ -19,6 +19,7 @@ from stakes.render.answer.choices import (
     why_not_cheapest,
 )
 from stakes.render.answer.constraints import constraint_lines
+from stakes.render.answer.gate import gate_line
 from stakes.render.answer.holding import holds_lines, pin_down_line
 from stakes.render.answer.promise import outcomes_assumption, promise_sentences, saved_rule_advice
 from stakes.render.answer.sureness import sure_line
@@ -101,6 +102,7 @@ def answer(findings: Findings) -> Answer:
 def _facts(words: Words) -> Facts:
     """Return the answer's labelled lines, such as "Saves", "Costs" and "Sure?", without those that are empty."""
     facts = [
+        Fact("Gate", gate_line(words) or "", "verdict"),
         Fact("Chosen", chosen_line(words) or ""),
         Fact(words.voice.either("Saves", "Gains"), worth.saves_line(words) or "", "verdict"),
         Fact(words.voice.either("Costs", "Earns"), worth.costs_line(words) or ""),

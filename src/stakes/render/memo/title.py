@@ -13,8 +13,8 @@ from stakes.render.wording.naming import in_plain_words
 def title(findings: Findings) -> str:
     """Return the memo's title, which is the answer in one line, such as "Use forest to save 120 EUR a day".
 
-    A finding that matters more takes its place, such as a missed target, a saving that could be luck, or a saved rule's
-    verdict.
+    A finding that matters more takes its place, such as a failed gate, a missed target, a saving that could be luck, or
+    a saved rule's verdict.
     """
     if findings.recommended is None:
         return f"The best choice depends on {unstated_costs(findings)}"
@@ -22,6 +22,8 @@ def title(findings: Findings) -> str:
     chosen, rows = words.chosen, overall_promises(findings)
     if any(caveat.code == "too-good" for caveat in findings.caveats):
         return "Check the outcomes: this looks too good to be true"
+    if (gate := findings.gate) and (words.overruled or not gate.passed):
+        return f"{words.called(gate.policy)} {'passes' if gate.passed else 'does not pass'} the gate"
     if words.overruled:
         return f"The chosen rule: {chosen.name}"
     if findings.floors and not findings.floors.enforced:

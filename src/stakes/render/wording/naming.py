@@ -133,7 +133,7 @@ def _renamed(findings: Findings, labels: Mapping[str, PlainName]) -> Findings:
         description = old.description and readable(old.description)
         return replace(renamed, description=description, is_named_by_cut=labels[old.name].has_cut)
 
-    ranges, grid, regret = findings.break_even, findings.winner_map, findings.robustness
+    ranges, grid, regret, gate = findings.break_even, findings.winner_map, findings.robustness, findings.gate
     return replace(
         findings,
         policies=tuple(map(policy, findings.policies)),
@@ -141,6 +141,7 @@ def _renamed(findings: Findings, labels: Mapping[str, PlainName]) -> Findings:
         recommended=optional(findings.recommended),
         chosen=optional(findings.chosen),
         reference=optional(findings.reference),
+        gate=gate and replace(gate, policy=one(gate.policy), against=one(gate.against)),
         differences=tuple(replace(x, policy=one(x.policy), against=one(x.against)) for x in findings.differences),
         leeway=tuple(replace(x, below=each(x.below), above=each(x.above)) for x in findings.leeway),
         segments=tuple(

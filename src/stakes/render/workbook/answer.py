@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from stakes.core.numbers import Number
 from stakes.core.results import PolicyResult
+from stakes.render.answer.gate import gate_line
 from stakes.render.answer.standing import choice_note, ranking_label, role, saw_same_cases, why_cannot_win, winner_label
+from stakes.render.answer.words import Words
 from stakes.render.answer.worth import name_with_main_fault
 from stakes.render.layout.document import Voice
 from stakes.render.layout.terminal import printable
@@ -91,7 +93,8 @@ class Answer:
         sheet.formula(0, 0, formula, sentence, "title")
         state = f'IF(InputsComplete,IF(InputsAsReported,"{_AS_REPORTED}","{_CHANGED}"),"{_INCOMPLETE}")'
         sheet.formula(1, 0, state, _AS_REPORTED if self.prices.complete else _INCOMPLETE, "note")
-        if notes := " ".join(filter(None, [choice_note(findings), scale_note(self.scale, findings)])):
+        gate = f"The gate, at the reported costs. {gate_line(Words(findings))}" if findings.gate else None
+        if notes := " ".join(filter(None, [gate, choice_note(findings), scale_note(self.scale, findings)])):
             sheet.paragraph(2, notes, len(WIDTHS), sum(WIDTHS))
         sheet.headers(_FIRST - 1, ["Choice", "Standing"], list(self.headings.values()), 44)
         for policy in self.policies:

@@ -78,6 +78,22 @@ class Verdicts:
         margins = spread.lower_margin(z.usual), spread.upper_margin(z.cost if position == self._picked else z.usual)
         return pricing.with_interval(policy, self._scoring.problem.costs, margins)
 
+    def lead_over(self, rival: int) -> tuple[float, float, float]:
+        """Return the picked policy's lead over a rival, and the lower and upper limits of its interval.
+
+        With a volume, the judged cases bear only their share of a fixed cost.
+        """
+        lead, (down, up) = self._leads[rival], self._margins(self._picked, rival)
+        return lead, lead - down, lead + up
+
+    def cost_limits(self, position: int) -> tuple[float, float]:
+        """Return the limits of the interval of a policy's cost, with a fixed cost shared out as in `lead_over`."""
+        scoring = self._scoring
+        policy = self.with_intervals(position, scoring.policies[position])
+        assert policy.low is not None and policy.high is not None
+        borne_by_others = float(policy.fixed_cost * (1 - scoring.cases / scoring.volume)) if scoring.volume else 0.0
+        return policy.low - borne_by_others, policy.high - borne_by_others
+
     def differences(self) -> Iterator[Difference]:
         """Yield how much less the picked policy costs than each rival, with an interval and whether it is significant.
 

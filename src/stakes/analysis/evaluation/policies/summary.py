@@ -63,6 +63,7 @@ def add_policies(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
     policies = [
         summary.completed(position, evaluation.with_intervals(position)) for position in range(len(scoring.policies))
     ]
+    described = policies[evaluation.described].name
     return replace(
         findings,
         policies=tuple(policies),
@@ -73,7 +74,7 @@ def add_policies(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
         diagnosis=tuple(
             diagnose(problem.costs, problem.sides, policies, scoring.ranked_by, evaluation.least_cost_names)
         ),
-        chosen=None if evaluation.request.choose is None else policies[evaluation.described].name,
+        chosen=None if evaluation.request.choose is None and described == evaluation.recommended_name else described,
         period=period_of(problem, evaluation.request.by),
         differences=tuple(evaluation.verdicts.differences()),
         sums={
