@@ -78,12 +78,13 @@ def test_monitor_takes_its_declared_options_in_python_and_in_the_command():
         "cases",
         "date",
         "as_json",
+        "save_study",
     }
 
 
 def test_the_command_adds_only_the_costs_and_what_to_print():
     own = {each.name for each in command.params} ^ set(keywords_of(stakes.evaluate))
-    assert own == {"cases", *CostOptions.declared(), "as_json"}
+    assert own == {"cases", *CostOptions.declared(), "as_json", "save_study"}
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
 from functools import cache
+from operator import is_
 from typing import Any, get_args
 
 
@@ -17,7 +18,7 @@ def float_fields(record: Any) -> dict[str, Any]:
 
 
 def _as_floats(value: Any) -> Any:
-    """Return a copy of a number, sequence, mapping or dataclass with its figures as floats. Lists become tuples."""
+    """Return a number, sequence, mapping or dataclass with its figures as floats. Lists become tuples."""
     kind = type(value)
     if kind is Fraction:
         return value.numerator / value.denominator
@@ -26,8 +27,11 @@ def _as_floats(value: Any) -> Any:
     if kind is tuple or kind is list:
         return tuple(map(_as_floats, value))
     if is_dataclass(kind):
+        converted = float_fields(value)
+        if all(map(is_, converted.values(), vars(value).values())):
+            return value
         copy = object.__new__(kind)  # A frozen class's own `__init__` is slow, and a comparison may make 20,000.
-        vars(copy).update(float_fields(value))
+        vars(copy).update(converted)
         return copy
     if isinstance(value, Mapping):
         return {key: _as_floats(item) for key, item in value.items()}

@@ -67,9 +67,7 @@ def demo(folder: Path, as_json: bool) -> None:
     ]
     say = print_message if as_json else click.echo
     command = "$ stakes " + command_text(*lines)
-    for (
-        line
-    ) in f"Wrote simulated claims, none of them real, their costs, and this job as study.toml.\n\n{command}\n".split(
+    for line in f"Wrote simulated claims, none of them real, their costs, and this job's study.\n\n{command}\n".split(
         "\n"
     ):
         say(line)

@@ -74,7 +74,6 @@ def stakes() -> None:
     \b
     Examples:
       stakes demo
-      stakes compare --counts 'A: tp=70 fn=30 fp=90 tn=810' --fp 30 --fn 120
       stakes evaluate cases.csv --actual y --score risk --fp 1 --fn 5
     """
 

@@ -115,7 +115,8 @@ def test_a_saved_rule_that_failed_is_to_be_tuned_again(shell, cases):
     cases.with_columns(new_model=pl.col("noise")).write_csv("broken.csv")
     assert re.search(
         r"Have the model looked at, and the data that feed it\. "
-        r"Meanwhile, replace it: \"pass every case\" would save [\d,]+ cost units on 4,000 cases\. No new rule .* Pass every case\.",
+        r"Meanwhile, replace it: \"pass every case\" would save [\d,]+ cost units on 4,000 cases\. "
+        r"No new rule .* Pass every case\.",
         shell.run("evaluate broken.csv --policy rule.json").words,
     )
 

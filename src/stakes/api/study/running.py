@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path as FilePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import stakes
 from stakes.api.arguments import as_list, python_call_text
 from stakes.api.options.commands import CASES, POLICY, TAKES
 from stakes.api.options.costs import CostOptions
+from stakes.api.policy import ApplyResult
+from stakes.api.result import Result, RuleResult, has_failed_gate
 from stakes.api.study.keys import keys_of
 from stakes.api.study.provenance import carried_over, recorded, study_of_call
 from stakes.api.study.study import Study
@@ -18,8 +20,14 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, quoted, suggestion
 from stakes.io.writing.outputs import check_outputs, inputs_of
 
+if TYPE_CHECKING:
+    # With the plain union, every caller would have to rule out what its study's command does not return.
+    Returned = Result | Any
+else:
+    Returned = Result | stakes.ScoreResult | RuleResult | stakes.MonitorResult | ApplyResult | str
 
-def run(study: Path, cases: Rows | None = None, **options: Any) -> Any:
+
+def run(study: Path, cases: Rows | None = None, **options: object) -> Returned:
     """Run a study file, on its own cases or on others.
 
     Args:
@@ -57,7 +65,7 @@ def run(study: Path, cases: Rows | None = None, **options: Any) -> Any:
     call = python_call_text("run", {"study": study, **({} if cases is None else {CASES: cases})}, options)
     result = recorded(result, call, study_of_call(command, keywords, costs), list(carried_over(loaded, given)))
     result = replace(result, inputs=(*result.inputs, *inputs_of([study])))
-    if save is not None:
+    if save is not None and not has_failed_gate(result):
         result.policy.save(save)
     for path in reports:
         result.report(path)
