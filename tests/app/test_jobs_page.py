@@ -212,8 +212,8 @@ def test_three_outcomes(user, shell):
     rows = [("abc"[(i + (i % 7 == 0)) % 3], *shares[i % 3]) for i in range(210)]
     pl.DataFrame(rows, ["class", "p_a", "p_b", "p_c"], orient="row").write_parquet("three.parquet")
     user.enter({"File of cases": Path("three.parquet"), "What really happened": "class"})
-    assert user.text("#likely-templates").endswith("p_{}")
-    user.enter({"A probability for each outcome": "p_{}"})
+    user.press("Use p_a, p_b, p_c")
+    assert user.box("Probability of b").input_value() == "p_b"
     user.state(**{action: {y: 5 * (y != action) for y in "abc"} for action in "abc"})
     # One case in seven is wrong, at 5 each.
     assert "0.7143 cost units a case" in user.text("#answer")

@@ -14,6 +14,7 @@ from stakes.app.inputs.boxes import Choice
 from stakes.app.inputs.choice import CHOOSE
 from stakes.app.inputs.costs_file import COSTS_FILE, PREFIX
 from stakes.app.inputs.folder import UPLOAD_BYTES
+from stakes.app.inputs.purposes import purpose_box
 from stakes.app.inputs.remarks import Remarks
 from stakes.app.inputs.steps import CUTOFF, OPTIONS
 from stakes.app.inputs.typed_numbers import Numbers
@@ -33,7 +34,7 @@ from stakes.render.memo.try_a_case import case_script, case_style
 
 _MEMO_STYLES = ("page.css", "answer.css")
 _STYLES = ("frame.css", "boxes.css", "steps.css", "results.css")
-_SCRIPTS = ("morph.js", "status.js", "requests.js", "charts.js", "files.js", "changes.js", "events.js")
+_SCRIPTS = ("morph.js", "boxes.js", "status.js", "requests.js", "charts.js", "files.js", "changes.js", "events.js")
 _MOST_ROWS = 250  # in a table on the page
 _MENUS_KEPT = 128  # rendered menus in the cache
 _KEYWORDS = (
@@ -115,6 +116,8 @@ def _template_variables(session: Session) -> dict[str, Any]:
         "problems": said,
         "errors": notices | said,
         "needs": remarks.needs,
+        "blanks": remarks.blanks,
+        "purposes": purpose_box(session.form, "radios"),
         "readings": remarks.readings,
         "answered": session.answered,
         "opening": session.answered and _opening(session.answered),

@@ -15,6 +15,7 @@ from stakes.app.inputs.costs_file import COSTS_FILE
 from stakes.app.inputs.counts import holds_counts, pastes
 from stakes.app.inputs.form import Form, Source
 from stakes.app.inputs.job import Job
+from stakes.app.inputs.purposes import PURPOSE
 from stakes.app.inputs.steps import CUTOFF, Inputs
 from stakes.app.outputs.alternatives import Scenario, Trial
 from stakes.app.outputs.answer import Answered
@@ -96,7 +97,9 @@ class Session:
     def takeaway(self) -> Takeaway | None:
         """The downloads that can be made of the last answer, or None if there is no answer."""
         columns = self.inputs.cases.names if self.inputs and self.inputs.cases else ()
-        return Takeaway(self.answered, self.form, columns) if self.answered else None
+        new_names = self.inputs.chances.new_names if self.inputs and self.inputs.chances else {}
+        renames = [f"{old}={new}" for old, new in new_names.items()]
+        return Takeaway(self.answered, self.form, columns, renames) if self.answered else None
 
     def refresh(self) -> None:
         """Read the form again after a change, to rebuild `inputs` and the cutoff that is being tried."""
@@ -170,6 +173,12 @@ class Session:
             case "use-split" if self.inputs and self.inputs.cases:
                 form.values["split"] = self.inputs.cases.split or ""
                 return "stakes"
+            case "use-chances" if self.inputs and self.inputs.chances:
+                form.values |= self.inputs.chances.picks_for(on)
+                return "stakes"
+            case "break-even" if self.inputs and on == self.inputs.may_be_left_open:
+                form.values[form.lines("vary")[-1]] = on
+                return "see"
             case "add-action" if len(actions) < limits.ACTIONS:
                 return self._set_actions({**actions, self.form.new_row(actions): ""})
             case "remove-action" if len(actions) > 2:
@@ -295,6 +304,7 @@ class Session:
         folder.write(self.form, CASES, "claims.csv", cases)
         costs_file.fill(self.form, from_document(Costs, tomllib.loads(costs)), {})
         self.form.values |= {
+            PURPOSE: "queue",
             "actual": "outcome",
             "positive": "fraud",
             "split": "split",

@@ -59,14 +59,23 @@ def text_box(form: Form, name: str, label: str, default: str = "", *, before: st
     return Box(name, label, form.values.get(name, default), before=before, placeholder=placeholder)
 
 
-def menu(form: Form, name: str, label: str, choices: Sequence[Choice], *, blank: str = "", before: str = "") -> Box:
+def menu(
+    form: Form,
+    name: str,
+    label: str,
+    choices: Sequence[Choice],
+    *,
+    blank: str = "",
+    before: str = "",
+    gone: str | None = None,
+) -> Box:
     """Return a drop-down menu of `choices`, after an empty choice whose text is `blank`.
 
     It holds the form's value for `name`. A value that is no longer among the choices is added to them, since the
-    analysis will say what is wrong with it.
+    analysis will say what is wrong with it. It is shown as `gone`, or else as itself.
     """
     value = form.values.get(name, "")
-    lost = [] if value in ("", *(each.value for each in choices)) else [Choice(value, value)]
+    lost = [] if value in ("", *(each.value for each in choices)) else [Choice(value, gone or value)]
     return Box(name, label, value, "menu", [Choice("", blank), *lost, *choices], before)
 
 

@@ -32,6 +32,7 @@ class Costing:
         self._numbers = numbers
         self._form, self._grid, self._columns, self._remarks = form, grid, columns, remarks
         self._parameters: dict[str, Any] = {}
+        self._open: dict[str, str] = {}  # By the box of an empty cell, the parameter that stands in it.
         self._estimates = [line.boxes["name"].text for line in grid.estimates]
         self._known = [*filter(None, self._estimates), *columns]
 
@@ -51,12 +52,25 @@ class Costing:
         }
         if (len(remarks.problems), len(remarks.needs)) == before:
             with remarks.at(COSTS):
-                return _costs_of({key: value for key, value in document.items() if value})
+                return self._costs_of({key: value for key, value in document.items() if value})
         return None
+
+    def _costs_of(self, document: dict[str, Any]) -> Costs:
+        """Return the costs in a costs file's `document`, in which a cell that is left open holds None."""
+        table = document[self._grid.kind.value]
+        if _is_plain(document):
+            tp, fp, fn, tn = (cell for row in table.values() for cell in row.values())
+            return Costs.binary(tp=tp, fp=fp, fn=fn, tn=tn, unit=document.get("unit"))
+        for row in self._grid.rows:
+            for cell in row.cells:
+                if table[action := row.action.text][cell.outcome] is None:
+                    table[action][cell.outcome] = self._open_entry(action, cell)
+        return from_document(Costs, document | {"parameters": self._parameters})
 
     def _table(self) -> dict[str, dict[str, Any]]:
         """Return the cells as `{action: {outcome: cost}}`, without those that are empty or cannot be read."""
         table: dict[str, dict[str, Any]] = {}
+        varied = [self._grid.cell_called(self._form[line]) for line in self._form.lines("vary")]
         for row in self._grid.rows:
             if not (action := row.action.text):
                 self._remarks.needs[row.action.name] = "Name every action."
@@ -64,19 +78,29 @@ class Costing:
                 self._remarks.problems[row.action.name] = f"Another action is called {quoted(action)} too."
             table[action] = {}
             for cell in row.cells:
-                if not cell.value.text and self._is_varied(cell):
-                    table[action][cell.outcome] = None
-                    continue
-                if not cell.value.text:
-                    self._remarks.needs[COSTS] = "Fill in every cell of the stakes. Type 0 where there is nothing."
-                    continue
                 with self._remarks.at(cell.value.name):
-                    table[action][cell.outcome] = self._entry(action, cell)
+                    if cell.value.text:
+                        table[action][cell.outcome] = self._entry(action, cell)
+                    elif cell not in varied:
+                        self._remarks.blanks.append(cell.value.name)
+                    else:
+                        table[action][cell.outcome] = self._open_entry(action, cell) if cell.has_range else None
+        if blanks := self._remarks.blanks:
+            self._remarks.needs[blanks[0]] = "Fill in every cell of the stakes. Type 0 where there is nothing."
         return table
 
-    def _is_varied(self, cell: Cell) -> bool:
-        """Return whether a cell is a miss or a false alarm whose break-even is asked for, so that it needs no value."""
-        return any(self._grid.errors.get(self._form[line]) is cell for line in self._form.lines("vary"))
+    def _open_entry(self, action: str, cell: Cell) -> str:
+        """Return a new parameter without a value, to stand in an empty cell whose break-even is asked for."""
+        kind, error = self._grid.kind.value, self._grid.error_in(cell)
+        label = f"{kind} of {error}" if error else f"{kind} of {action} if {cell.outcome}"
+        ends = self._range(cell.value.name, None, cell.low, cell.high, "The range")
+        self._open[cell.value.name] = name = self._add_parameter(label, ends)
+        return expression.written(expression.Name(name))
+
+    def varied_name(self, costs: Costs, cell: Cell) -> str:
+        """Return the name by which `vary` knows a cell of the `costs` that were read."""
+        position = divmod(self._grid.cells.index(cell), len(self._grid.outcomes))
+        return self._open.get(cell.value.name) or costs.cell_name(*position)
 
     def _entry(self, action: str, cell: Cell) -> Any:
         """Return what was typed in one cell of the cost table as a costs file would hold it: a number, a formula, or
@@ -106,16 +130,20 @@ class Costing:
         """
         kind = self._grid.kind.value
         noun = f"{kind} factor" if cell.is_formula else kind
-        label = f"{noun} of {action} if {cell.outcome}"
+        meaning = "The range of a formula multiplies it, so it" if cell.is_formula else "The range"
+        ends = self._range(cell.value.name, value, cell.low, cell.high, meaning)
+        name = self._add_parameter(f"{noun} of {action} if {cell.outcome}", {"value": value, **ends})
+        return expression.written(expression.Name(name))
+
+    def _add_parameter(self, label: str, figures: dict[str, Fraction]) -> str:
+        """Add a parameter with this label and these figures, and return its name, which nothing else has."""
         name = label.replace("`", "'")
         while name in (*self._parameters, *self._columns):
             name += "'"
-        meaning = "The range of a formula multiplies it, so it" if cell.is_formula else "The range"
-        ends = self._range(cell.value.name, value, cell.low, cell.high, meaning)
-        self._parameters[name] = {"value": value, **ends, "label": label}
-        return expression.written(expression.Name(name))
+        self._parameters[name] = {**figures, "label": label}
+        return name
 
-    def _range(self, place: str, value: Fraction, low: Box, high: Box, meaning: str) -> dict[str, Fraction]:
+    def _range(self, place: str, value: Fraction | None, low: Box, high: Box, meaning: str) -> dict[str, Fraction]:
         """Return `{"low": ..., "high": ...}` from two text boxes, or {} unless both are filled in.
 
         If just one is, the other is asked for beside the box named `place`. Raise if `value` is outside the range, with
@@ -126,7 +154,9 @@ class Costing:
                 self._remarks.needs[place] = "Give both ends of a range, or neither."
             return {}
         ends = {"low": self._number(low), "high": self._number(high)}
-        if not ends["low"] <= value <= ends["high"]:
+        if value is None and ends["low"] >= ends["high"]:
+            raise StakesError(f"{meaning} must run from a lower value to a higher one.")
+        if value is not None and not ends["low"] <= value <= ends["high"]:
             raise StakesError(f"{meaning} must run from at most {plain(value)} to at least {plain(value)}.")
         return ends
 
@@ -206,16 +236,9 @@ class Costing:
         return typed.value
 
 
-def _costs_of(document: dict[str, Any]) -> Costs:
-    """Return the costs in a costs file's `document`, as `Costs.binary` if possible, so that the command
-    needs no file.
-    """
+def _is_plain(document: dict[str, Any]) -> bool:
+    """Return whether a costs file's `document` can be stated as `Costs.binary`, so that the command needs no file."""
     table = document.get("cost", {})
     cells = [cell for row in table.values() for cell in row.values()]
-    is_plain = document.keys() <= {"cost", "unit"} and not any(isinstance(cell, dict) for cell in cells)
-    if is_plain and list(table) == [FLAG, PASS] and len(cells) == 4:
-        tp, fp, fn, tn = cells
-        return Costs.binary(tp=tp, fp=fp, fn=fn, tn=tn, unit=document.get("unit"))
-    if None in cells:
-        raise StakesError("A cell can be left empty only in a plain table of costs. Fill it in.")
-    return from_document(Costs, document)
+    has_extras = document.keys() - {"cost", "unit"} or any(isinstance(cell, dict) for cell in cells)
+    return not has_extras and list(table) == [FLAG, PASS] and len(cells) == 4

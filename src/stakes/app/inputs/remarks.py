@@ -15,11 +15,13 @@ class Remarks:
         problems: The templates of errors.
         needs: Requests for what has yet to be filled in, which is nobody's mistake.
         readings: How a number was read, where that is not just as it was typed.
+        blanks: The cells of the table that still need a value.
     """
 
     problems: dict[str, str] = field(default_factory=dict)
     needs: dict[str, str] = field(default_factory=dict)
     readings: dict[str, str] = field(default_factory=dict)
+    blanks: list[str] = field(default_factory=list)
 
     @property
     def block_the_job(self) -> bool:

@@ -28,6 +28,8 @@ _CONDITIONS = ("force", "where")
 _FORMULAS, _WHOLE_NUMBERS = ("spend",), ("seed",)
 ROW = "row "  # A menu of actions sends this and the number of the action's row.
 _GONE = "(gone)"
+# The values in these menus are names that the user never sees.
+NAMED_BY_THE_PAGE = ("current", "vary")
 
 
 @dataclass(frozen=True)
@@ -157,7 +159,9 @@ class Settings:
             case "ACTION":
                 return [self._action_menu(name, label, keyword)]
         choices = {**_FIXED_CHOICES, **self.offer.choices}.get(keyword, columns if metavar == "COL" else None)
-        return [text_box(form, name, label) if choices is None else menu(form, name, label, choices)]
+        if choices is None:
+            return [text_box(form, name, label)]
+        return [menu(form, name, label, choices, gone=_GONE if keyword in NAMED_BY_THE_PAGE else None)]
 
     def _action_menu(self, name: str, label: str, keyword: str) -> Box:
         """Return a menu of the actions, and record an error for option `keyword` if the picked one has been removed.

@@ -16,6 +16,7 @@ from stakes.app.inputs import survey
 from stakes.app.inputs.bands import BANDS, COUNTED_BY
 from stakes.app.inputs.boxes import Choice, file_box, one_of, plain_choices, text_box
 from stakes.app.inputs.cases import CASES, Cases, read_cases
+from stakes.app.inputs.chances import CHANCES, Chances
 from stakes.app.inputs.choice import BY_EYE, CHOOSE, chosen_keywords, cut_at
 from stakes.app.inputs.costing import COSTS, Costing
 from stakes.app.inputs.costs_file import COSTS_FILE, as_toml, reading_settings
@@ -24,14 +25,16 @@ from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.grid import Grid, grid_of
 from stakes.app.inputs.job import Job
+from stakes.app.inputs.purposes import purpose_box, purpose_of
 from stakes.app.inputs.remarks import Remarks, place_of
-from stakes.app.inputs.settings import Fold, Offer, Settings, folded, values_of
+from stakes.app.inputs.settings import NAMED_BY_THE_PAGE, Fold, Offer, Setting, Settings, folded, values_of
 from stakes.app.inputs.typed_numbers import numbers_of
 from stakes.app.inputs.wording import CASE_FOLDS, STAKE_FOLDS, label_of
-from stakes.core.costs import POSITIVE
+from stakes.core.costs import FLAG, PASS, POSITIVE
 from stakes.core.errors import StakesError
 from stakes.core.numbers import plain
 from stakes.core.results.names import verb
+from stakes.core.words import series
 
 CUTOFF = "cutoff"
 _MOST_ROWS_OF_COUNTS = 60  # A longer file is taken to hold cases, without asking.
@@ -54,6 +57,7 @@ class Inputs:
 
     Attributes:
         first: The first step, which is also in `cases` or `matrices`, whichever it is.
+        chances: The menus of the columns of probabilities, if the cases have more than two outcomes.
         grid: The table of stakes, or None until the outcomes are known.
         settings: The other options, by keyword.
         job: The run to make, or None while `remarks` has errors or unanswered questions.
@@ -62,6 +66,7 @@ class Inputs:
     def __init__(self, form: Form) -> None:
         """Read the form step by step: the cases or counts, the costs, the other options, and then the job."""
         self.form, self.remarks = form, Remarks()
+        self.purpose, self.purpose_menu = purpose_of(form), purpose_box(form, "menu")
         self.file = file_box(form, CASES, "File of cases")
         self.holds = one_of(form, "holds", "The file holds", _KINDS_OF_FILE, "menu", "cases")
         is_counts = form.source == "paste" or self.holds.value == "counts"
@@ -77,23 +82,36 @@ class Inputs:
         self.costs_file = file_box(form, COSTS_FILE, "Costs file")
         self.costs_reading = reading_settings(form)
 
+        self.chances: Chances | None = None
+        if self.cases and len(self.cases.outcomes) > 2:
+            self.chances = Chances.of(form, self.cases.outcomes, self.cases.names, self.remarks)
+
         self.grid: Grid | None = None
+        self._costing: Costing | None = None
         self._costs: Costs | None = None
         if self.first.outcomes and "positive" not in self.remarks.needs:
             self.grid = grid_of(form, self.first.outcomes, self.matrices.decisions if self.matrices else ())
             columns = self.cases.names if self.cases else ()
-            self._costs = Costing(form, self.grid, columns, self.numbers, self.remarks).costs()
+            self._costing = Costing(form, self.grid, columns, self.numbers, self.remarks)
+            self._costs = self._costing.costs()
         self.settings = Settings(form, self.remarks, self._offer(), numbers=self.numbers).of(self._options)
         self.job = self._build_job()
 
     @property
     def in_front(self) -> list[str]:
-        """The keywords of the options to show outside the collapsible sections, as this file needs them.
+        """The keywords of the options that the first step shows outside its sections: `sheet`, if there are several."""
+        return ["sheet"] if len(self.first.sheets) > 1 else []
 
-        They are `sheet` for a workbook with several sheets, and `probabilities` for more than two outcomes.
-        """
-        wanted = {"sheet": len(self.first.sheets) > 1, "probabilities": self.cases and len(self.cases.outcomes) > 2}
-        return [keyword for keyword, is_wanted in wanted.items() if is_wanted]
+    @property
+    def constraints(self) -> list[Setting]:
+        """The options that belong to the purpose, which the second step shows outside its sections."""
+        has_two_outcomes = self.grid and len(self.grid.outcomes) == 2
+        return [self.settings[key] for key in self.purpose.options if key in self.settings and has_two_outcomes]
+
+    @property
+    def may_be_left_open(self) -> str | None:
+        """The box of the one cell that is still empty, if there is just one, whose break-even can then be found."""
+        return self.remarks.blanks[0] if len(self.remarks.blanks) == 1 else None
 
     @property
     def case_folds(self) -> list[Fold]:
@@ -116,7 +134,7 @@ class Inputs:
         titles = dict(STAKE_FOLDS)
         for group in _GROUPS:
             titles[group.title] = (*titles.get(group.title, ()), *(x for x in group.declared() if x not in placed))
-        return folded(titles, self.settings)
+        return folded(titles, {key: x for key, x in self.settings.items() if x not in self.constraints})
 
     @property
     def may_hold_counts(self) -> bool:
@@ -134,18 +152,13 @@ class Inputs:
         is_said = any(each.is_touched for key, each in self.settings.items() if key in Judging.declared())
         return bool(self.cases and self.grid and self.cases.split) and not is_said
 
-    @property
-    def templates(self) -> list[str]:
-        """The patterns of column names, such as `p_{}`, that name a column of the file for every outcome."""
-        return survey.templates(self.cases.names, self.cases.outcomes) if self.cases and self.cases.outcomes else []
-
     def place_of(self, error: StakesError) -> str:
         """Return the name of the box beside which to show an error from running the job."""
         keywords = self.job.keywords if self.job else {}
         filled = {key: list(map(str, x)) if isinstance(x, list) else [str(x)] for key, x in keywords.items()}
         is_of_file = self.form.source != "paste" and self.file.value in error.template
         place = place_of(error, filled, CASES if is_of_file else COSTS)
-        return {"lower_is_positive": "score"}.get(place, place) if place in (*self.places, *_ASKED_FIRST) else COSTS
+        return self.places.get(place, place if place in _ASKED_FIRST else COSTS)
 
     @cached_property
     def places(self) -> dict[str, str]:
@@ -153,6 +166,8 @@ class Inputs:
         places = {keyword: keyword for keyword in (*self.settings, *self.first.keywords())}
         if self.cases and self.cases.another_score:
             places |= {"score": "score", "lower_is_positive": "score"}
+        if self.chances and not self.settings["probabilities"].is_touched:
+            places["probabilities"] = CHANCES
         return places | ({CHOOSE: CHOOSE} if self.cases else {}) | ({COSTS: COSTS} if self.grid else {})
 
     def stated(self) -> dict[str, str]:
@@ -165,7 +180,7 @@ class Inputs:
         yield "Cases", ", ".join(self.job.sources)
         for paste in self.matrices.pastes if self.matrices else ():
             yield paste.text.label, " ".join(paste.text.value.split())
-        for cell in (cell for row in self.grid.rows for cell in row.cells):
+        for cell in self.grid.cells:
             times = " times" if cell.is_formula else ""
             ends = f" ({cell.low.text} to {cell.high.text}{times})" if cell.has_range else ""
             yield cell.value.label, cell.value.text + ends
@@ -179,6 +194,8 @@ class Inputs:
             if keyword in (CHOOSE, BY_EYE):  # The answer says which rule it describes, and in its own words.
                 continue
             text = ", ".join(value) if isinstance(value, list) else "yes" if value is True else str(value)
+            if keyword in NAMED_BY_THE_PAGE:
+                text = ", ".join(box.shown for line in self.settings[keyword].lines for box in line if box.value)
             yield label_of(keyword), text
 
     @property
@@ -201,12 +218,10 @@ class Inputs:
         """Yield the menu choices for `vary`, the quantity to find a break-even value of: each cost parameter, each cell
         of the cost table, and the prevalence.
         """
-        if self._costs and self.grid:
-            yield from (Choice(name, each.label or name) for name, each in self._costs.parameters.items())
-            for a, y in self._costs.positions():
-                yield Choice(self._costs.cell_name(a, y), self.grid.rows[a].cells[y].value.label)
-        elif self.grid and self.cases:
-            yield from (Choice(name, cell.value.label) for name, cell in self.grid.errors.items())
+        parameters = self._costs.parameters if self._costs else {}
+        yield from (Choice(name, x.label or name) for name, x in parameters.items() if x.value is not None)
+        # A cell goes by its box, so that the choice survives a new name for its action.
+        yield from (Choice(cell.value.name, cell.value.label) for cell in (self.grid.cells if self.grid else ()))
         yield Choice("prevalence", "The share of positives")
 
     def _current_choices(self) -> Iterator[Choice]:
@@ -228,11 +243,13 @@ class Inputs:
         """Return the run that the form describes, or None while it has an error or lacks something."""
         keywords: dict[str, Any] = self.first.keywords() | values_of(self.settings)
         keywords |= chosen_keywords(self.form) if self.cases else {}
+        if self.chances:
+            keywords |= self.chances.keywords(keywords.get("probabilities", []), keywords.get("rename", []))
         if self.cases and self.grid and not keywords.keys() & _MODELS:
             self._ask_for_a_model(self.cases)
-        is_costless = bool(self.cases and self.grid and self.grid.is_blank) and not options_that_need_costs(keywords)
-        if is_costless:
-            self.remarks.needs.pop(COSTS, None)
+        is_costless = bool(self.cases and self.grid and self.grid.is_blank and self._go_without_costs(keywords))
+        if "vary" in keywords:
+            keywords["vary"] = list(map(self._varied_name, keywords["vary"]))
         if self.remarks.block_the_job or not (self._costs or is_costless) or not self.grid:
             return None
         if self.matrices and not self.matrices.as_read and self._costs and not self._costs.shorthand:
@@ -249,13 +266,46 @@ class Inputs:
             made_here=() if self.form.source == "file" else sources,
         )
 
+    def _go_without_costs(self, keywords: dict[str, Any]) -> bool:
+        """Return whether an empty table can have the answer without costs, and otherwise say what stands in its way.
+
+        That answer knows only the actions flag and pass, so the `keywords` are changed to call them so.
+        """
+        grid, remarks = self.grid, self.remarks
+        assert grid
+        if not remarks.blanks:
+            return False
+        if pricing := [f"“{label_of(keyword)}”" for keyword in options_that_need_costs(keywords)]:
+            remarks.needs[remarks.blanks[0]] += f" For the answer without costs, clear {series(pricing)}."
+            return False
+        if not grid.sides:
+            remarks.needs[remarks.blanks[0]] += " For the answer without costs, say which action is meant for what."
+            return False
+        del remarks.needs[remarks.blanks[0]]
+        remarks.blanks.clear()
+        called = {grid.sides[0].action.text: FLAG, grid.sides[1].action.text: PASS}
+        for keyword in (key for key in keywords if key in OPTIONS and OPTIONS[key].is_by_action):
+            bounds = (each.rpartition("=") for each in keywords[keyword])
+            keywords[keyword] = [f"{called.get(action, action)}={bound}" for action, _, bound in bounds]
+        return True
+
+    def _varied_name(self, choice: str) -> str:
+        """Return the name by which `vary` knows what was picked in its menu, or record that the pick has gone."""
+        if not (self.grid and self._costs and self._costing) or choice in self._costs.parameters:
+            return choice
+        if cell := self.grid.cell_called(choice):
+            return self._costing.varied_name(self._costs, cell)
+        if choice not in (each.value for each in self._vary_choices()):
+            self.remarks.problems["vary"] = "That cost has gone. Pick another, or none."
+        return choice
+
     def _ask_for_a_model(self, cases: Cases) -> None:
         """Record that a score or probabilities are needed.
 
         This request goes first, since the page asks for them before costs.
         """
         if len(cases.outcomes) > 2:
-            need = {"probabilities": "Name the columns that hold the probability of each outcome."}
+            need = {CHANCES: "Pick the columns that hold the probability of each outcome."}
         else:
             need = {"score": "Say which way a score runs."}
         self.remarks.needs = need | self.remarks.needs

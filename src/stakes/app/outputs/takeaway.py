@@ -51,11 +51,12 @@ class Decided:
 class Takeaway:
     """The downloads that can be made of an answer, and the boxes that say how to make them."""
 
-    def __init__(self, answered: Answered, form: Form, columns: Sequence[str]) -> None:
+    def __init__(self, answered: Answered, form: Form, columns: Sequence[str], renames: Sequence[str] = ()) -> None:
         """Read the download options from the form: the SQL dialect, the file of new cases, the output format and the
         like.
 
-        `columns` are those of the cases, for the menus.
+        `columns` are those of the cases, for the menus. `renames` are the new names that the page gave to columns,
+        which new cases need too.
         """
         self.answered, self.result = answered, answered.result
         settings = Settings(form, Remarks(), Offer(columns), PREFIX)
@@ -64,6 +65,8 @@ class Takeaway:
         self.format = one_of(form, "format", "Format of the decisions", _FORMATS, "menu", ".csv")
         self.new_cases = file_box(form, NEW_CASES, "File of new cases")
         self._values: dict[str, Any] = values_of(self.settings)
+        if renames:
+            self._values["rename"] = [*self.settings["rename"].given, *renames]
 
     @property
     def fold(self) -> Fold:

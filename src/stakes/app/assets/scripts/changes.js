@@ -86,7 +86,7 @@ function goTo(node) {
   unfold(node);
   const controls = [...node.querySelectorAll("input, select, textarea")];
   const isPart = node.matches("[tabindex='-1']");
-  const wanting = controls.find((each) => each.matches("[aria-invalid]")) ?? controls.find((each) => !each.value);
+  const wanting = controls.find((each) => each.matches("[aria-invalid], [data-blank]")) ?? controls.find((each) => !each.value);
   (isPart ? node : (wanting ?? controls[0] ?? node)).focus();
   node.scrollIntoView({ block: isPart ? "start" : "nearest" });
 }

@@ -5,10 +5,12 @@ document.addEventListener("input", ({ target }) => {
     // The server could read 1.125 as 1,125 with a thousands separator, so it is sent as 1.1250.
     const cutoff = target.value.replace(/^-?[1-9]\d{0,2}\.\d{3}$/, (digits) => `${digits}0`);
     byId("cutoff").value = cutoff;
+    fit(byId("cutoff"));
     edit("cutoff", cutoff, false);
   } else if (target.name && target.type !== "file") {
+    fit(target);
     const value = target.type === "checkbox" ? (target.checked ? "yes" : "") : target.value;
-    edit(target.name, value, target.matches("[type=text], textarea"));
+    edit(target.name, value, target.matches("textarea"));
   }
 });
 
