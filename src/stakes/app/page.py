@@ -1,54 +1,38 @@
 """This module renders a session as HTML. The browser only swaps one rendering for the next."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import replace
 from functools import cache, lru_cache, partial
 from importlib.resources import files
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, FunctionLoader, PackageLoader
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from stakes.app.inputs.boxes import Choice
+from stakes.app.inputs.boxes import Box, Choice
 from stakes.app.inputs.choice import CHOOSE
 from stakes.app.inputs.costs_file import COSTS_FILE, PREFIX
 from stakes.app.inputs.folder import UPLOAD_BYTES
 from stakes.app.inputs.purposes import purpose_box
 from stakes.app.inputs.remarks import Remarks
-from stakes.app.inputs.steps import CUTOFF, OPTIONS
+from stakes.app.inputs.steps import CUTOFF
 from stakes.app.inputs.typed_numbers import Numbers
-from stakes.app.inputs.wording import IN_PLACE_OF, label_of
-from stakes.app.outputs.alternatives import Scenario, rule_menu
+from stakes.app.outputs.alternatives import rule_menu
 from stakes.app.outputs.answer import Answered
+from stakes.app.outputs.pinning import IN_MEMO
 from stakes.app.outputs.takeaway import NEW_CASES, Takeaway
+from stakes.app.phrases import opening_on_page, with_page_labels, worded
 from stakes.app.session import Session
-from stakes.core.arguments import Mention, parts_of
 from stakes.core.errors import StakesError, listing
 from stakes.core.version import __version__
-from stakes.render.answer.whole import Answer
-from stakes.render.layout.document import Block, Bullets, Facts, TextTable
-from stakes.render.layout.terminal import printable
+from stakes.render.layout.document import Block, Bullets, TextTable
 from stakes.render.memo import page as memo
 from stakes.render.memo.try_a_case import case_script, case_style
 
 _MEMO_STYLES = ("page.css", "answer.css")
 _STYLES = ("frame.css", "boxes.css", "steps.css", "results.css")
 _SCRIPTS = ("morph.js", "boxes.js", "status.js", "requests.js", "charts.js", "files.js", "changes.js", "events.js")
+_CURRENT_GONE = "What you picked as today's policy is no longer among the choices. Pick another, or none."
 _MOST_ROWS = 250  # in a table on the page
 _MENUS_KEPT = 128  # rendered menus in the cache
-_KEYWORDS = (
-    *OPTIONS,
-    "actual",
-    "positive",
-    "events",
-    "event_rate",
-    "score",
-    "lower_is_positive",
-    "counts_rows",
-    "tie_break",
-)
-_AN_OPTION = re.compile(rf"(?<![\w-])--({'|'.join(_KEYWORDS).replace('_', '-')})(?![\w-])")
 
 
 def _asset(kind: str, name: str) -> str:
@@ -102,14 +86,14 @@ def _template_variables(session: Session) -> dict[str, Any]:
     remarks = inputs.remarks if inputs else Remarks()
     problems = dict(remarks.problems)
     if inputs and session.error:
-        problems[inputs.place_of(session.error)] = session.error.template
+        place = inputs.place_of(session.error)
+        problems[place] = _CURRENT_GONE if place == "current" and inputs.current_has_gone else session.error.template
     places, numbers = (inputs.places, inputs.numbers) if inputs else ({}, Numbers())
     said = {place: worded(template, places) for place, template in problems.items()}
     notices = {place: worded(text, _places_for(place, session, takeaway)) for place, text in session.notices.items()}
     if session.tried and session.tried[0] == session.trial and isinstance(failure := session.tried[1], StakesError):
         notices[CUTOFF] = worded(failure.template, places)
     is_decided = bool(current and takeaway and session.decided and session.decided.request == takeaway.request)
-    now = Scenario.of(current, inputs.stated()) if session.pinned and current and inputs else None
     return {
         "session": session,
         "inputs": inputs,
@@ -120,7 +104,7 @@ def _template_variables(session: Session) -> dict[str, Any]:
         "purposes": purpose_box(session.form, "radios"),
         "readings": remarks.readings,
         "answered": session.answered,
-        "opening": session.answered and _opening(session.answered),
+        "opening": session.answered and opening_on_page(session.answered.opening),
         "case": session.answered and session.answered.case(numbers),
         # The script keeps an element whose id stays the same, so "Try a case" gets a new id for other decimal marks.
         "case_marks": "".join("p" if mark == "." else "c" for mark in numbers.proofs),
@@ -128,7 +112,9 @@ def _template_variables(session: Session) -> dict[str, Any]:
         "rules": session.answered and rule_menu(session.answered, session.form),
         "has_choice": bool(inputs and inputs.cases and session.form[CHOOSE]),
         "command": session.answered and session.command.quoted(*session.answered.job.command_lines()),
-        "comparison": session.pinned.beside(now) if session.pinned and now and now.key != session.pinned.key else None,
+        "comparison": session.comparison,
+        "in_memo": Box(IN_MEMO, "Put this in the memo", session.form[IN_MEMO], "tick"),
+        "backwards": session.backwards,
         "takeaway": takeaway,
         "no_policy": takeaway and (why := takeaway.why_no_policy) and worded(why, {CHOOSE: CHOOSE}),
         "decided": session.decided if is_decided else None,
@@ -152,14 +138,6 @@ def _places_for(notice: str, session: Session, takeaway: Takeaway | None) -> dic
     return {key: each.name for key, each in takeaway.settings.items()} if notice == NEW_CASES and takeaway else {}
 
 
-def _opening(answered: Answered) -> Answer:
-    """Return the answer's opening section, with options such as --per called by their labels on the page."""
-    opening = answered.opening
-    warnings = list(map(_with_page_labels, opening.warnings))
-    facts = opening.facts and Facts([replace(x, text=_with_page_labels(x.text)) for x in opening.facts.items])
-    return replace(opening, warnings=warnings, facts=facts, notes=list(map(_with_page_labels, opening.notes)))
-
-
 def _trial_table(session: Session) -> TextTable | None:
     """Return the table that compares the cutoff being tried with the rule in use, or None if there is none to show.
 
@@ -180,37 +158,8 @@ def _menu_html(choices: tuple[Choice, ...], value: str) -> Markup:
     return Markup(_environment().get_template("options.html").render(choices=choices, value=value))
 
 
-def _with_page_labels(text: str) -> str:
-    """Return the text with each option that is spelled for the command, such as --per, replaced by its label on the
-    page.
-    """
-    text = re.sub(rf"--({'|'.join(IN_PLACE_OF)}) '[^']*'", lambda option: IN_PLACE_OF[option[1]], text)
-    return _AN_OPTION.sub(lambda option: f"“{label_of(option[1].replace('-', '_'))}”", text)
-
-
 def _block_html(block: Block) -> Markup:
     """Return a paragraph, list or table of the memo as HTML, with options in its prose called by their labels."""
     if isinstance(block, Bullets):
-        block = Bullets(list(map(_with_page_labels, block.items)))
-    return memo.block_markup(_with_page_labels(block) if isinstance(block, str) else block, _MOST_ROWS)
-
-
-def worded(template: str, places: Mapping[str, str]) -> Markup:
-    """Return an error or notice as HTML, with each option that it mentions shown by its label on the page.
-
-    An option whose keyword is in `places` becomes a link to the box named there.
-    """
-
-    def mention(each: Mention) -> Markup:
-        """Return HTML for one option that a message mentions: its label, linked to its box if it has one, and any
-        value.
-        """
-        if each.name in IN_PLACE_OF:
-            return escape(IN_PLACE_OF[each.name])
-        label, value = label_of(each.name), printable(each.value or "")
-        value = f"“{value}”" if value in (".", ",") else value
-        link = Markup('<a href="#at-{}">{}</a>').format(places[each.name], label) if each.name in places else None
-        # A value in capitals, such as COL, only shows how to type the command, so the page leaves it out.
-        return (link or escape(f"“{label}”")) + (f" {value}" if value and not value.isupper() else "")
-
-    return Markup().join(escape(printable(x)) if isinstance(x, str) else mention(x) for x in parts_of(template))
+        block = Bullets(list(map(with_page_labels, block.items)))
+    return memo.block_markup(with_page_labels(block) if isinstance(block, str) else block, _MOST_ROWS)

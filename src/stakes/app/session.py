@@ -9,16 +9,19 @@ from stakes.api.costs import Costs
 from stakes.api.options.common import Reading
 from stakes.app.inputs import costs_file, folder
 from stakes.app.inputs.bands import BANDS, COUNTED_BY, holds_bands
+from stakes.app.inputs.boxes import Box
 from stakes.app.inputs.cases import ANOTHER_SCORE, CASES, score_box
 from stakes.app.inputs.choice import drop_choice, use_cutoff
 from stakes.app.inputs.costs_file import COSTS_FILE
 from stakes.app.inputs.counts import holds_counts, pastes
 from stakes.app.inputs.form import Form, Source
 from stakes.app.inputs.job import Job
+from stakes.app.inputs.offered import DROPPED, Offered
 from stakes.app.inputs.purposes import PURPOSE
 from stakes.app.inputs.steps import CUTOFF, Inputs
-from stakes.app.outputs.alternatives import Scenario, Trial
+from stakes.app.outputs.alternatives import Trial
 from stakes.app.outputs.answer import Answered
+from stakes.app.outputs.pinning import IN_MEMO, Scenario
 from stakes.app.outputs.takeaway import NEW_CASES, PREFIX, Decided, Takeaway
 from stakes.core import limits
 from stakes.core.cost_document import from_document
@@ -26,6 +29,7 @@ from stakes.core.errors import StakesError
 from stakes.core.numbers import plain
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.source.origin import Origin
+from stakes.render.layout.document import Section
 
 _MOST_MATRICES = 20
 
@@ -52,6 +56,7 @@ class Session:
         failed: The last job that was refused, with its error.
         tried: The last trial that was run, with its answer or error.
         pinned: The scenario that the user has pinned, to compare later ones with.
+        offered: An upload that waits for the user to say what it is for.
         decided: The last file of decisions for new cases.
         notices: Errors of a button or a file, by its name. They block nothing, and go when it is used again.
     """
@@ -64,6 +69,7 @@ class Session:
     failed: tuple[Job, StakesError] | None = None
     tried: tuple[Trial, Answered | StakesError] | None = None
     pinned: Scenario | None = None
+    offered: Offered | None = None
     decided: Decided | None = None
     notices: dict[str, str] = field(default_factory=dict)
 
@@ -99,7 +105,21 @@ class Session:
         columns = self.inputs.cases.names if self.inputs and self.inputs.cases else ()
         new_names = self.inputs.chances.new_names if self.inputs and self.inputs.chances else {}
         renames = [f"{old}={new}" for old, new in new_names.items()]
-        return Takeaway(self.answered, self.form, columns, renames) if self.answered else None
+        in_memo = [comparison] if self.form[IN_MEMO] and (comparison := self.comparison) else []
+        return Takeaway(self.answered, self.form, columns, renames, in_memo) if self.answered else None
+
+    @property
+    def comparison(self) -> Section | None:
+        """The present answer against the pinned one, or None unless there are two to compare."""
+        if not (self.pinned and self.inputs and (now := self.current)) or now is self.pinned.answered:
+            return None
+        return self.pinned.beside(Scenario.of(now, self.inputs.stated()))
+
+    @property
+    def backwards(self) -> list[Box]:
+        """The menus of the scores that the present answer found to rank backwards."""
+        cases = self.inputs.cases if self.inputs else None
+        return [box for x in self.current.backwards if (box := cases.menu_of(x))] if cases and self.current else []
 
     def refresh(self) -> None:
         """Read the form again after a change, to rebuild `inputs` and the cutoff that is being tried."""
@@ -168,8 +188,18 @@ class Session:
                 return f"matrix.{form.matrices - 1}"
             case "start-again":
                 self._start_again()
-                self.pinned = None
                 return CASES
+            case "take-offered" if self.offered and on in (CASES, COSTS_FILE):
+                offered, self.offered = self.offered, None
+                focus = self._take(on, offered.name, offered.path)
+                offered.path.unlink(missing_ok=True)
+                return focus or ("stakes" if self.inputs else CASES)
+            case "drop-offered":
+                self._drop_offered()
+                return CASES
+            case "turn-round" if box := next((each for each in self.backwards if each.name == on), None):
+                form.values[on] = "lower_is_positive" if box.value == "score" else "score"
+                return "see"
             case "use-split" if self.inputs and self.inputs.cases:
                 form.values["split"] = self.inputs.cases.split or ""
                 return "stakes"
@@ -209,11 +239,35 @@ class Session:
         """Return whether the page has a box of this name that accepts an upload."""
         settings = self.inputs.settings.values() if self.inputs else ()
         boxes = (each.name for setting in settings for line in setting.lines for each in line if each.kind == "file")
-        return box in (CASES, COSTS_FILE, NEW_CASES, *boxes)
+        return box in (CASES, DROPPED, COSTS_FILE, NEW_CASES, *boxes)
 
     def bring(self, box: str, name: str, draft: Path) -> str | None:
         """Take the uploaded temporary file `draft` as the file of `box`, called `name`, and return the element to
         focus, if any.
+
+        One that seems to hold costs where cases are wanted, or that was dropped on work in hand, waits as `offered`.
+        """
+        if box not in (CASES, DROPPED):
+            return self._take(box, name, draft)
+        self._drop_offered()
+        self.notices.pop(CASES, None)
+        offered = Offered.of(name, draft)
+        if offered.is_costs or (box == DROPPED and self.form.source):
+            self.offered = offered
+            return "offered"
+        try:
+            return self._take(CASES, name, offered.path)
+        finally:
+            offered.path.unlink(missing_ok=True)
+
+    def _drop_offered(self) -> None:
+        """Delete any upload that is waiting."""
+        if self.offered:
+            self.offered.path.unlink(missing_ok=True)
+        self.offered = None
+
+    def _take(self, box: str, name: str, draft: Path) -> str | None:
+        """Make `draft` the file of `box`, called `name`, and return the element to focus, if any.
 
         A file of cases replaces the old cases and their answer, and a costs file fills the cost table. Cases in no
         known format are refused with a notice, and what the box held stays.
@@ -257,7 +311,9 @@ class Session:
         return f"action.{self.form.actions[-1]}"
 
     def _start_again(self) -> None:
-        """Clear the form and the answer, and delete the uploads and any file of decisions."""
+        """Clear the form, the answer and the pinned one, and delete the uploads and any file of decisions."""
+        self._drop_offered()
+        self.pinned = None
         folder.discard(self.form, self.form.files)
         if self.decided:
             for path in filter(None, (self.decided.path, self.decided.set_aside)):

@@ -1,5 +1,6 @@
 """This module writes the decision memo, in the format that the file's name asks for."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -8,16 +9,20 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError
 from stakes.core.results import Findings, ModelResult, ScoreFindings
 from stakes.io.writing.atomic import replacing
+from stakes.render.layout.document import Section
 from stakes.render.memo.chapters import memo_text
 from stakes.render.wording.naming import in_plain_words
 
 
-def write_report(findings: Findings | ScoreFindings, path: str | PathLike[str]) -> None:
-    """Write the memo to `path` as HTML, a workbook or Markdown, without any group small enough to reveal a case."""
+def write_report(findings: Findings | ScoreFindings, path: str | PathLike[str], added: Sequence[Section] = ()) -> None:
+    """Write the memo to `path` as HTML, a workbook or Markdown, without any group small enough to reveal a case.
+
+    The HTML page has a chapter for each `added` section, such as the app's comparison with a pinned answer.
+    """
     if Path(path).suffix.lower() not in (".html", ".xlsx", ".md"):
         raise StakesError(f"{Arg.REPORT.given(Path(path))} must end in .html, .xlsx or .md.")
     content = _content(
-        findings if isinstance(findings, ScoreFindings) else _to_send(findings), Path(path).suffix.lower()
+        findings if isinstance(findings, ScoreFindings) else _to_send(findings), Path(path).suffix.lower(), added
     )
     with replacing(path) as draft:
         draft.write_bytes(content)
@@ -41,7 +46,7 @@ def _without_small_groups(model: ModelResult) -> ModelResult:
     return replace(model, cutoffs=tuple(row for row in model.cutoffs if row in model.curve), gains=gains)
 
 
-def _content(findings: Findings | ScoreFindings, suffix: str) -> bytes:
+def _content(findings: Findings | ScoreFindings, suffix: str, added: Sequence[Section]) -> bytes:
     """Return the bytes of the report in the format of a file's suffix, importing only that format's libraries."""
     from stakes.render.memo.plain import PlainMemo
 
@@ -49,9 +54,9 @@ def _content(findings: Findings | ScoreFindings, suffix: str) -> bytes:
     if suffix == ".html" and priced:
         from stakes.render.memo.page import as_page
 
-        return as_page(priced).encode()
+        return as_page(priced, added).encode()
     if suffix == ".html":
-        return PlainMemo.of(findings).as_page().encode()
+        return PlainMemo.of(findings).as_page(added).encode()
     text = memo_text(priced) if priced else PlainMemo.of(findings).text
     if suffix == ".xlsx":
         from stakes.render.workbook.book import as_workbook

@@ -89,6 +89,10 @@ class Cases:
         """
         return self.actual.value if self.actual and self.has_bare_labels else "it"
 
+    def menu_of(self, column: str) -> Box | None:
+        """Return the menu of a column that is in use as a score, or None if it is not."""
+        return next((box for box in self.scores if box.value and name_key(box.label) == name_key(column)), None)
+
     def keywords(self) -> dict[str, Value]:
         """Return the arguments for `evaluate` that the user has picked so far, by keyword: `actual`, `positive`,
         `score` and `lower_is_positive`.

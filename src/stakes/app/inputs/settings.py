@@ -27,7 +27,7 @@ _JOINED = {"force": "{} if {}", "staff": "{}={}:{}", "test_from": "{}={}"}
 _CONDITIONS = ("force", "where")
 _FORMULAS, _WHOLE_NUMBERS = ("spend",), ("seed",)
 ROW = "row "  # A menu of actions sends this and the number of the action's row.
-_GONE = "(gone)"
+_GONE, _NOT_ON_OFFER = "(gone)", "(not among the choices now)"
 # The values in these menus are names that the user never sees.
 NAMED_BY_THE_PAGE = ("current", "vary")
 
@@ -161,7 +161,7 @@ class Settings:
         choices = {**_FIXED_CHOICES, **self.offer.choices}.get(keyword, columns if metavar == "COL" else None)
         if choices is None:
             return [text_box(form, name, label)]
-        return [menu(form, name, label, choices, gone=_GONE if keyword in NAMED_BY_THE_PAGE else None)]
+        return [menu(form, name, label, choices, gone=_NOT_ON_OFFER if keyword in NAMED_BY_THE_PAGE else None)]
 
     def _action_menu(self, name: str, label: str, keyword: str) -> Box:
         """Return a menu of the actions, and record an error for option `keyword` if the picked one has been removed.

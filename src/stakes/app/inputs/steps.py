@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 from stakes.api.costs import Costs
@@ -152,6 +153,11 @@ class Inputs:
         is_said = any(each.is_touched for key, each in self.settings.items() if key in Judging.declared())
         return bool(self.cases and self.grid and self.cases.split) and not is_said
 
+    @property
+    def current_has_gone(self) -> bool:
+        """Whether what was picked as today's policy is no longer on offer, as when its cutoff was changed."""
+        return self.form["current"] not in ("", *(each.value for each in self._current_choices()))
+
     def place_of(self, error: StakesError) -> str:
         """Return the name of the box beside which to show an error from running the job."""
         keywords = self.job.keywords if self.job else {}
@@ -177,7 +183,7 @@ class Inputs:
     def _stated(self) -> Iterator[tuple[str, str]]:
         """Yield the label and text of every input of the job, other than the choice of a rule."""
         assert self.job and self.grid
-        yield "Cases", ", ".join(self.job.sources)
+        yield "Cases", ", ".join(PurePath(source).name for source in self.job.sources)
         for paste in self.matrices.pastes if self.matrices else ():
             yield paste.text.label, " ".join(paste.text.value.split())
         for cell in self.grid.cells:
@@ -222,6 +228,9 @@ class Inputs:
         yield from (Choice(name, x.label or name) for name, x in parameters.items() if x.value is not None)
         # A cell goes by its box, so that the choice survives a new name for its action.
         yield from (Choice(cell.value.name, cell.value.label) for cell in (self.grid.cells if self.grid else ()))
+        picked = [self.form[line] for line in self.form.lines("vary")]
+        named = self.grid.named_cells if self.grid else {}
+        yield from (Choice(name, x.value.label) for name, x in named.items() if name in picked)
         yield Choice("prevalence", "The share of positives")
 
     def _current_choices(self) -> Iterator[Choice]:

@@ -1,6 +1,5 @@
-"""The page offers three alternatives to its answer: a menu of other rules, a cutoff to try, and a pinned scenario."""
+"""The page offers two alternatives to its answer: a menu of other rules, and a cutoff to try."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -21,7 +20,6 @@ from stakes.render.layout.document import TextTable
 from stakes.render.sections.policies import ranked
 
 _CUTOFF_DIGITS = 6
-_BASIS = "Basis"
 
 
 def rule_menu(answered: Answered, form: Form) -> Box | None:
@@ -99,47 +97,3 @@ class Trial:
             i for i, x in enumerate(policies) if x.name in (findings.described, findings.recommended) and i not in tried
         ]
         return replace(table, rows=[table.rows[i] for i in (*rows, *tried)], marked=range(len(rows), len(rows + tried)))
-
-
-@dataclass(frozen=True)
-class Scenario:
-    """The inputs and the answer of one run as text, kept to be shown beside another run.
-
-    `key` identifies the answer, and `said` has its lines by label. No difference is worked out, since two scenarios may
-    not even have the same unit.
-    """
-
-    key: str
-    inputs: Mapping[str, str]
-    said: Mapping[str, str]
-
-    @classmethod
-    def of(cls, answered: Answered, inputs: Mapping[str, str]) -> Self:
-        """Return a text snapshot of an answer's main lines and of the `inputs` that gave it, to compare with another
-        run.
-
-        `inputs` maps each input's label to its text.
-        """
-        opening = answered.opening
-        said = {"Warning": " ".join(opening.warnings), "Rule": " ".join(opening.action)}
-        if cuts := opening.cuts:
-            # A row may be labelled by both a segment and an amount.
-            said |= {", ".join(x[: cuts.labels]): " | ".join(x[cuts.labels :]) for x in (cuts.headers, *cuts.rows)}
-        facts = opening.facts.items if opening.facts else ()
-        said |= {line.label: line.text for line in facts if line.kind != "leeway"}
-        return cls(answered.key, inputs, said | {_BASIS: opening.basis or ""})
-
-    def beside(self, now: Self) -> TextTable:
-        """Return a table of this pinned scenario beside the present one.
-
-        The inputs that differ come first, and are marked.
-        """
-        changed = [row for row in _paired(self.inputs, now.inputs) if row[1] != row[2]]
-        said = [row for row in _paired(self.said, now.said) if row[0] != _BASIS or row[1] != row[2]]
-        return TextTable(["", "Pinned", "Now"], [*changed, *said], labels=3, marked=range(len(changed)))
-
-
-def _paired(old: Mapping[str, str], new: Mapping[str, str]) -> list[list[str]]:
-    """Return a row of label, old text and new text for each label that has either, with "-" for a missing one."""
-    labels = (label for label in {**old, **new} if old.get(label) or new.get(label))
-    return [[label, old.get(label) or "-", new.get(label) or "-"] for label in labels]

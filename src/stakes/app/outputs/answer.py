@@ -45,6 +45,11 @@ class Answered:
         """Whether the answer rests on one table of costs."""
         return not isinstance(self, _Unpriced)
 
+    @property
+    def backwards(self) -> list[str]:
+        """The scores that rank the cases backwards."""
+        return [each.column for each in self.result.exact.caveats if each.code == "auc-below-half" and each.column]
+
     @cached_property
     def plain(self) -> Findings:
         """The result's findings, with each policy renamed to the name that readers see in text and charts."""

@@ -17,8 +17,10 @@ from stakes.app.inputs.settings import Fold, Offer, Settings, values_of
 from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import Answered
 from stakes.core.errors import StakesError
+from stakes.core.words import counted
 from stakes.deploy.sql import DIALECTS, policy_sql
 from stakes.render.layout.document import Section
+from stakes.render.reports import write_report
 from stakes.render.sections.applied import applied_outline
 
 NEW_CASES, PREFIX = "new-cases", "out-"
@@ -51,14 +53,17 @@ class Decided:
 class Takeaway:
     """The downloads that can be made of an answer, and the boxes that say how to make them."""
 
-    def __init__(self, answered: Answered, form: Form, columns: Sequence[str], renames: Sequence[str] = ()) -> None:
+    def __init__(
+        self, answered: Answered, form: Form, columns: Sequence[str], renames: Sequence[str], in_memo: Sequence[Section]
+    ) -> None:
         """Read the download options from the form: the SQL dialect, the file of new cases, the output format and the
         like.
 
         `columns` are those of the cases, for the menus. `renames` are the new names that the page gave to columns,
-        which new cases need too.
+        which new cases need too. `in_memo` are the sections to add to the memo.
         """
         self.answered, self.result = answered, answered.result
+        self.in_memo = in_memo
         settings = Settings(form, Remarks(), Offer(columns), PREFIX)
         self.settings = settings.of({**_OF_SQL, "set_aside": _SET_ASIDE, **Deciding.declared(), **_OF_READING})
         self.dialect = one_of(form, "dialect", label_of("dialect"), plain_choices(DIALECTS), "menu", DIALECTS[0])
@@ -106,13 +111,18 @@ class Takeaway:
         """Return, for the name of each file that can be downloaded, the function that makes its bytes."""
         job = self.answered.job
         return {
-            **{name: partial(_bytes_written, self.result.report, name) for name in ("memo.html", "memo.xlsx")},
+            "memo.html": partial(_bytes_written, self._write_memo, "memo.html"),
+            "memo.xlsx": partial(_bytes_written, self.result.report, "memo.xlsx"),
             "policy.json": lambda: _bytes_written(self.result.policy.save, "policy.json"),
             "policy.sql": self._sql,
             **{Path(path).name: Path(path).read_bytes for path in job.made_here},
             **({self.set_aside_name: self._set_aside_path.read_bytes} if self._set_aside_path.exists() else {}),
             **({job.costs_name: job.costs_toml.encode} if job.costs else {}),
         }
+
+    def _write_memo(self, path: Path) -> None:
+        """Write the memo's page, with any sections that the user has added."""
+        write_report(self.result.exact, path, self.in_memo)
 
     def _sql(self) -> bytes:
         """Return the contents of policy.sql, for the database and options picked on the page."""
@@ -127,6 +137,10 @@ class Takeaway:
         applied = self.result.policy.apply(self.new_cases.value, path, **options)
         aside = applied.set_aside and replace(applied.set_aside, output=self.set_aside_name)
         summary = applied_outline(replace(applied, output=name, set_aside=aside))
+        # The command's titles say which files it wrote, but here the user has yet to save them.
+        summary[0] = replace(summary[0], title=f"Decisions for {counted(applied.cases, 'case')} are ready to save")
+        if aside and aside.cases:
+            summary[1] = replace(summary[1], title=f"{counted(aside.cases, 'row')} could not be decided")
         return Decided(self.request, name, path, summary, options["set_aside"])
 
 

@@ -13,6 +13,7 @@ from starlette.routing import Route
 from stakes.app import page
 from stakes.app.inputs.cases import CASES
 from stakes.app.inputs.folder import UPLOAD_BYTES, safe_name
+from stakes.app.inputs.offered import DROPPED
 from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import CURVE, Answered
 from stakes.app.outputs.takeaway import NEW_CASES, Decided, Takeaway
@@ -83,19 +84,20 @@ class _Routes:
         box, name = (request.query_params.get(key, "") for key in ("box", "name"))
         if not await self._worker.on_session_thread(partial(self._session.takes_a_file, box)):
             raise HTTPException(404, "No box of that name takes a file.")
+        place = CASES if box == DROPPED else box
         with draft() as path:
             try:
                 with path.open("wb") as file:
                     async for piece in pieces(request, UPLOAD_BYTES):
                         file.write(piece)
             except TooLarge:
-                way = _COMMANDS.get(box, "Use stakes evaluate, which has no such limit.")
+                way = _COMMANDS.get(place, "The command line has no such limit.")
                 notice, status = f"{safe_name(name)} is over {UPLOAD_BYTES // 10**6} MB, the most to upload. {way}", 413
             except OSError as error:
                 notice, status = f"Cannot keep {safe_name(name)} in the temporary folder: {error.strerror}.", 507
             else:
                 return await self._page_after(partial(self._session.bring, box, name, path))
-        return await self._page_after(partial(self._session.notices.update, {box: notice}), status)
+        return await self._page_after(partial(self._session.notices.update, {place: notice}), status)
 
     async def answer(self, request: Request) -> Response:
         """Run the session's next job, and send the updated page when it ends."""

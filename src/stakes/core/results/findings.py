@@ -38,10 +38,12 @@ class Caveat:
     Attributes:
         code: A fixed name that a program can test for, such as "in-sample". The reference lists the codes.
         message: The caveat in words.
+        column: For "auc-below-half", the column of the score. Otherwise None.
     """
 
     code: str
     message: str
+    column: str | None = field(default=None, repr=False, compare=False, metadata={"json": False})
 
     def __post_init__(self) -> None:
         """Spell any arguments that the message names as options of the command."""

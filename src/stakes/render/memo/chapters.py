@@ -64,6 +64,11 @@ def chapters_after_answer(findings: Findings) -> list[Chapter]:
     return _later_chapters(plain, rule_section(plain), is_rule_apart=False)
 
 
+def added_chapters(sections: Sequence[Section]) -> list[Chapter]:
+    """Return a chapter for each section that a front end adds to the HTML memo."""
+    return [Chapter(f"added-{at}", each.title, [replace(each, title="")]) for at, each in enumerate(sections, 1)]
+
+
 def page_chapters(findings: Findings) -> list[Chapter]:
     """Return the chapters that follow the answer in the HTML memo.
 

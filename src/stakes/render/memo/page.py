@@ -1,6 +1,7 @@
 """This module writes the memo as one HTML file that needs no network."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
@@ -17,9 +18,9 @@ from stakes.core.version import __version__
 from stakes.render.answer.standing import choice_note
 from stakes.render.answer.whole import answer_to_send
 from stakes.render.charts.gallery import as_svg, gallery
-from stakes.render.layout.document import Block, TextTable, Voice
+from stakes.render.layout.document import Block, Section, TextTable, Voice
 from stakes.render.layout.notebook import block_html
-from stakes.render.memo.chapters import RULE, page_chapters
+from stakes.render.memo.chapters import RULE, added_chapters, page_chapters
 from stakes.render.memo.limitations import limitations, where_to_change_limits
 from stakes.render.memo.payload import payload
 from stakes.render.memo.repricing import Repricing
@@ -40,9 +41,10 @@ _STYLES = ("page.css", "answer.css", "what-if.css")
 _SCRIPTS = ("numbers.js", "notation.js", "pricing.js", "elements.js", "boxes.js", "verdict.js", "what-if.js")
 
 
-def as_page(findings: Findings) -> str:
+def as_page(findings: Findings, added: Sequence[Section] = ()) -> str:
     """Return the memo as HTML. Long tables are cut, and say so, only as far as is needed to keep the page small."""
     template, context = environment(FunctionLoader(asset)).get_template("page.html"), _context(findings)
+    context["chapters"] = [*added_chapters(added), *context["chapters"]]
     for most_rows in _ROW_LIMITS:
         page = template.render(context, block=partial(block_markup, most_rows=most_rows))
         if len(page.encode()) < _MOST_BYTES:

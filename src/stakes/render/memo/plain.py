@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ from stakes.core.version import __version__
 from stakes.render.answer.ratios import RatioAnswer
 from stakes.render.answer.whole import Answer, answer_to_send
 from stakes.render.layout.document import Section, TextTable
-from stakes.render.memo.chapters import ANSWER, EVIDENCE, SOURCES, Chapter, MemoText
+from stakes.render.memo.chapters import ANSWER, EVIDENCE, SOURCES, Chapter, MemoText, added_chapters
 from stakes.render.memo.templates import asset, environment
 from stakes.render.memo.title import title
 from stakes.render.outline import sections_for_options
@@ -68,17 +68,17 @@ class PlainMemo:
         findings = self.findings
         return score_charts(findings) if isinstance(findings, ScoreFindings) else open_cost_charts(findings)
 
-    def as_page(self) -> str:
+    def as_page(self, added: Sequence[Section] = ()) -> str:
         """Return the memo as one HTML page, without any script."""
         from stakes.render.charts.gallery import as_svg
         from stakes.render.memo.page import block_markup, csp_hash
 
-        findings, style = self.findings, "\n".join(map(asset, _STYLES))
+        findings, text, style = self.findings, self.text, "\n".join(map(asset, _STYLES))
         page = (
             environment(FunctionLoader(asset))
             .get_template("plain.html")
             .render(
-                memo=self.text,
+                memo=replace(text, chapters=[*text.chapters[:-1], *added_chapters(added), text.chapters[-1]]),
                 answer=self.answer,
                 charts=self.charts,
                 inputs=[PurePath(source.name).name for source in findings.sources if source.sha256],

@@ -65,6 +65,7 @@ def backwards_caveats(name: str, score: Score, auc: Auc | None) -> Iterator[Cave
             "auc-below-half",
             f"{name} has an AUC of {figure(auc.value, 3)}: it ranks {how}, and has not been turned round. "
             f"Check --positive, or {advice} --lower-is-positive.",
+            score.column,
         )
 
 

@@ -29,7 +29,7 @@ document.addEventListener("click", (event) => {
   }
   const data = event.target.closest("button")?.dataset ?? {};
   if (["pin", "use-cutoff"].includes(data.button)) withAnswer(() => press(data.button));
-  else if (data.button === "start-again") confirm("Clear the cases and everything that you typed?") && press(data.button);
+  else if (data.confirm) confirm(data.confirm) && press(data.button);
   else if (data.button) press(data.button, data.on);
   else if (data.download) download(data.download);
   else if (data.copy) withAnswer(() => copy(byId(data.copy), event.target));
@@ -46,8 +46,12 @@ async function copy(text, button) {
 document.addEventListener("toggle", drawCharts, true);
 
 // Returns the name of the box for a file that is dropped on this element, or null to refuse it.
-// A file that misses every box is taken for the cases, except in a section where another file may have been meant.
-const dropBox = (target) => target.closest("[data-drop]")?.dataset.drop ?? (target.closest("#stakes, #take, .fold") ? null : "cases");
+// The server asks what a file is for if it misses every other box, except where new cases or an option may have been meant.
+function dropBox(target) {
+  const box = target.closest("[data-drop]")?.dataset.drop;
+  if (box) return box === "cases" ? "dropped" : box;
+  return target.closest("#take, .fold") ? null : "dropped";
+}
 
 document.addEventListener("dragover", (event) => {
   if (!event.dataTransfer.types.includes("Files")) return;
