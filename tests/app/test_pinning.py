@@ -92,11 +92,11 @@ def test_a_rule_of_the_same_name_on_a_turned_score_is_not_paired(empty):
 
 
 def test_the_comparison_goes_into_the_memo_on_request(empty):
-    said = verdict(pin_the_high_cutoff(empty), {"choose": "s stated @ 0.3", "scope": "<i>x"})
+    said = verdict(pin_the_high_cutoff(empty), {"choose": "s stated @ 0.3"})
     assert said in empty.page and said not in empty.save("memo.html").decode()
     empty.edit({"pin-in-memo": "yes"})
     assert said in empty.save("memo.html").decode()
-    said = verdict(empty, {cell_box(1, "bad"): "", "vary.0": "fn", "choose": "", "scope": "", "unit": "<i>"})
+    said = verdict(empty, {cell_box(1, "bad"): "", "vary.0": "fn", "choose": "", "unit": "<i>"})
     memo = empty.save("memo.html").decode()
     assert said in memo and "<i>" not in memo
 

@@ -127,6 +127,28 @@ def test_the_break_even_of_a_blank_cost_from_counts(empty, shell, purpose, names
     assert agrees_with_its_command(empty, shell)
 
 
+@pytest.mark.parametrize(
+    ("kind", "cells", "words"),
+    [
+        # The model costs 70x + 3,900, against 7,000 for releasing all.
+        ("cost", ("", 20, 70, 0), "the model below 44.29 and release every case above 44.29"),
+        # It costs 3,900 + 810x, against 18,000 for inspecting all.
+        ("cost", (0, 20, 70, ""), "the model below 17.41 and inspect every case above 17.41"),
+        # It earns 6,300 + 90x, against 0 for releasing all and 9,000 + 900x for inspecting all.
+        ("profit", (90, "", 0, 0), "the model from -70 to -3.333"),
+    ],
+)
+def test_an_open_cell_does_not_turn_the_predictions_of_a_matrix_round(empty, kind, cells, words):
+    empty.press("paste")
+    empty.edit({"purpose": "inspection", "matrix.0": MATRIX, "positive": "bad", "kind": kind})
+    empty.state("bad", "good", *cells)
+    empty.press("break-even", blank := empty.session.inputs.may_be_left_open)
+    if kind == "profit":
+        assert empty.session.job is None and "A profit may be below zero" in empty.page
+        empty.edit({f"{blank}.low": "-100", f"{blank}.high": "0"})
+    assert words in empty.answer().opening.action[0]
+
+
 def test_the_break_even_of_a_blank_answer_survives_a_new_name_and_a_value(empty, shell):
     desk = start(empty, "credit")
     answer_to(desk, "would have been repaid", "20")

@@ -208,6 +208,9 @@ class Session:
                 return "stakes"
             case "break-even" if self.inputs and on == self.inputs.may_be_left_open:
                 form.values[form.lines("vary")[-1]] = on
+                if form["kind"] == "profit":
+                    form.values["ranges"] = "yes"
+                    return f"{on}.low"
                 return "see"
             case "add-action" if len(actions) < limits.ACTIONS:
                 return self._set_actions({**actions, self.form.new_row(actions): ""})

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import product
 
 from stakes.analysis.costing import pricing
 from stakes.analysis.costing.bayes_rule import cost_caveats, find_positive
@@ -59,7 +61,7 @@ def compare_counts(
     outcome = find_positive(costs, positive, required=False)
     matrix = working.matrix()
     if unstated and not costs.shorthand:
-        matrix = costs.with_values({name: _value_for_ordering(costs, name) for name in unstated}).matrix()
+        matrix = _matrix_for_ordering(costs, unstated)
     sides = None if outcome is None else costs.sides(outcome, matrix)
     if not costs.shorthand:
         placements = {i: place_in_costs(model, cells, costs, sides, matrix) for i, (model, cells) in labelled.items()}
@@ -141,13 +143,22 @@ def _lacks_value(costs: CostTable, name: str) -> bool:
     return name in costs.columns or (name in costs.parameters and costs.parameters[name].value is None)
 
 
-def _value_for_ordering(costs: CostTable, name: str) -> Fraction:
-    """Return a stand-in for a parameter without a value: the top of its range, or else a billion.
+def _matrix_for_ordering(costs: CostTable, unstated: Sequence[str]) -> list[list[Fraction]]:
+    """Return the costs with a stand-in for each parameter without a value, only to tell which action suits what.
 
-    It serves only to sort the actions from mildest to strongest.
+    A stand-in is the top of its range, or else a billion. That would turn the actions round if it is the cost of a
+    right decision, so the bottom is taken where only that gives each outcome a cheapest action of its own.
     """
-    parameter = costs.parameters[name]
-    return Fraction(10**9) if parameter.high is None else parameter.high
+    far, parameters = Fraction(10**9), [costs.parameters[name] for name in unstated]
+    ends = [(far if x.high is None else x.high, -far if x.low is None else x.low) for x in parameters]
+    at_top = costs.with_values({name: top for name, (top, _) in zip(unstated, ends, strict=True)}).matrix()
+    for values in product(*ends) if len(costs.actions) == len(costs.outcomes) else ():
+        with suppress(StakesError):  # A formula may divide by the bottom of a range.
+            matrix = costs.with_values(dict(zip(unstated, values, strict=True))).matrix()
+            columns = list(zip(*matrix, strict=True))
+            if len({x.index(min(x)) for x in columns if x.count(min(x)) == 1}) == len(columns):
+                return matrix
+    return at_top
 
 
 @dataclass(frozen=True)

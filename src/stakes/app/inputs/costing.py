@@ -22,6 +22,7 @@ from stakes.core.labels import label_key, name_key
 from stakes.core.numbers import figure, plain
 
 COSTS = "costs"
+_RANGE_OF_A_PROFIT = "A profit may be below zero. Under “Give ranges”, say between which values to find its break-even."
 
 
 class Costing:
@@ -83,6 +84,9 @@ class Costing:
                         table[action][cell.outcome] = self._entry(action, cell)
                     elif cell not in varied:
                         self._remarks.blanks.append(cell.value.name)
+                    elif self._grid.kind.value == "profit" and not cell.has_range:
+                        # Without a range only values above zero are tried, and a profit is often below it.
+                        self._remarks.needs[cell.value.name] = _RANGE_OF_A_PROFIT
                     else:
                         table[action][cell.outcome] = self._open_entry(action, cell) if cell.has_range else None
         if blanks := self._remarks.blanks:
