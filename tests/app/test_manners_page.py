@@ -72,6 +72,13 @@ def test_a_dropped_file_is_taken(user):
     user.page.dispatch_event("#start", "drop", {"dataTransfer": user.page.evaluate_handle(drop, "y,s\n0,0.1\n1,0.9")})
     assert "a.csv 2 rows, 2 columns" in user.text("#at-cases")
 
+    longer = user.page.evaluate_handle(drop, "y,s\n0,0.1\n1,0.9\n1,0.8")
+    user.page.dispatch_event("#see", "drop", {"dataTransfer": longer})
+    assert "Replace a.csv with a.csv?" in user.text("#offered") and "2 rows" in user.text("#at-cases")
+    user.page.keyboard.press("Tab")
+    user.page.keyboard.press("Enter")
+    assert "a.csv 3 rows" in user.text("#at-cases")
+
 
 def test_a_slow_reply_never_replaces_a_newer_one(answered):
     user, page = answered, answered.page

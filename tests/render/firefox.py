@@ -3,6 +3,7 @@
 import json
 import socket
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
 
@@ -33,6 +34,26 @@ class Firefox:
         self._ask("ElementClear", id=element)
         self._ask("ElementSendKeys", id=element, text=text)
 
+    def click(self, selector):
+        self._ask("ElementClick", id=self._find(selector))
+
+    def send(self, selector, keys):
+        """Send keys to the element, or the path of a file to a file picker."""
+        self._ask("ElementSendKeys", id=self._find(selector), text=keys)
+
+    def shortcut(self, letter):
+        """Press the letter with Ctrl, or with Command on a Mac, wherever the focus is."""
+        held = "\ue03d" if sys.platform == "darwin" else "\ue009"
+        steps = [("keyDown", held), ("keyDown", letter), ("keyUp", letter), ("keyUp", held)]
+        actions = [{"type": step, "value": key} for step, key in steps]
+        self._ask("PerformActions", actions=[{"type": "key", "id": "keyboard", "actions": actions}])
+
+    def wait_until(self, function):
+        deadline = time.monotonic() + _SECONDS
+        while not self.evaluate(function):
+            assert time.monotonic() < deadline, f"This never came true: {function}"
+            time.sleep(0.05)
+
     def choose(self, option):
         self._ask("ElementClick", id=self._find(f"//option[.='{option}']", using="xpath"))
 
@@ -60,9 +81,10 @@ class Firefox:
 
 
 @contextmanager
-def running(program, profile):
-    """Start a headless Firefox with this profile folder, and yield its driver."""
-    settings = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in _PREFERENCES.items())
+def running(program, profile, preferences=None):
+    """Start a headless Firefox with this profile folder and any further preferences, and yield its driver."""
+    chosen = _PREFERENCES | (preferences or {})
+    settings = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in chosen.items())
     (profile / "user.js").write_text("".join(settings), encoding="utf-8")
     command = [program, "--headless", "--marionette", "--no-remote", "--profile", profile]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=fonts.environment(profile)) as process:

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 from stakes.app.inputs.form import Form
 
-Kind = Literal["text", "area", "menu", "radios", "tick", "file"]
+# "lines" wraps and grows. "area" does not wrap, since the columns of a pasted matrix must stay in line.
+Kind = Literal["text", "lines", "area", "menu", "radios", "tick", "file"]
 
 
 class Choice(NamedTuple):

@@ -170,7 +170,7 @@ def grid_of(form: Form, found: Sequence[str], decisions: Sequence[str] = ()) -> 
         estimates=_lines(form, "estimate", "Estimate", ("name", "value", "low", "high", "label", "source")),
         fixed=_lines(form, "fixed", "Fixed cost", ("model", "amount")),
         scope=text_box(form, "scope", "What the figures cover", placeholder="per claim, first 12 months"),
-        omitted=Box("omitted", "Left out on purpose, one a line", form.values.get("omitted", ""), "area"),
+        omitted=Box("omitted", "Left out on purpose, one a line", form.values.get("omitted", ""), "lines"),
         purpose=purpose,
         sides=sides,
         acting=acting,
