@@ -36,7 +36,9 @@ def test_the_long_help_has_every_option_under_its_purpose(shell):
     sections = dict(re.findall(r"^(\w.*):\n((?:  .*\n)+)", shell.run("evaluate --help").out, re.MULTILINE))
     for group in EvaluateOptions.groups():
         listed = re.findall(r"^  --([\w-]+)", sections[group.title], re.MULTILINE)
-        assert [name.replace("-", "_") for name in listed if name not in ("json", "save-study")] == list(group.declared())
+        assert [name.replace("-", "_") for name in listed if name not in ("json", "save-study")] == list(
+            group.declared()
+        )
     assert "--fp X" in sections["The costs"]
 
 

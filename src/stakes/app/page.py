@@ -18,6 +18,7 @@ from stakes.app.inputs.typed_numbers import Numbers
 from stakes.app.outputs.alternatives import rule_menu
 from stakes.app.outputs.answer import Answered
 from stakes.app.outputs.pinning import IN_MEMO
+from stakes.app.outputs.review import REVIEW, Review
 from stakes.app.outputs.takeaway import NEW_CASES, Takeaway
 from stakes.app.phrases import opening_on_page, with_page_labels, worded
 from stakes.app.session import Session
@@ -116,6 +117,8 @@ def _template_variables(session: Session) -> dict[str, Any]:
         "in_memo": Box(IN_MEMO, "Put this in the memo", session.form[IN_MEMO], "tick"),
         "backwards": session.backwards,
         "takeaway": takeaway,
+        "review": Review.of(inputs),
+        "reviewed": session.current_review,
         "no_policy": takeaway and (why := takeaway.why_no_policy) and worded(why, {CHOOSE: CHOOSE}),
         "decided": session.decided if is_decided else None,
         "block": _block_html,
@@ -133,6 +136,8 @@ def _places_for(notice: str, session: Session, takeaway: Takeaway | None) -> dic
     `notice` names the box that the message is about. The costs file and the file of new cases link to their own
     options, and any other box to none.
     """
+    if notice == REVIEW and (review := Review.of(session.inputs)):
+        return {keyword: each.name for keyword, each in review.settings.items()}
     if notice == COSTS_FILE and session.inputs:
         return {keyword: PREFIX + keyword for keyword in session.inputs.costs_reading}
     return {key: each.name for key, each in takeaway.settings.items()} if notice == NEW_CASES and takeaway else {}

@@ -1,5 +1,6 @@
 """A `Session` holds all that the page shows, and applies its edits and buttons. Use it from one thread at a time."""
 
+import os
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from stakes.api.costs import Costs
 from stakes.api.options.common import Reading
+from stakes.api.study.study import Study
 from stakes.app.inputs import costs_file, folder
 from stakes.app.inputs.bands import BANDS, COUNTED_BY, holds_bands
 from stakes.app.inputs.boxes import Box
@@ -16,12 +18,15 @@ from stakes.app.inputs.costs_file import COSTS_FILE
 from stakes.app.inputs.counts import holds_counts, pastes
 from stakes.app.inputs.form import Form, Source
 from stakes.app.inputs.job import Job
-from stakes.app.inputs.offered import DROPPED, Offered
+from stakes.app.inputs.offered import DROPPED, Offered, is_policy
 from stakes.app.inputs.purposes import PURPOSE
 from stakes.app.inputs.steps import CUTOFF, Inputs
+from stakes.app.inputs.study_file import NEEDED, STUDY, Opening, is_study
+from stakes.app.inputs.study_form import left_out, type_study
 from stakes.app.outputs.alternatives import Trial
 from stakes.app.outputs.answer import Answered
 from stakes.app.outputs.pinning import IN_MEMO, Scenario
+from stakes.app.outputs.review import REVIEW, Review, Reviewed
 from stakes.app.outputs.takeaway import NEW_CASES, PREFIX, Decided, Takeaway
 from stakes.core import limits
 from stakes.core.cost_document import from_document
@@ -57,6 +62,10 @@ class Session:
         tried: The last trial that was run, with its answer or error.
         pinned: The scenario that the user has pinned, to compare later ones with.
         offered: An upload that waits for the user to say what it is for.
+        opening: A study that is waiting for its files.
+        opened_with: What the user should know of the study that was opened, such as a file that has changed.
+        saved: The job that was last saved or opened as a study.
+        reviewed: The last result of monitoring the saved policy.
         decided: The last file of decisions for new cases.
         notices: Errors of a button or a file, by its name. They block nothing, and go when it is used again.
     """
@@ -70,6 +79,10 @@ class Session:
     tried: tuple[Trial, Answered | StakesError] | None = None
     pinned: Scenario | None = None
     offered: Offered | None = None
+    opening: Opening | None = None
+    opened_with: list[str] = field(default_factory=list)
+    saved: Job | None = None
+    reviewed: Reviewed | None = None
     decided: Decided | None = None
     notices: dict[str, str] = field(default_factory=dict)
 
@@ -98,6 +111,17 @@ class Session:
             return None if self.error else self.job
         trial = self.trial
         return trial.job if trial and not (self.tried and self.tried[0] == trial) else None
+
+    @property
+    def current_review(self) -> Reviewed | None:
+        """The last result of monitoring if its inputs have not changed since, and otherwise None."""
+        review = Review.of(self.inputs) if self.reviewed else None
+        return self.reviewed if review and self.reviewed and self.reviewed.request == review.request else None
+
+    @property
+    def is_unsaved(self) -> bool:
+        """Whether there is work on the page that no saved study holds."""
+        return self.form.source is not None and (self.saved is None or self.saved != self.job)
 
     @property
     def takeaway(self) -> Takeaway | None:
@@ -145,6 +169,19 @@ class Session:
         else:
             self.failed = job, outcome
 
+    def record_review(self, outcome: Reviewed | StakesError) -> str:
+        """Store the result of monitoring, or the error that prevented it, and return the element to focus."""
+        self.notices.pop(REVIEW, None)
+        if isinstance(outcome, Reviewed):
+            self.reviewed = outcome
+        else:
+            self.reviewed, self.notices[REVIEW] = None, outcome.template
+        return "watch"
+
+    def record_saving(self, job: Job) -> None:
+        """Note that the user has downloaded this job's study."""
+        self.saved = job
+
     def record_decisions(self, outcome: Decided | StakesError) -> None:
         """Store the file of decisions for new cases, or the error that prevented it."""
         self.notices.pop(NEW_CASES, None)
@@ -189,7 +226,7 @@ class Session:
             case "start-again":
                 self._start_again()
                 return CASES
-            case "take-offered" if self.offered and on in (CASES, COSTS_FILE):
+            case "take-offered" if self.offered and on in (CASES, COSTS_FILE, STUDY):
                 offered, self.offered = self.offered, None
                 focus = self._take(on, offered.name, offered.path)
                 offered.path.unlink(missing_ok=True)
@@ -242,7 +279,8 @@ class Session:
         """Return whether the page has a box of this name that accepts an upload."""
         settings = self.inputs.settings.values() if self.inputs else ()
         boxes = (each.name for setting in settings for line in setting.lines for each in line if each.kind == "file")
-        return box in (CASES, DROPPED, COSTS_FILE, NEW_CASES, *boxes)
+        needed = self.opening.names if self.opening else ()
+        return box in (CASES, DROPPED, COSTS_FILE, NEW_CASES, STUDY, *boxes, *needed)
 
     def bring(self, box: str, name: str, draft: Path) -> str | None:
         """Take the uploaded temporary file `draft` as the file of `box`, called `name`, and return the element to
@@ -250,16 +288,20 @@ class Session:
 
         One that seems to hold costs where cases are wanted, or that was dropped on work in hand, waits as `offered`.
         """
-        if box not in (CASES, DROPPED):
+        if self.opening and box in self.opening.names:
+            return self._take_needed(self.opening, box, name, draft)
+        if box not in (CASES, DROPPED, STUDY):
             return self._take(box, name, draft)
         self._drop_offered()
         self.notices.pop(CASES, None)
         offered = Offered.of(name, draft)
-        if offered.is_costs or (box == DROPPED and self.form.source):
+        is_to_open = box == STUDY or (offered.opens_as is not None and not offered.is_costs)
+        needs_asking = self.is_unsaved and offered.opens_as if is_to_open else offered.is_costs
+        if needs_asking or (box == DROPPED and self.form.source):
             self.offered = offered
             return "offered"
         try:
-            return self._take(CASES, name, offered.path)
+            return self._take(STUDY if is_to_open else CASES, name, offered.path)
         finally:
             offered.path.unlink(missing_ok=True)
 
@@ -277,6 +319,8 @@ class Session:
         """
         self.notices.pop(box, None)
         try:
+            if box == STUDY:
+                return self._open_upload(folder.safe_name(name), draft)
             if box in (CASES, NEW_CASES):
                 Origin(draft, ReadOptions(), folder.safe_name(name))
         except StakesError as error:
@@ -296,9 +340,53 @@ class Session:
         return None
 
     def start_with(self, path: str) -> None:
-        """Use the file that was named on the command line as the file of cases or counts."""
-        self.form.source, self.form.files[CASES] = "file", path
-        self._guess_file_kind()
+        """Start with the file that was named on the command line: cases, counts, a study or a saved policy.
+
+        Raise if it is a study that the page cannot open.
+        """
+        if is_study(path) or is_policy(Path(path)):
+            study = Study.load(path).read_from(path) if is_study(path) else Study("evaluate", {"policy": (path,)})
+            self._open(Opening.of(Path(path).name, study.with_paths(os.path.abspath), may_open_paths=True))
+        else:
+            self.form.source, self.form.files[CASES] = "file", path
+            self._guess_file_kind()
+
+    def _open_upload(self, name: str, draft: Path) -> str:
+        """Start to open an uploaded study or saved policy, in place of all else, and return the element to focus."""
+        is_saved_policy = is_policy(draft)
+        try:
+            study = Study("evaluate", {"policy": (name,)}) if is_saved_policy else Study.load(draft)
+        except StakesError as error:
+            raise StakesError(error.template.replace(str(draft), name)) from None
+        opening, content = Opening.of(name, study, may_open_paths=False), draft.read_bytes()
+        self._start_again()
+        for box in (box for box, path in opening.needed.items() if is_saved_policy and path == name):
+            folder.write(self.form, box, name, content)
+            opening.brought[name] = self.form.files[box]
+        return self._open(opening)
+
+    def _take_needed(self, opening: Opening, box: str, name: str, draft: Path) -> str:
+        """Take an upload as one of the files that a study reads, and return the element to focus."""
+        folder.keep(self.form, box, name, draft)
+        opening.brought[opening.needed[box]] = self.form.files[box]
+        try:
+            return self._open(opening)
+        except StakesError as error:
+            self._start_again()
+            self.notices[STUDY] = error.template
+            return STUDY
+
+    def _open(self, opening: Opening) -> str:
+        """Fill the form from a study once all its files are at hand, and return the element to focus."""
+        self.opening = opening if opening.names else None
+        if self.opening:
+            return NEEDED
+        self.form = Form()
+        type_study(self.form, opening.at_hand)
+        self.opened_with = list(opening.notes(left_out(opening.study)))
+        self.refresh()
+        self.saved = self.job if opening.name.lower().endswith(".toml") and not opening.changed else None
+        return "see"
 
     @property
     def _actions(self) -> dict[int, str]:
@@ -316,7 +404,7 @@ class Session:
     def _start_again(self) -> None:
         """Clear the form, the answer and the pinned one, and delete the uploads and any file of decisions."""
         self._drop_offered()
-        self.pinned = None
+        self.pinned, self.opening, self.saved, self.opened_with = None, None, None, []
         folder.discard(self.form, self.form.files)
         if self.decided:
             for path in filter(None, (self.decided.path, self.decided.set_aside)):
@@ -328,7 +416,8 @@ class Session:
 
         What else was typed stays, unless it was the demo's: its made-up costs must not pass for the user's.
         """
-        if self.form.source == "demo" or source == "demo":
+        self.opened_with = []
+        if self.form.source == "demo" or source == "demo" or self.opening:
             self._start_again()
         folder.discard(self.form, [CASES, *(paste.text.name for paste in pastes(self.form))])
         self.form.clear(*(COUNTED_BY if self.form["holds"] == BANDS else ()))

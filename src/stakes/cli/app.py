@@ -20,8 +20,8 @@ from stakes.cli.output import command_text, print_message
 def app(file: str | None, port: int | None, no_browser: bool) -> None:
     """Do the whole job on a page in your browser.
 
-    The page is served to this machine only, until you press Ctrl+C. FILE is a file of cases or counts to start with.
-    It is read where it lies, so it may be of any size.
+    The page is served to this machine only, until you press Ctrl+C. FILE is a file of cases or counts, a study or a
+    saved policy to start with. Cases are read where they lie, so they may be of any size.
 
     \b
     Examples:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from stakes.api.options.common import Outputs, Reading
-from stakes.api.options.declaration import Group, option, repeated
+from stakes.api.options.declaration import Group, OnPage, option, repeated
 from stakes.api.options.evaluation import RowChoice, Sampling
 from stakes.api.types import Label, Path
 from stakes.core.arguments import Arg
@@ -19,8 +19,15 @@ class Periods(Group):
 
     title = "The periods"
 
-    date: str | None = option("COL", "The day on which each case was decided. It is required.")
-    every: Every = option("PERIOD", "day, week or month (the default).", default="month")
+    date: str | None = option(
+        "COL", "The day on which each case was decided. It is required.", page=OnPage("Date of each case", hint="")
+    )
+    every: Every = option(
+        "PERIOD",
+        "day, week or month (the default).",
+        default="month",
+        page=OnPage("Period", hint="A month, unless you pick another."),
+    )
     by: tuple[str, ...] = repeated("COL", "Also give the figures for each value of COL.")
 
 
@@ -34,14 +41,18 @@ class Outcomes(Group):
         "DELAY",
         "How long an outcome takes to come, such as 90d or 12w; 0d for at once. Required if there are outcomes.",
         "A `timedelta` will do.",
+        page=OnPage("Outcomes come within", hint="Such as 90d or 12w, or 0d for at once."),
     )
     as_of: str | datetime.date | None = option(
-        "DATE", "When the outcomes were taken, such as 2026-04-01. The default is the latest date in CASES."
+        "DATE",
+        "When the outcomes were taken, such as 2026-04-01. The default is the latest date in CASES.",
+        page=OnPage("Outcomes were taken on", hint="Such as 2026-04-01. The default is the latest date of a case."),
     )
     seen: tuple[Label, ...] = repeated(
         "ACTION",
         f"Only cases that got this action have outcomes. Any other with an outcome and a {Arg.WEIGHT} above 1 is taken "
         "for a random audit.",
+        page=OnPage("Outcomes are seen only after", hint="The name of an action, such as investigate."),
     )
     actual: str | None = option("COL", "The column of outcomes, if not the one that made the policy.")
     trust: str | None = option("COL", "Vouch that this column's mature outcomes are all in, however few they are.")

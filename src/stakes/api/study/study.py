@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import Any, Self
 
+from stakes.api.arguments import as_list
 from stakes.api.options.commands import TAKES
 from stakes.api.options.costs import CostOptions
 from stakes.api.study.keys import Value, keys_of, outputs_of
@@ -109,7 +110,12 @@ class Study:
             )
 
         keys = keys_of(self.command)
-        return replace(self, values={name: moved(x) if keys[name].is_path else x for name, x in self.values.items()})
+        # Today's policy, or the chosen one, may be named by its file.
+        by_file = [
+            name for name in ("current", "choose") if self.values.get(name) in as_list(self.values.get("policy"))
+        ]
+        values = {name: moved(x) if keys[name].is_path or name in by_file else x for name, x in self.values.items()}
+        return replace(self, values=values)
 
     def read_from(self, path: str | os.PathLike[str]) -> Self:
         """Return the study, whose file is at `path`, with paths that lead from the working folder."""

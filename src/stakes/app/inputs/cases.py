@@ -49,6 +49,7 @@ class Cases:
         size: The file's rows and columns, in words.
         outcomes: The labels of the outcome column, with the positive one first once it is picked.
         scores: For each column that is offered as a score, the menu of its direction.
+        picked_scores: Those that are in use, in the order in which they were picked, which is that of the results.
         bands: The questions that take the place of `actual` and `positive` for a table of bands.
         another_score: The menu that adds a column to those.
         numbers: The reader of typed numbers, which knows the file's decimal mark.
@@ -64,6 +65,7 @@ class Cases:
     bands: BandQuestions | None = None
     outcomes: list[str] = field(default_factory=list)
     scores: list[Box] = field(default_factory=list)
+    picked_scores: list[Box] = field(default_factory=list)
     another_score: Box | None = None
     numbers: Numbers = field(default_factory=Numbers)
 
@@ -100,7 +102,7 @@ class Cases:
         stated: dict[str, Value] = {box.name: box.value for box in (self.actual, self.positive) if box}
         stated |= {**self.bands.picked, "positive": self.bands.outcomes[0]} if self.bands else {}
         for keyword in ("score", "lower_is_positive"):
-            stated[keyword] = [box.label for box in self.scores if box.value == keyword]
+            stated[keyword] = [box.label for box in self.picked_scores if box.value == keyword]
         return {keyword: value for keyword, value in stated.items() if value}
 
     def choices(self) -> dict[str, Sequence[Choice]]:
@@ -239,5 +241,7 @@ def _score_menus(form: Form, cases: Cases, positive: str) -> tuple[list[Box], Bo
         Choice("lower_is_positive", f"Lower means more likely {positive}"),
     ]
     boxes = [one_of(form, score_box(form, name), name, [Choice("", "Not used"), *directions], "menu") for name in shown]
+    order = {name: position for position, name in enumerate(form.values)}
+    cases.picked_scores = sorted((box for box in boxes if box.value), key=lambda box: order[box.name])
     others = plain_choices(name for name in names if name not in shown)
     return boxes, replace(menu(form, ANOTHER_SCORE, "Another score", others, blank="Another column…"), value="")

@@ -66,6 +66,11 @@ class Costing:
             for cell in row.cells:
                 if table[action := row.action.text][cell.outcome] is None:
                     table[action][cell.outcome] = self._open_entry(action, cell)
+        # A costs file keeps the order of its outcomes, so that the page gives the very result of the command.
+        order = list(map(label_key, self._form.outcomes))
+        for action, cells in table.items():
+            if sorted(map(label_key, cells)) == sorted(order):
+                table[action] = dict(sorted(cells.items(), key=lambda item: order.index(label_key(item[0]))))
         return from_document(Costs, document | {"parameters": self._parameters})
 
     def _table(self) -> dict[str, dict[str, Any]]:
@@ -103,8 +108,9 @@ class Costing:
 
     def varied_name(self, costs: Costs, cell: Cell) -> str:
         """Return the name by which `vary` knows a cell of the `costs` that were read."""
-        position = divmod(self._grid.cells.index(cell), len(self._grid.outcomes))
-        return self._open.get(cell.value.name) or costs.cell_name(*position)
+        action, outcome = divmod(self._grid.cells.index(cell), len(self._grid.outcomes))
+        outcome = outcome if costs.shorthand else costs.outcomes.index(cell.outcome)
+        return self._open.get(cell.value.name) or costs.cell_name(action, outcome)
 
     def _entry(self, action: str, cell: Cell) -> Any:
         """Return what was typed in one cell of the cost table as a costs file would hold it: a number, a formula, or
@@ -203,7 +209,8 @@ class Costing:
         wrong with the line.
         """
         name, value, low, high, label, source = line.boxes.values()
-        if name.text and value.text:
+        is_open = name.text in (self._form[each] for each in self._form.lines("vary"))
+        if name.text and (value.text or is_open):
             with self._remarks.at(line.name):
                 if name.text in self._parameters:
                     raise StakesError(f"Another estimate is called {quoted(name.text)} too.")
@@ -212,10 +219,10 @@ class Costing:
                         f"The cases have a column {quoted(column)} too, so a formula could mean either. "
                         "Give this estimate another name."
                     )
-                number = self._number(value)
+                number = self._number(value) if value.text else None
                 ends = self._range(line.name, number, low, high, "The range")
                 words = {"label": label.text or None, "source": source.text or None}
-                self._parameters[name.text] = {"value": number, **ends, **words}
+                self._parameters[name.text] = {**({} if number is None else {"value": number}), **ends, **words}
         elif line.is_touched:
             self._remarks.needs[line.name] = "Give each estimate a name and a value."
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from stakes.api.costs import Costs
 from stakes.api.policy import load_policy
 from stakes.app.inputs.folder import safe_name
+from stakes.app.inputs.study_file import is_study
 from stakes.core import limits
 from stakes.core.errors import StakesError
 
@@ -25,27 +26,33 @@ class Offered:
         path: Where it is. It starts with a dot, which that of no upload in use does.
         is_costs: Whether it seems to state costs.
         may_be_cases: Whether it could hold cases or counts all the same, as a sheet could.
+        opens_as: What it is, if it can start the page afresh: a study or a saved policy.
     """
 
     name: str
     path: Path
     is_costs: bool
     may_be_cases: bool
+    opens_as: str | None = None
 
     @classmethod
     def of(cls, name: str, draft: Path) -> "Offered":
         """Move the temporary file `draft` aside, under the ending of its `name`, and look at what it holds."""
         name = safe_name(name)
         path = draft.replace(f".offered{Path(name).suffix.lower()}")
-        if path.suffix == ".toml" or (path.suffix == ".json" and _is_policy(path)):
+        if is_study(path):
+            return cls(name, path, is_costs=False, may_be_cases=False, opens_as="a study")
+        if is_policy(path):
+            return cls(name, path, is_costs=True, may_be_cases=False, opens_as="a saved policy")
+        if path.suffix == ".toml":
             return cls(name, path, is_costs=True, may_be_cases=False)
         return cls(name, path, is_costs=path.suffix in _SHEETS and _is_sheet_of_costs(name, path), may_be_cases=True)
 
 
-def _is_policy(path: Path) -> bool:
+def is_policy(path: Path) -> bool:
     """Return whether the file is a saved policy, which holds its costs."""
     with suppress(StakesError):
-        return bool(load_policy(path))
+        return path.suffix.lower() == ".json" and bool(load_policy(path))
     return False
 
 

@@ -27,6 +27,9 @@ _JOINED = {"force": "{} if {}", "staff": "{}={}:{}", "test_from": "{}={}"}
 _CONDITIONS = ("force", "where")
 _FORMULAS, _WHOLE_NUMBERS = ("spend",), ("seed",)
 ROW = "row "  # A menu of actions sends this and the number of the action's row.
+# The box of a limit that a study states without an action, and so is for the stronger of two.
+UNNAMED = "unnamed"
+_UNNAMED_ACTION = "the stronger action"
 _GONE, _NOT_ON_OFFER = "(gone)", "(not among the choices now)"
 # The values in these menus are names that the user never sees.
 NAMED_BY_THE_PAGE = ("current", "vary")
@@ -107,7 +110,8 @@ class Settings:
         given, value = list[str](), None
         with self.remarks.at(name):
             if option.is_by_action:
-                given = [f"{box.before}={self._read(box, keyword, option)}" for box in lines[0] if box.text]
+                named = ((box, "" if box.name.endswith(UNNAMED) else f"{box.before}=") for box in lines[0] if box.text)
+                given = [prefix + self._read(box, keyword, option) for box, prefix in named]
             else:
                 given = list(self._joined(name, keyword, option, lines))
             value = _value(keyword, option, given)
@@ -123,6 +127,7 @@ class Settings:
         if gone := [key for key in typed if key not in actions and actions]:
             self.remarks.problems[name] = "One of these is for an action that has gone. Move it, or clear it."
         actions |= dict.fromkeys(gone, _GONE)
+        actions |= {unnamed: _UNNAMED_ACTION} if self.form[unnamed := f"{name}.{UNNAMED}"] else {}
         return [text_box(self.form, key, f"{label}: {action}", before=action) for key, action in actions.items()]
 
     def _line(self, name: str, keyword: str, metavar: str) -> list[Box]:
@@ -201,7 +206,9 @@ class Settings:
         """
         for line in lines:
             parts = [self._read(box, keyword, option) for box in line]
-            if all(parts):
+            if keyword == "staff" and all(parts[1:]) and not parts[0] and len(self.offer.actions) == 2:
+                yield ":".join(parts[1:])
+            elif all(parts):
                 yield _JOINED.get(keyword, "{}").format(*parts)
             elif any(parts):
                 self.remarks.needs[name] = f"Fill in every part of “{label_of(keyword)}”, or none."

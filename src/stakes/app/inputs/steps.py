@@ -225,7 +225,10 @@ class Inputs:
         of the cost table, and the prevalence.
         """
         parameters = self._costs.parameters if self._costs else {}
-        yield from (Choice(name, x.label or name) for name, x in parameters.items() if x.value is not None)
+        typed = [line.boxes["name"].text for line in (self.grid.estimates if self.grid else ())]
+        yield from (
+            Choice(name, x.label or name) for name, x in parameters.items() if x.value is not None or name in typed
+        )
         # A cell goes by its box, so that the choice survives a new name for its action.
         yield from (Choice(cell.value.name, cell.value.label) for cell in (self.grid.cells if self.grid else ()))
         picked = [self.form[line] for line in self.form.lines("vary")]
@@ -271,7 +274,9 @@ class Inputs:
             {path: stamp(path) for path in (*sources, *others)},
             keywords,
             self._costs,
-            as_toml(self._costs, self.grid.outcomes) if self._costs else "",
+            as_toml(self._costs, self.grid.outcomes if self._costs.shorthand else self._costs.outcomes)
+            if self._costs
+            else "",
             made_here=() if self.form.source == "file" else sources,
         )
 
@@ -295,7 +300,9 @@ class Inputs:
         called = {grid.sides[0].action.text: FLAG, grid.sides[1].action.text: PASS}
         for keyword in (key for key in keywords if key in OPTIONS and OPTIONS[key].is_by_action):
             bounds = (each.rpartition("=") for each in keywords[keyword])
-            keywords[keyword] = [f"{called.get(action, action)}={bound}" for action, _, bound in bounds]
+            keywords[keyword] = [
+                f"{called.get(action, action)}={bound}" if action else bound for action, _, bound in bounds
+            ]
         return True
 
     def _varied_name(self, choice: str) -> str:

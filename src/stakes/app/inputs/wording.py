@@ -7,12 +7,16 @@ from stakes.api.options.common import Deciding
 from stakes.api.options.costs import CostOptions
 from stakes.api.options.declaration import Group, Option, PageFold
 from stakes.api.options.evaluation import EvaluateOptions
+from stakes.api.options.monitoring import Outcomes, Periods
 from stakes.api.options.others import Database, MatrixLayout, SettingAside
 
 # Messages from `Costs.load` call this option `rows`.
 COSTS_ROWS = {"rows": CostOptions.declared()["costs_rows"]}
 _GROUPS: list[type[Group]] = [*EvaluateOptions.groups(), CostOptions, MatrixLayout, Deciding, SettingAside, Database]
-_DECLARED = {keyword: option for group in _GROUPS for keyword, option in group.declared().items()} | COSTS_ROWS
+_OF_MONITOR = Periods.declared() | Outcomes.declared()
+_DECLARED = (
+    _OF_MONITOR | {keyword: option for group in _GROUPS for keyword, option in group.declared().items()} | COSTS_ROWS
+)
 
 # What a hint says in place of the capitals that stand for a value in a line of help.
 _STAND_INS = {"COL": "this column", "CASES": "the file of cases", "ACTION": "this action"}

@@ -10,6 +10,7 @@ from stakes.app.inputs.form import Form
 from stakes.app.inputs.job import Job
 from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import Answered
+from stakes.core.named_bands import bands_of
 from stakes.core.numbers import figure, plain
 from stakes.core.results import Findings, PolicyResult
 from stakes.core.words import series
@@ -47,7 +48,8 @@ def _menu_text(words: Words, policy: PolicyResult, name: str) -> str:
     """Return a rule's line in the menu: its name, its cutoff, and what it costs or earns."""
     cost, voice = words.scale.cost(policy), words.voice
     money = None if cost is None else f"{voice.either('costs', 'earns')} {words.scaled(voice.signed(cost))}"
-    return f"{name}: {', '.join(filter(None, [_cutoff_text(policy), money or 'cost unknown']))}"
+    cutoff = None if bands_of(policy.model, words.findings.bands) else _cutoff_text(policy)
+    return f"{name}: {', '.join(filter(None, [cutoff, money or 'cost unknown']))}"
 
 
 def _cutoff_text(policy: PolicyResult) -> str | None:

@@ -14,6 +14,7 @@ from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.remarks import Remarks
 from stakes.app.inputs.settings import Fold, Offer, Settings, values_of
+from stakes.app.inputs.study_file import FILE_NAME, saved_study
 from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import Answered
 from stakes.core.errors import StakesError
@@ -113,6 +114,7 @@ class Takeaway:
         return {
             "memo.html": partial(_bytes_written, self._write_memo, "memo.html"),
             "memo.xlsx": partial(_bytes_written, self.result.report, "memo.xlsx"),
+            FILE_NAME: partial(saved_study, job),
             "policy.json": lambda: _bytes_written(self.result.policy.save, "policy.json"),
             "policy.sql": self._sql,
             **{Path(path).name: Path(path).read_bytes for path in job.made_here},

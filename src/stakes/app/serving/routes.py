@@ -14,8 +14,10 @@ from stakes.app import page
 from stakes.app.inputs.cases import CASES
 from stakes.app.inputs.folder import UPLOAD_BYTES, safe_name
 from stakes.app.inputs.offered import DROPPED
+from stakes.app.inputs.study_file import FILE_NAME
 from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import CURVE, Answered
+from stakes.app.outputs.review import Review, Reviewed
 from stakes.app.outputs.takeaway import NEW_CASES, Decided, Takeaway
 from stakes.app.serving.guards import TooLarge, change_in, draft, pieces
 from stakes.app.worker import Superseded, Worker
@@ -32,8 +34,9 @@ def application(worker: Worker) -> Starlette:
     """Return the web application, whose routes act on this worker's session."""
     routes = _Routes(worker)
     reading = {"/": routes.page, "/progress": routes.progress, "/chart": routes.chart}
-    saving = {"/file": routes.file, "/decided": routes.decided}
+    saving = {"/file": routes.file, "/decided": routes.decided, "/reviewed": routes.reviewed}
     changing = {"/edit": routes.edit, "/upload": routes.upload, "/answer": routes.answer, "/decide": routes.decide}
+    changing["/review"] = routes.review
     return Starlette(
         routes=[
             *(Route(path, handler) for path, handler in (reading | saving).items()),
@@ -116,6 +119,24 @@ class _Routes:
             outcome = error
         return await self._page_after(partial(self._session.record_decisions, outcome))
 
+    async def review(self, request: Request) -> Response:
+        """Monitor the saved policy on the cases, and send the updated page."""
+        review = await self._worker.on_session_thread(lambda: Review.of(self._session.inputs))
+        if review is None:
+            raise HTTPException(404, "There is no saved policy to watch.")
+        outcome: Reviewed | StakesError
+        try:
+            outcome = await self._worker.on_analysis_thread(review.run)
+        except StakesError as error:
+            outcome = error
+        return await self._page_after(partial(self._session.record_review, outcome))
+
+    async def reviewed(self, request: Request) -> Response:
+        """Send the page of the last review, or 409 if it is out of date."""
+        if (reviewed := await self._worker.on_session_thread(lambda: self._session.current_review)) is None:
+            raise HTTPException(409, _OUT_OF_DATE)
+        return Response(await self._worker.on_analysis_thread(reviewed.page), media_type="application/octet-stream")
+
     async def chart(self, request: Request) -> Response:
         """Send the chart that the query's `place` names, as SVG inside JSON, or null if it is unknown or its answer is
         out of date.
@@ -138,13 +159,16 @@ class _Routes:
 
     async def file(self, request: Request) -> Response:
         """Make and send the named download of the present answer, such as the memo or the policy."""
-        make = (await self._takeaway(request)).files().get(request.query_params.get("name", ""))
+        takeaway, name = await self._takeaway(request), request.query_params.get("name", "")
+        make = takeaway.files().get(name)
         if make is None:
             raise HTTPException(404, "This answer has no such file.")
         try:
             content = await self._worker.on_analysis_thread(make)
         except StakesError as error:
             raise HTTPException(422, error.worded(lambda option: f"“{label_of(option.name)}”")) from None
+        if name == FILE_NAME:
+            await self._worker.on_session_thread(partial(self._session.record_saving, takeaway.answered.job))
         return Response(content, media_type="application/octet-stream")
 
     async def decided(self, request: Request) -> Response:

@@ -7,10 +7,13 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import chdir, closing, contextmanager
+from pathlib import Path
 from secrets import token_urlsafe
 
 import uvicorn
 
+from stakes.app.inputs.offered import is_policy
+from stakes.app.inputs.study_file import is_study
 from stakes.app.serving.guards import Guard
 from stakes.app.serving.routes import application
 from stakes.app.session import Command, Session
@@ -27,8 +30,8 @@ _SECONDS_TO_FINISH = 3
 def serving(command: Command, file: str | None, port: int) -> Iterator[str]:
     """Serve the web app for the length of the block, and yield its URL, with the access token.
 
-    `file` is a file of cases or counts to start with, and port 0 picks a free one. Meanwhile the working directory is a
-    temporary folder for uploads.
+    `file` is a file of cases or counts, a study or a policy to start with, and port 0 picks a free one. Meanwhile the
+    working directory is a temporary folder for uploads.
     """
     path = None if file is None else _readable(file)
     with _listening(port) as listener, _working_folder(), closing(Worker(Session(command))) as worker:
@@ -65,7 +68,8 @@ def _readable(file: str) -> str:
     path = os.path.abspath(os.path.expanduser(file))
     if file == "-" or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))):
         raise StakesError("stakes app reads its cases more than once, so they cannot come from a pipe. Name a file.")
-    Origin(file, ReadOptions())
+    if not (is_study(path) or is_policy(Path(path))):
+        Origin(file, ReadOptions())
     return path
 
 

@@ -35,6 +35,8 @@ document.addEventListener("click", (event) => {
   else if (data.copy) withAnswer(() => copy(byId(data.copy), event.target));
   else if ("decide" in data) decide();
   else if ("decided" in data) downloadDecided();
+  else if ("review" in data) change(() => post("review"));
+  else if ("reviewed" in data) save(address("reviewed"), "review.html");
 });
 
 // Copies an element's text to the clipboard, and says so on the button.

@@ -17,6 +17,7 @@ function download(name) {
     const url = URL.createObjectURL(content);
     save(url, name);
     setTimeout(() => URL.revokeObjectURL(url), 60_000);
+    if (name === "study.toml") await change(); // The page now says that the work is saved.
   });
 }
 

@@ -1,0 +1,95 @@
+"""The page opens and saves studies. Only one that was named on the command line may open a path."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePath, PureWindowsPath
+from typing import Self
+
+from stakes.api.arguments import as_list
+from stakes.api.options.commands import CASES
+from stakes.api.study.provenance import file_hash
+from stakes.api.study.study import Study
+from stakes.app.inputs.job import Job
+from stakes.core.errors import StakesError, listing
+from stakes.core.words import series
+from stakes.io.toml_files import read_toml
+
+STUDY, NEEDED, FILE_NAME = "study", "needed", "study.toml"
+_ANY_CASES = "the cases"
+
+
+def is_study(path: str | Path) -> bool:
+    """Return whether a file is TOML that is not a costs file. A damaged one is, so that opening it says why."""
+    if PurePath(path).suffix.lower() != ".toml":
+        return False
+    try:
+        return not {"cost", "profit"} & read_toml(Path(path), "a study").keys()
+    except StakesError:
+        return True
+
+
+def saved_study(job: Job) -> bytes:
+    """Return a job's study. It has the name and hash of each upload, and the path of a file that is read in place."""
+    uploads = [path for path in job.study.files if not os.path.isabs(path)]
+    return replace(job.study, hashes={PurePath(path).name: file_hash(path) for path in uploads}).text.encode()
+
+
+@dataclass(frozen=True)
+class Opening:
+    """This is a study on its way into the page, which may still lack some of its files.
+
+    Attributes:
+        name: The name of its file.
+        needed: By the name of its box, the study's path of each file that the user is asked for.
+        brought: By that path, where each file is that has come.
+    """
+
+    name: str
+    study: Study
+    needed: dict[str, str]
+    brought: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, name: str, study: Study, *, may_open_paths: bool) -> Self:
+        """Start to open a study. Raise if it is of a job that the page cannot do."""
+        if study.command not in ("evaluate", "compare") or "counts" in study.values:
+            raise StakesError(f"The page cannot show the job in {name}. Use the command stakes run {name}.")
+        if CASES not in study.values:
+            study = replace(study, values={**study.values, CASES: _ANY_CASES})
+        at_hand = {path for path in study.files if may_open_paths and os.path.isabs(path) and _exists(path)}
+        lacking = (path for path in dict.fromkeys(study.files) if path not in at_hand)
+        return cls(name, study, {f"{NEEDED}.{number}": path for number, path in enumerate(lacking)})
+
+    @property
+    def names(self) -> dict[str, str]:
+        """By its box, what to call each file that has yet to come."""
+        return {box: PureWindowsPath(path).name for box, path in self.needed.items() if path not in self.brought}
+
+    @property
+    def at_hand(self) -> Study:
+        """The study, with each file at the place where the app reads it."""
+        return self.study.with_paths(lambda path: self.brought.get(path, path))
+
+    @property
+    def changed(self) -> list[str]:
+        """The names of the files that are not those whose hashes the study has."""
+        names = {path: PureWindowsPath(path).name for path in self.study.files}
+        known = {path: self.study.hashes[name] for path, name in names.items() if name in self.study.hashes}
+        return [names[path] for path, digest in known.items() if file_hash(self.brought.get(path, path)) != digest]
+
+    def notes(self, left_out: Sequence[str]) -> Iterator[str]:
+        """Yield what the user should know once the study is open. `left_out` are its keys that the page lacks."""
+        cases, changed = str(self.study.values[CASES]), self.changed
+        if changed:
+            yield f"{series(changed)} is not the file that {self.name} was saved with, so the answer may differ."
+        is_unknown = cases in self.brought and PureWindowsPath(cases).name not in self.study.hashes
+        if (trusted := as_list(self.study.values.get("trust"))) and (changed or is_unknown):
+            yield f"The study vouches for {listing(trusted)}, so its usual checks are skipped on these cases too."
+        if left_out:
+            yield f"The page leaves out {series(left_out)}. The command stakes run does not."
+
+
+def _exists(path: str) -> bool:
+    """Return whether a path is a file or a folder, or is a pattern, which only reading it can tell."""
+    return os.path.isfile(path) or os.path.isdir(path) or "*" in path
