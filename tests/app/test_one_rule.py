@@ -143,6 +143,6 @@ def test_rows_can_be_set_aside_and_a_columns_kind_stated(desk):
     desk.session.record_decisions(decided := desk.session.takeaway.decide())
     desk.edit({})
     assert pl.read_csv(decided.path).rows() == [(1, 0.9, "flag")]
-    assert "Set aside 1 row into new-set-aside.csv" in desk.page and "Save the rows set aside" in desk.page
+    assert "1 row could not be decided" in desk.page and "Save the rows set aside" in desk.page
     assert pl.read_csv(desk.save("new-set-aside.csv")).rows() == [(2, None, "'new_model' has a missing value.")]
     assert b"TRY_CAST" in desk.save("policy.sql")
