@@ -101,6 +101,12 @@ def test_the_comparison_goes_into_the_memo_on_request(empty):
     assert said in memo and "<i>" not in memo
 
 
+def test_a_long_line_of_the_comparison_is_not_cut_short(empty):
+    verdict(pin_the_high_cutoff(empty), {cell_box(1, "bad"): "1 + " * 80 + "987"})
+    comparison = empty.page.partition('id="pinned"')[2].partition("</table>")[0]
+    assert "987" in comparison and "…" not in comparison
+
+
 def test_a_pin_does_not_outlive_the_demo(empty):
     desk = pin_the_high_cutoff(empty)
     desk.bring("cases", "d.csv", cases_with(1, 1))

@@ -1,7 +1,10 @@
 """An answer can be pinned. This module says how a later one differs from it, and whether that could be luck."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
+from textwrap import wrap
 from typing import Self
 
 from stakes.app.outputs.answer import Answered
@@ -13,6 +16,7 @@ from stakes.render.layout.document import Section, TextTable, span
 
 IN_MEMO = "pin-in-memo"
 _BASIS = "Basis"
+_LONGEST_CELL = 300  # characters
 # These options add rules to a run, pick among them, or ask for more tables. None changes how any one rule is judged.
 _BESIDE_THE_RULES = frozenset(
     {
@@ -58,6 +62,7 @@ class Scenario:
         """
         changed = [row for row in _side_by_side(self.inputs, now.inputs) if row[1] != row[2]]
         said = [row for row in _side_by_side(self.said, now.said) if row[0] != _BASIS or row[1] != row[2]]
+        changed, said = _continued(changed), _continued(said)
         table = TextTable(["", "Pinned", "Now"], [*changed, *said], labels=3, marked=range(len(changed)))
         return Section("Against the pinned scenario", [_verdict(self.answered, now.answered), table])
 
@@ -66,6 +71,23 @@ def _side_by_side(old: Mapping[str, str], new: Mapping[str, str]) -> list[list[s
     """Return a row of label, old text and new text for each label that has either, with "-" for a missing one."""
     labels = (label for label in {**old, **new} if old.get(label) or new.get(label))
     return [[label, old.get(label) or "-", new.get(label) or "-"] for label in labels]
+
+
+def _continued(rows: list[list[str]]) -> list[list[str]]:
+    """Return the rows with any long text carried on in further rows, since a table on a page cuts a long cell short."""
+    pieces = ([_in_pieces(text) for text in row] for row in rows)
+    return [list(line) for row in pieces for line in zip_longest(*row, fillvalue="")]
+
+
+def _in_pieces(text: str) -> list[str]:
+    """Return a text in pieces that each fit a cell, parted between sentences where that is possible."""
+    pieces: list[str] = []
+    for part in (x for sentence in re.split(r"(?<=\.) ", text) for x in wrap(sentence, _LONGEST_CELL)):
+        if pieces and len(pieces[-1]) + len(part) < _LONGEST_CELL:
+            pieces[-1] += f" {part}"
+        else:
+            pieces.append(part)
+    return pieces
 
 
 def _verdict(pinned: Answered, now: Answered) -> str:
