@@ -45,6 +45,8 @@ def test_a_job_from_the_keyboard(user, cases):
     keys, focused = user.page.keyboard, lambda: user.page.evaluate("document.activeElement.ariaLabel")
     user.wait()
     keys.press("Tab")
+    assert focused() == "Study or saved policy to open"
+    keys.press("Tab")
     keys.press("ArrowDown")  # It goes round from the last job to the first.
     user.wait()
     user.start_on_claims()

@@ -111,9 +111,10 @@ def test_another_file_and_what_the_page_lacks_are_announced(desk, cases):
     desk.press("start-again")
     desk.bring("cases", "s.toml", study)
     desk.bring("needed.0", "april.csv", cases.head(3000).write_csv())
-    for words in ("claims.csv is not the file that s.toml", "vouches for", "The page leaves out show"):
+    for words in ("april.csv is not the file that s.toml", "vouches for", "The page does not use show"):
         assert words in desk.page
     assert desk.answer().result.policies[0].cases == 3000
+    assert tomllib.loads(desk.save("study.toml").decode())["show"] == "gains"
 
 
 @pytest.mark.parametrize(
@@ -135,3 +136,25 @@ def test_a_saved_policy_opens_with_its_constraints(shell, files):
         desk.bring("study", "p.json", (files / "p.json").read_text())
         desk.bring(*desk.session.opening.names, "later.csv", (files / "later.csv").read_text())
         assert answer_of(desk) == expected and "at most 3 cases a day" in desk.page
+
+
+def test_saving_an_opened_study_again_keeps_its_gate_and_its_paths(shell, files):
+    os.mkdir("kept")
+    shell.attempt(
+        f"{CLAIMS} --score new_model --costs costs.toml --decision today --current today --gate 2% --save-study "
+        "kept/s.toml"
+    )
+    with chdir("app"):
+        desk = Desk()
+        desk.session.start_with(str(files / "kept" / "s.toml"))
+        desk.edit({"seed": "4"})
+        desk.answer()
+        saved = tomllib.loads(desk.save("study.toml").decode())
+    assert (saved["gate"], saved["cases"], saved["seed"]) == ("2%", "../claims.csv", 4)
+
+
+def test_cases_in_place_of_a_study_get_a_message_that_goes(desk):
+    desk.bring("study", "c.csv", "y,s\n1,0.5\n")
+    assert "neither a study nor a saved policy" in desk.errors()["study"]
+    desk.edit({"seed": "1"})
+    assert desk.errors() == {}

@@ -39,3 +39,8 @@ def test_dearer_decisions_are_pointed_out(shell):
     shell.write("later.csv", "\n".join([f"{rows[0]},done", *(f"{row},flag" for row in rows[1:])]))
     # The last step costs 95,000 when flagged, and 25,000 when passed.
     assert "look at where people overrule it: that cost 70,000" in shell.run(f"{CHECK} --decision done").words
+
+
+def test_a_miss_under_a_new_capacity_is_not_blamed_on_the_cases(shell):
+    words = shell.run("evaluate c.csv --policy p.json --frequency n --capacity 1000").words
+    assert "missed its promise" in words and "limits that it was not made for" in words

@@ -163,7 +163,7 @@ def test_a_raw_cutoff_is_not_priced_on_mean_scores(shell):
     shell.refuses(f"{line} --current 0.22", "0.22 is none of the bands")
     words = shell.run(f"{line} --current 0.31 --show policies").words
     assert "A threshold here names a band" in words and "cut at 0.5" not in words.partition("Judged on")[0]
-    assert "part of the way through a band" in shell.run(f"{line} --capacity 15%").words
+    assert "draw lots for the last" in shell.run(f"{line} --capacity 15%").words
 
 
 def test_running_totals_under_plain_headings_are_refused_but_a_skewed_score_is_not(shell):
@@ -186,6 +186,7 @@ def test_a_capacity_that_runs_out_in_a_band_takes_its_average_cases(shell, seed)
     line = f"evaluate c.csv --frequency accounts --events bads --lower-is-positive band --capacity 20% --seed {seed}"
     # The worst band, and half of the next: 700 + 810 false alarms, and 190 + 320 misses.
     assert shell.json(f"{line} --fp 1 --fn 5")["band calibrated"]["total_cost"] == pytest.approx(4060)
+    assert all("lots" in shell.run(f"{line} {costs}").words for costs in ("", "--fp 1 --fn 5"))
     assert shell.json(line)["implied"]["ratio"] == pytest.approx(81 / 19, rel=0.01)
 
 

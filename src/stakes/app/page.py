@@ -13,7 +13,7 @@ from stakes.app.inputs.costs_file import COSTS_FILE, PREFIX
 from stakes.app.inputs.folder import UPLOAD_BYTES
 from stakes.app.inputs.purposes import purpose_box
 from stakes.app.inputs.remarks import Remarks
-from stakes.app.inputs.steps import CUTOFF
+from stakes.app.inputs.steps import CURRENT_GONE, CUTOFF
 from stakes.app.inputs.typed_numbers import Numbers
 from stakes.app.outputs.alternatives import rule_menu
 from stakes.app.outputs.answer import Answered
@@ -31,7 +31,6 @@ from stakes.render.memo.try_a_case import case_script, case_style
 _MEMO_STYLES = ("page.css", "answer.css")
 _STYLES = ("frame.css", "boxes.css", "steps.css", "results.css")
 _SCRIPTS = ("morph.js", "boxes.js", "status.js", "requests.js", "charts.js", "files.js", "changes.js", "events.js")
-_CURRENT_GONE = "What you picked as today's policy is no longer among the choices. Pick another, or none."
 _MOST_ROWS = 250  # in a table on the page
 _MENUS_KEPT = 128  # rendered menus in the cache
 
@@ -88,7 +87,7 @@ def _template_variables(session: Session) -> dict[str, Any]:
     problems = dict(remarks.problems)
     if inputs and session.error:
         place = inputs.place_of(session.error)
-        problems[place] = _CURRENT_GONE if place == "current" and inputs.current_has_gone else session.error.template
+        problems[place] = CURRENT_GONE if place == "current" and inputs.current_has_gone else session.error.template
     places, numbers = (inputs.places, inputs.numbers) if inputs else ({}, Numbers())
     said = {place: worded(template, places) for place, template in problems.items()}
     notices = {place: worded(text, _places_for(place, session, takeaway)) for place, text in session.notices.items()}

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stakes.api.costs import Costs
@@ -21,7 +21,7 @@ from stakes.app.inputs.job import Job
 from stakes.app.inputs.offered import DROPPED, Offered, is_policy
 from stakes.app.inputs.purposes import PURPOSE
 from stakes.app.inputs.steps import CUTOFF, Inputs
-from stakes.app.inputs.study_file import NEEDED, STUDY, Opening, is_study
+from stakes.app.inputs.study_file import NEEDED, STUDY, Kept, Opening, is_study
 from stakes.app.inputs.study_form import left_out, type_study
 from stakes.app.outputs.alternatives import Trial
 from stakes.app.outputs.answer import Answered
@@ -64,6 +64,7 @@ class Session:
         offered: An upload that waits for the user to say what it is for.
         opening: A study that is waiting for its files.
         opened_with: What the user should know of the study that was opened, such as a file that has changed.
+        kept: What that study had besides the page's job.
         saved: The job that was last saved or opened as a study.
         reviewed: The last result of monitoring the saved policy.
         decided: The last file of decisions for new cases.
@@ -81,6 +82,7 @@ class Session:
     offered: Offered | None = None
     opening: Opening | None = None
     opened_with: list[str] = field(default_factory=list)
+    kept: Kept = field(default_factory=Kept)
     saved: Job | None = None
     reviewed: Reviewed | None = None
     decided: Decided | None = None
@@ -130,7 +132,7 @@ class Session:
         new_names = self.inputs.chances.new_names if self.inputs and self.inputs.chances else {}
         renames = [f"{old}={new}" for old, new in new_names.items()]
         in_memo = [comparison] if self.form[IN_MEMO] and (comparison := self.comparison) else []
-        return Takeaway(self.answered, self.form, columns, renames, in_memo) if self.answered else None
+        return Takeaway(self.answered, self.form, columns, renames, in_memo, self.kept) if self.answered else None
 
     @property
     def comparison(self) -> Section | None:
@@ -196,6 +198,8 @@ class Session:
         If the edit adds a score column, return the name of its new menu, to be focused. Otherwise return None.
         """
         self.form.values |= values
+        if values:
+            self.notices.pop(STUDY, None)
         for paste in pastes(self.form):
             if paste.text.text:
                 folder.write(self.form, paste.text.name, paste.file_name, paste.text.value.encode(errors="replace"))
@@ -294,6 +298,7 @@ class Session:
             return self._take(box, name, draft)
         self._drop_offered()
         self.notices.pop(CASES, None)
+        self.notices.pop(STUDY, None)
         offered = Offered.of(name, draft)
         is_to_open = box == STUDY or (offered.opens_as is not None and not offered.is_costs)
         needs_asking = self.is_unsaved and offered.opens_as if is_to_open else offered.is_costs
@@ -345,8 +350,10 @@ class Session:
         Raise if it is a study that the page cannot open.
         """
         if is_study(path) or is_policy(Path(path)):
-            study = Study.load(path).read_from(path) if is_study(path) else Study("evaluate", {"policy": (path,)})
-            self._open(Opening.of(Path(path).name, study.with_paths(os.path.abspath), may_open_paths=True))
+            study = Study.load(path) if is_study(path) else Study("evaluate", {"policy": (path,)})
+            located = study.read_from(path).with_paths(os.path.abspath)
+            opening = Opening.of(Path(path).name, located, may_open_paths=True)
+            self._open(replace(opening, written=dict(zip(located.files, study.files, strict=True))))
         else:
             self.form.source, self.form.files[CASES] = "file", path
             self._guess_file_kind()
@@ -354,6 +361,8 @@ class Session:
     def _open_upload(self, name: str, draft: Path) -> str:
         """Start to open an uploaded study or saved policy, in place of all else, and return the element to focus."""
         is_saved_policy = is_policy(draft)
+        if not (is_saved_policy or draft.suffix == ".toml"):
+            raise StakesError(f"{name} is neither a study nor a saved policy. If it holds cases, bring it as those.")
         try:
             study = Study("evaluate", {"policy": (name,)}) if is_saved_policy else Study.load(draft)
         except StakesError as error:
@@ -383,7 +392,9 @@ class Session:
             return NEEDED
         self.form = Form()
         type_study(self.form, opening.at_hand)
-        self.opened_with = list(opening.notes(left_out(opening.study)))
+        unused = left_out(opening.study)
+        self.kept = Kept({name: opening.study.values[name] for name in unused}, opening.written)
+        self.opened_with = list(opening.notes(unused))
         self.refresh()
         self.saved = self.job if opening.name.lower().endswith(".toml") and not opening.changed else None
         return "see"
@@ -405,6 +416,7 @@ class Session:
         """Clear the form, the answer and the pinned one, and delete the uploads and any file of decisions."""
         self._drop_offered()
         self.pinned, self.opening, self.saved, self.opened_with = None, None, None, []
+        self.kept = Kept()
         folder.discard(self.form, self.form.files)
         if self.decided:
             for path in filter(None, (self.decided.path, self.decided.set_aside)):

@@ -13,6 +13,7 @@ from stakes.cli.help import GroupedOption, HelpfulCommand
 from stakes.cli.options import given, once, repeated
 from stakes.cli.output import command_line, print_json, print_message
 from stakes.core.errors import StakesError, listing, quoted, suggestion
+from stakes.core.words import series
 
 if TYPE_CHECKING:
     from stakes.api.study.provenance import AnyResult
@@ -168,8 +169,14 @@ def run(ctx: click.Context, study: str, rest: tuple[str, ...], without: tuple[st
     ctx.meta[_NOTES] = list(carried_over(loaded, typed))
     inner = click.Context(command, ctx.parent, loaded.command)
     inner.params = {each.name: keywords.get(each.name, _unset(each)) for each in command.params if each.name}
-    with inner:
-        command.invoke(inner)
+    try:
+        with inner:
+            command.invoke(inner)
+    except StakesError as error:
+        own = [name for name in dict.fromkeys(error.arguments) if name in loaded.keywords and name not in typed]
+        if not (own and {*typed} - outputs_of(loaded.command) - {"as_json"}):
+            raise
+        raise StakesError(f"{error.template} The study has {series(own)}, which --without KEY would drop.") from None
 
 
 def _parsed(command: click.Command, words: Sequence[str], ctx: click.Context) -> dict[str, Any]:

@@ -168,3 +168,13 @@ def test_a_range_under_a_daily_capacity_keeps_the_floor_within_it():
     flagged = (by_day < 7) & (cases["s"] >= bounded.strictest.threshold)
     assert 0.6 <= flagged[cases["y"] == 1].mean() == pytest.approx(bounded.strictest.sensitivity)
     assert bounded.loosest.fills_places and bounded.loosest.flag_rate == 0.35
+
+
+def test_a_margin_that_does_not_fit_the_capacity_is_not_claimed():
+    def words(**bounds):
+        result = stakes.evaluate(STEPS, actual="y", score="s", frequency="n", in_sample=True, assure=0.99, **bounds)
+        return " ".join(str(result).split())
+
+    # Half of the cases hold 75% of the 1,000 positives, which is under one standard error above the floor.
+    assert "no cutoff leaves the margin" in words(min_sensitivity=0.74, capacity="50%")
+    assert "with a margin for a 99.0% chance" in words(min_sensitivity=0.6, capacity="50%")

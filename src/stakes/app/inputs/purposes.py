@@ -98,3 +98,8 @@ def purpose_box(form: Form, kind: Kind) -> Box:
 def purpose_of(form: Form) -> Purpose:
     """Return the purpose that is picked, which is the user's own table until another is."""
     return _PURPOSES[purpose_box(form, "menu").value]
+
+
+def purpose_with(actions: Sequence[str]) -> str:
+    """Return the key of the purpose that has these actions, or else that of the user's own table."""
+    return next((key for key, each in _PURPOSES.items() if {*each.actions} == {*actions}), "")

@@ -38,6 +38,7 @@ from stakes.core.results.names import verb
 from stakes.core.words import series
 
 CUTOFF = "cutoff"
+CURRENT_GONE = "What you picked as today's policy is no longer among the choices. Pick another, or none."
 _MOST_ROWS_OF_COUNTS = 60  # A longer file is taken to hold cases, without asking.
 _KINDS_OF_FILE = [
     Choice("cases", "A row for each case"),
@@ -260,6 +261,8 @@ class Inputs:
         if self.cases and self.grid and not keywords.keys() & _MODELS:
             self._ask_for_a_model(self.cases)
         is_costless = bool(self.cases and self.grid and self.grid.is_blank and self._go_without_costs(keywords))
+        if " @ " in self.form["current"] and self.grid and self.current_has_gone:
+            self.remarks.problems["current"] = CURRENT_GONE  # The command would take the name for a new cutoff.
         if "vary" in keywords:
             keywords["vary"] = list(map(self._varied_name, keywords["vary"]))
         if self.remarks.block_the_job or not (self._costs or is_costless) or not self.grid:

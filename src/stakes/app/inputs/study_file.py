@@ -1,13 +1,14 @@
 """The page opens and saves studies. Only one that was named on the command line may open a path."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath, PureWindowsPath
 from typing import Self
 
 from stakes.api.arguments import as_list
 from stakes.api.options.commands import CASES
+from stakes.api.study.keys import Value, keys_of
 from stakes.api.study.provenance import file_hash
 from stakes.api.study.study import Study
 from stakes.app.inputs.job import Job
@@ -29,10 +30,26 @@ def is_study(path: str | Path) -> bool:
         return True
 
 
-def saved_study(job: Job) -> bytes:
+@dataclass(frozen=True)
+class Kept:
+    """This is what an opened study had besides the page's job, which saving it again must not lose.
+
+    Attributes:
+        values: Its keys that the page has no box for, such as `gate`.
+        paths: By the absolute path of each file that was opened in place, that path as the study wrote it.
+    """
+
+    values: Mapping[str, Value] = field(default_factory=dict)
+    paths: Mapping[str, str] = field(default_factory=dict)
+
+
+def saved_study(job: Job, kept: Kept) -> bytes:
     """Return a job's study. It has the name and hash of each upload, and the path of a file that is read in place."""
-    uploads = [path for path in job.study.files if not os.path.isabs(path)]
-    return replace(job.study, hashes={PurePath(path).name: file_hash(path) for path in uploads}).text.encode()
+    study = job.study
+    hashes = {PurePath(path).name: file_hash(path) for path in study.files if not os.path.isabs(path)}
+    own = {name: value for name, value in kept.values.items() if name in keys_of(study.command)}
+    study = replace(study, values={**study.values, **own}, hashes=hashes)
+    return study.with_paths(lambda path: kept.paths.get(path, path)).text.encode()
 
 
 @dataclass(frozen=True)
@@ -43,12 +60,14 @@ class Opening:
         name: The name of its file.
         needed: By the name of its box, the study's path of each file that the user is asked for.
         brought: By that path, where each file is that has come.
+        written: By that path, how the study's own file has it.
     """
 
     name: str
     study: Study
     needed: dict[str, str]
     brought: dict[str, str] = field(default_factory=dict)
+    written: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, name: str, study: Study, *, may_open_paths: bool) -> Self:
@@ -76,7 +95,11 @@ class Opening:
         """The names of the files that are not those whose hashes the study has."""
         names = {path: PureWindowsPath(path).name for path in self.study.files}
         known = {path: self.study.hashes[name] for path, name in names.items() if name in self.study.hashes}
-        return [names[path] for path, digest in known.items() if file_hash(self.brought.get(path, path)) != digest]
+        return [
+            PurePath(self.brought.get(path, path)).name
+            for path, digest in known.items()
+            if file_hash(self.brought.get(path, path)) != digest
+        ]
 
     def notes(self, left_out: Sequence[str]) -> Iterator[str]:
         """Yield what the user should know once the study is open. `left_out` are its keys that the page lacks."""
@@ -87,7 +110,9 @@ class Opening:
         if (trusted := as_list(self.study.values.get("trust"))) and (changed or is_unknown):
             yield f"The study vouches for {listing(trusted)}, so its usual checks are skipped on these cases too."
         if left_out:
-            yield f"The page leaves out {series(left_out)}. The command stakes run does not."
+            yield (
+                f"The page does not use {series(left_out)}. A study that you save from here keeps that for stakes run."
+            )
 
 
 def _exists(path: str) -> bool:

@@ -15,10 +15,11 @@ from stakes.api.study.study import Study
 from stakes.app.inputs import costs_file, folder
 from stakes.app.inputs.bands import BANDS, COUNTED_BY
 from stakes.app.inputs.cases import CASES, score_box
-from stakes.app.inputs.choice import BY_EYE, CHOOSE
+from stakes.app.inputs.choice import BY_EYE, CHOOSE, cut_at, is_among
 from stakes.app.inputs.counts import pastes
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.grid import cell_box
+from stakes.app.inputs.purposes import PURPOSE, purpose_with
 from stakes.app.inputs.settings import ROW, UNNAMED
 from stakes.app.inputs.steps import OPTIONS, Inputs
 from stakes.app.inputs.typed_formulas import as_typed
@@ -26,6 +27,7 @@ from stakes.app.inputs.typed_numbers import is_number, unambiguous
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.labels import find_label, name_key, obvious_positive
+from stakes.core.numbers import as_threshold, plain
 
 # The first step depends on these, so they are typed before it.
 _OF_READING = (*Reading.declared(), *RowChoice.declared(), "counts_rows")
@@ -44,6 +46,7 @@ def type_study(form: Form, study: Study) -> None:
     costs: CostTable | None = CostOptions.from_keywords(study.keywords).as_costs(study.keywords.get("vary", ()))
     if study.command == "evaluate" and (policies := as_list(study.keywords.get("policy"))):
         costs = typist.take_defaults(policies[0], costs)
+    typist.list_todays_cutoff()
     typist.bring(study.command, costs)
     typist.type_options(_OF_READING, {})
     typist.pick_outcome()
@@ -76,6 +79,20 @@ class _Typist:
         of_outcome = [x for x in saved.maps if name_key(x.column) in {name_key(saved.actual)} - own]
         self._keywords["map"] = [*self._texts("map"), *map(str, of_outcome)]
         return costs or saved.costs
+
+    def list_todays_cutoff(self) -> None:
+        """Put today's threshold among the cutoffs to compare, where the page's menu looks for it."""
+        [current] = self._texts("current") or [""]
+        cutoff, scores = (
+            as_threshold(current.rpartition("@")[2]),
+            [*self._texts("score"), *self._texts("lower_is_positive")],
+        )
+        if cutoff is None or self._texts("policy") or self._texts("decision"):
+            return
+        if not is_among(cutoff, self._texts("threshold")):
+            self._keywords["threshold"] = [*self._texts("threshold"), plain(cutoff)]
+        if len(scores) == 1:
+            self._keywords["current"] = cut_at(scores[0], cutoff)
 
     def bring(self, command: str, costs: CostTable | None) -> None:
         """Take the cases, or the counts. Several files of counts become pasted matrices."""
@@ -118,6 +135,7 @@ class _Typist:
         if costs.has_placeholder_outcomes and len(outcomes) == 2:
             costs = replace(costs, outcomes=tuple(outcomes))
         parameters = {name: each for name, each in costs.parameters.items() if name not in is_open}
+        form.values[PURPOSE] = purpose_with(costs.actions)
         costs_file.fill(form, replace(costs, parameters=parameters), {})
         for a, y in (position for position in costs.positions() if costs.cell_name(*position) in is_open):
             del form.values[cell_box((form.actions or [])[a], costs.outcomes[y])]

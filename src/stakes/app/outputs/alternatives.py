@@ -48,7 +48,10 @@ def _menu_text(words: Words, policy: PolicyResult, name: str) -> str:
     """Return a rule's line in the menu: its name, its cutoff, and what it costs or earns."""
     cost, voice = words.scale.cost(policy), words.voice
     money = None if cost is None else f"{voice.either('costs', 'earns')} {words.scaled(voice.signed(cost))}"
-    cutoff = None if bands_of(policy.model, words.findings.bands) else _cutoff_text(policy)
+    # The answer says where its own rule cuts, even one that weighs amounts and turns out to need just one cutoff.
+    how = words.findings.instructions
+    is_told = policy is words.chosen and how and len(how.cuts) == 1 and how.amounts
+    cutoff = None if is_told or bands_of(policy.model, words.findings.bands) else _cutoff_text(policy)
     return f"{name}: {', '.join(filter(None, [cutoff, money or 'cost unknown']))}"
 
 

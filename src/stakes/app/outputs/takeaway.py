@@ -14,7 +14,7 @@ from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.form import Form
 from stakes.app.inputs.remarks import Remarks
 from stakes.app.inputs.settings import Fold, Offer, Settings, values_of
-from stakes.app.inputs.study_file import FILE_NAME, saved_study
+from stakes.app.inputs.study_file import FILE_NAME, Kept, saved_study
 from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import Answered
 from stakes.core.errors import StakesError
@@ -55,16 +55,22 @@ class Takeaway:
     """The downloads that can be made of an answer, and the boxes that say how to make them."""
 
     def __init__(
-        self, answered: Answered, form: Form, columns: Sequence[str], renames: Sequence[str], in_memo: Sequence[Section]
+        self,
+        answered: Answered,
+        form: Form,
+        columns: Sequence[str],
+        renames: Sequence[str],
+        in_memo: Sequence[Section],
+        kept: Kept,
     ) -> None:
         """Read the download options from the form: the SQL dialect, the file of new cases, the output format and the
         like.
 
         `columns` are those of the cases, for the menus. `renames` are the new names that the page gave to columns,
-        which new cases need too. `in_memo` are the sections to add to the memo.
+        which new cases need too. `in_memo` are the sections to add to the memo, and `kept` goes into the study.
         """
         self.answered, self.result = answered, answered.result
-        self.in_memo = in_memo
+        self.in_memo, self._kept = in_memo, kept
         settings = Settings(form, Remarks(), Offer(columns), PREFIX)
         self.settings = settings.of({**_OF_SQL, "set_aside": _SET_ASIDE, **Deciding.declared(), **_OF_READING})
         self.dialect = one_of(form, "dialect", label_of("dialect"), plain_choices(DIALECTS), "menu", DIALECTS[0])
@@ -114,7 +120,7 @@ class Takeaway:
         return {
             "memo.html": partial(_bytes_written, self._write_memo, "memo.html"),
             "memo.xlsx": partial(_bytes_written, self.result.report, "memo.xlsx"),
-            FILE_NAME: partial(saved_study, job),
+            FILE_NAME: partial(saved_study, job, self._kept),
             "policy.json": lambda: _bytes_written(self.result.policy.save, "policy.json"),
             "policy.sql": self._sql,
             **{Path(path).name: Path(path).read_bytes for path in job.made_here},

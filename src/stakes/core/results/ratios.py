@@ -52,6 +52,7 @@ class Cut:
         npv_low: The lower end of the 95% interval of `npv`.
         npv_high: Its upper end.
         fills_places: Whether the rule has no cutoff of its own, and flags the highest scores while there is room.
+        draws_lots: Whether the places run out among many cases with the same score.
     """
 
     model: str
@@ -71,6 +72,7 @@ class Cut:
     npv_low: float | None
     npv_high: float | None
     fills_places: bool = False
+    draws_lots: bool = False
 
 
 @dataclass(frozen=True)
@@ -138,6 +140,7 @@ class Bounded:
             it is that of the end which the target sets. If no cutoff
             keeps them all, the best rate that each can reach beside the others.
         overflows: For a rule that decides on arrival, an `Overflow` for each limit, which it keeps only on average.
+        has_margin: False if no cutoff keeps the targets with the chance that `assure` asked for.
         constraints: The constraints that were stated.
         volume: The number of cases that a capacity was stated for, if any.
     """
@@ -149,4 +152,5 @@ class Bounded:
     rates: Mapping[str, float | None]
     constraints: Constraints = field(metadata={"json": False})
     overflows: tuple[Overflow, ...] = ()
+    has_margin: bool = True
     volume: Number | None = field(default=None, metadata={"json": False})

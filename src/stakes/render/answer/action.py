@@ -7,7 +7,14 @@ from stakes.core.constraints import Limit
 from stakes.core.numbers import figure, percent, readable
 from stakes.core.results import CapacityUse, Instructions, Queue
 from stakes.core.words import capital, series
-from stakes.render.answer.bands import CUTS_MOVE_NOTE, average_batch, bands_remark, bands_sentence, lookup_sentence
+from stakes.render.answer.bands import (
+    CUTS_MOVE_NOTE,
+    average_batch,
+    bands_remark,
+    bands_sentence,
+    lookup_sentence,
+    lots_remark,
+)
 from stakes.render.answer.words import Words
 from stakes.render.sections.policies import stated_limits, targets_noun, tied_with_recommended
 from stakes.render.wording.periods import each_period
@@ -42,6 +49,7 @@ def action_sentences(words: Words) -> list[str]:
         *filter(None, [bands_remark(words, how)]),
         *queues,
         *_effect_of_limit(words, how),
+        *filter(None, [lots_remark(words)]),
         *_quota_sentences(words, how),
         *_left_over_sentences(words, how),
         *on_arrival,
@@ -181,10 +189,8 @@ def _effect_of_limit(words: Words, how: Instructions) -> Iterator[str]:
     [usual] = how.cuts
     if not _is_one_threshold_with_limit(how):
         yield CUTS_MOVE_NOTE
-    elif usual.starts and not how.bands:
+    elif usual.starts and not how.bands and not lots_remark(words):
         yield f"{capital(average_batch(words))}, the limit moves the cut to about {readable(f'{usual.starts[0]:.6g}')}."
-    elif how.bands and any(use.shared_slots for use in words.chosen.capacity):
-        yield "The places run out part of the way through a band, whose cases draw lots for the last of them."
 
 
 def _no_room(words: Words, how: Instructions, actions: Sequence[str]) -> str:

@@ -27,6 +27,10 @@ class _ActionPair(NamedTuple):
     strong: str
 
 
+# Among continuous scores a few places go by lot too, which is not worth a sentence.
+_SHARE_WORTH_TELLING = 0.1
+
+
 def bands_sentence(words: Words, how: Instructions, cuts: Cuts) -> str:
     """Return a clause that says which action each range of the score gets under `cuts`, such as "decline when pd is 0.2
     or more; otherwise approve".
@@ -54,6 +58,14 @@ def bands_remark(words: Words, how: Instructions) -> str | None:
     if how.bands.are_numbers:
         return "That is a rule on the table's bands, and no cutoff for raw scores."
     return None
+
+
+def lots_remark(words: Words) -> str | None:
+    """Return a sentence if a good share of the places go by lot, as they do when they run out inside a grade."""
+    uses = (use for use in words.chosen.capacity if not use.spend and not words.chosen.is_baseline)
+    if not any(use.shared_slots > _SHARE_WORTH_TELLING * use.slots for use in uses):
+        return None
+    return "The places run out among cases with the same score, which draw lots for the last of them."
 
 
 def _score_noun(how: Instructions) -> str:
@@ -306,4 +318,4 @@ def rule_section(findings: Findings) -> Section | None:
             blocks += [_table(words, how, listed, pair)]
         elif listed:
             blocks += [f"{heading}, the bands of {how.score} are:", _table(words, how, listed, None)]
-    return Section("The rule", [*blocks, *filter(None, [_between_amounts_note(how)])])
+    return Section("The rule", [*blocks, *filter(None, [_between_amounts_note(how), lots_remark(words)])])

@@ -67,7 +67,8 @@ def _excess(words: Words, gate: GateResult, digits: int) -> str:
         """Return the word for which way a cost or a profit differs from today's."""
         return voice.either("more", "less") if excess > 0 else voice.either("less", "more")
 
-    low, high = (f"{figure(abs(x), digits)} {side(x)}" for x in (gate.low_per_case, gate.high_per_case))
+    ends = sorted((gate.low_per_case, gate.high_per_case), reverse=words.findings.costs.profit)
+    low, high = (f"{figure(abs(x), digits)} {side(x)}" for x in ends)
     other = "today's policy" + (f", which {fault}" if (fault := main_fault(words.findings, today)) else "")
     if words.scale.lead(words.findings[gate.policy], today):
         gap = f"{_for_a_case(words, abs(gate.excess_per_case), digits)} {side(gate.excess_per_case)} than"

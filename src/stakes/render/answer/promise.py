@@ -93,6 +93,14 @@ def _cause(words: Words, row: Drift) -> Iterator[str]:
     blamed on the model only if its AUC fell too.
     """
     findings, of_ranking = words.findings, None
+    limits_here = {(x.name, str(x.constraint)) for x in findings.constraints if isinstance(x.constraint, Limit)}
+    if (
+        row.saved
+        and not row.has_unknown_constraints
+        and limits_here - {(x.name, str(x)) for x in row.saved.constraints.limits}
+    ):
+        yield "It is held here to limits that it was not made for, which its promise did not allow for."
+        return
     has_count = any(isinstance(x.constraint, Limit) and not x.constraint.is_share for x in findings.constraints)
     suspects = ["the number of cases"] * has_count
     suspects += [f"the values of {series(findings.costs.columns, 'or')}"] if findings.costs.columns else []
@@ -261,7 +269,7 @@ def _replacement_advice(words: Words, rows: Sequence[Drift]) -> str:
             "the score's column too. Until then, the best choice here is the one below."
         )
     else:
-        sentences.append("The rule to use is the one below.")
+        sentences.append(f"The rule to use is {'then ' if fewer_positives(words, row) else ''}the one below.")
     if row.has_unknown_constraints and not words.findings.constraints:
         sentences.append(_UNCHECKED)
     return " ".join(sentences)

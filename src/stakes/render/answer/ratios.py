@@ -37,7 +37,8 @@ class RatioAnswer:
                     f"{subject} is set for the {noun}, but {'' if bounded.rule else 'one end '}fell short in a fair "
                     "test"
                 )
-            return f"{subject} keeps the {noun}{' on average' if bounded.overflows else ''}"
+            but = "" if bounded.has_margin else ", but without the margin that was asked for"
+            return f"{subject} keeps the {noun}{' on average' if bounded.overflows else ''}{but}"
         if bounded:
             return f"No cutoff keeps the {_noun(bounded.constraints)}"
         if findings.current and findings.current.implied:
@@ -62,6 +63,9 @@ class RatioAnswer:
         findings = self.findings
         if findings.bounded:
             yield self._of_bounds(findings.bounded)
+        if findings.bounded and not findings.bounded.has_margin:
+            chance = percent(findings.bounded.constraints.assure)
+            yield f"But no cutoff leaves the margin for a {chance} chance of that on new cases. This is the nearest."
         if (today := findings.current) and today.implied:
             yield (
                 f"Today's cutoff, to {self._rule(today)}, treats a miss as worth {_worth(today.implied)}. If a miss "
@@ -75,11 +79,8 @@ class RatioAnswer:
     def _of_bounds(self, bounded: Bounded) -> str:
         """Return the paragraph on the rule or the range of cutoffs that keeps the constraints, if any does."""
         constraints, wanted = bounded.constraints, series(_wanted(each, bounded) for each in bounded.constraints)
-        wanted += (
-            f", with a margin for a {percent(constraints.assure)} chance of that on new cases"
-            if constraints.assure
-            else ""
-        )
+        if constraints.assure and bounded.has_margin:
+            wanted += f", with a margin for a {percent(constraints.assure)} chance of that on new cases"
         if (rule := bounded.rule) and rule.fills_places:
             return f"{capital(self._queue(rule))}, and pass the rest. That gives {wanted}."
         if rule:
@@ -120,7 +121,7 @@ class RatioAnswer:
             yield from (Fact(x.wording.label, _kept(x, bounded, findings.basis)) for x in bounded.constraints.targets)
             yield from (Fact("Overflow", _overflow(each)) for each in bounded.overflows if each.per)
             if rule.implied:
-                has_like = rule.fills_places and not bands_of(rule.model, findings.bands)
+                has_like = rule.fills_places and not rule.draws_lots
                 last = f". A cutoff would do about as much: {self._rule(rule)}" if has_like else ""
                 yield Fact("Implies", f"that a miss is worth {_worth(rule.implied)}{last}")
         elif bounded and bounded.strictest and bounded.loosest:
@@ -176,7 +177,7 @@ class RatioAnswer:
 
     def _queue(self, cut: Cut) -> str:
         """Return a rule that only fills a capacity in words. Cases that tie for the last places draw lots."""
-        lots = ", drawing lots in the band where they run out" if bands_of(cut.model, self.findings.bands) else ""
+        lots = ", drawing lots among those that tie for the last" if cut.draws_lots else ""
         return f"flag the cases with the {self._top(cut)} until the places are used{lots}"
 
     def _scores(self, model: str, threshold: float | None) -> str:
@@ -310,7 +311,11 @@ def _kept(target: Target, bounded: Bounded, basis: str) -> str:
     test = " when set on some cases and tried on the others" if basis == "cross-validated" else ""
     text = f"{target.rate_in_words(percent_beside(rate, target.bound))}{test}, where {target.wanted} is required"
     if bounded.constraints.assure:
-        return text if target.is_kept_at(rate) else f"{text}. So it fell short despite the margin"
+        return (
+            text
+            if target.is_kept_at(rate) or not bounded.has_margin
+            else f"{text}. So it fell short despite the margin"
+        )
     verdict = (
         "On new cases it may fall either side"
         if target.is_kept_at(rate)

@@ -14,7 +14,7 @@ from stakes.analysis.evaluation.operations.realtime import overflow
 from stakes.analysis.evaluation.pipeline import Evaluation
 from stakes.analysis.evaluation.ratios.cuts import cut_of, implied_within
 from stakes.analysis.evaluation.request import Request
-from stakes.analysis.fitting.methods.constrained import WithinBounds, calls_for_flags
+from stakes.analysis.fitting.methods.constrained import WithinBounds, calls_for_flags, shortfall_of_cutoff
 from stakes.analysis.inference.confusions import at_cuts, of_policies
 from stakes.analysis.inference.rates import FP, TP
 from stakes.analysis.problem.problem import Problem
@@ -35,7 +35,7 @@ class _End:
     """This is each model's cutoff that keeps the bounds with the fewest of one error, judged side by side."""
 
     evaluation: Evaluation
-    error: str
+    fills_places: bool
 
     @classmethod
     def of(cls, problem: Problem, error: str) -> "_End":
@@ -48,7 +48,9 @@ class _End:
         )
         scope = f"No costs were stated, so this only counts {_ERRORS[error]}."
         counting = problem.with_costs(replace(costs, cells=cells, unit=_ERRORS[error], scope=scope))
-        return cls(Evaluation(counting, Request(methods=[WithinBounds()])), error)
+        holding_back = [each for each in problem.constraints if not calls_for_flags(each)]
+        fills = error == "fn" and all(each in problem.constraints.in_batch for each in holding_back)
+        return cls(Evaluation(counting, Request(methods=[WithinBounds(fills)])), fills)
 
     @property
     def positions(self) -> dict[str, int]:
@@ -80,12 +82,17 @@ class _End:
         from_each = at_or_above(by_threshold.weights(problem.splits.judged)).sum(axis=0)
         flagged = table.size((TP, FP))
         position = int(np.abs(from_each - flagged).argmin())
-        is_queue = self.error == "fn" and all(map(calls_for_flags, problem.constraints.targets))
-        threshold = by_threshold.threshold(position) if is_queue else threshold
-        found = replace(cut_of(model, by_threshold, threshold, table, position), fills_places=is_queue)
-        if problem.constraints.per or abs(from_each[position] - flagged) <= _SPLIT_SHARE * flagged:
+        threshold = by_threshold.threshold(position) if self.fills_places else threshold
+        found = replace(cut_of(model, by_threshold, threshold, table, position), fills_places=self.fills_places)
+        if abs(from_each[position] - flagged) <= _SPLIT_SHARE * flagged:
             return found
-        return replace(found, implied=implied_within(by_threshold, int((from_each > flagged).sum()) - 1))
+        within = implied_within(by_threshold, int((from_each > flagged).sum()) - 1)
+        return replace(found, implied=found.implied if problem.constraints.per else within, draws_lots=True)
+
+    def has_margin(self, model: str) -> bool:
+        """Return whether a cutoff of the model keeps every bound with the chance that was asked for."""
+        [own] = (each for each in self.evaluation.models if each.name == model)
+        return not self.evaluation.problem.constraints.assure or not shortfall_of_cutoff(own, own.problem.splits.tuning)
 
     def nearest(self, target: Target) -> float | None:
         """Return the best rate that any model's cutoff can give a target, while the other bounds are kept."""
@@ -104,18 +111,19 @@ def bounded_rule(problem: Problem, actual: str, *, with_profile: bool) -> tuple[
         nearest = {target.name: first.nearest(target) for target in constraints.targets}
         return Bounded(None, None, None, None, nearest, constraints), None
     cuts: Mapping[str, Cut] = {error: end.cut(model) for error, end in ends.items()}
+    stated = Bounded(None, None, None, None, {}, constraints, volume=problem.volume, has_margin=first.has_margin(model))
     if len({(cut.threshold, cut.fills_places) for cut in cuts.values()}) > 1:
         at_own_end = {
             x.name: _rate(x, ends["fp" if calls_for_flags(x) else "fn"].counts(model)) for x in constraints.targets
         }
-        return Bounded(cuts["fp"], cuts["fn"], None, None, at_own_end, constraints, volume=problem.volume), None
+        return replace(stated, strictest=cuts["fp"], loosest=cuts["fn"], rates=at_own_end), None
     candidate = first.evaluation.scoring.candidates[first.positions[model]]
     spec = first.evaluation.specs(actual, [candidate.name], with_profiles=with_profile)[candidate.name]
     rates = {target.name: _rate(target, first.counts(model)) for target in constraints.targets}
     on_arrival = [] if constraints.in_batch else constraints.limits
     overflows = tuple(overflow(first.evaluation.problem, candidate, limit) for limit in on_arrival)
-    ends_and_rule = cuts.get("fp"), cuts.get("fn"), next(iter(cuts.values()))
-    return Bounded(*ends_and_rule, spec.in_words, rates, constraints, overflows, problem.volume), spec
+    found = replace(stated, strictest=cuts.get("fp"), loosest=cuts.get("fn"), rule=next(iter(cuts.values())))
+    return replace(found, description=spec.in_words, rates=rates, overflows=overflows), spec
 
 
 def _rate(target: Target, counts: Array) -> float | None:

@@ -1,6 +1,6 @@
 """This module fits the cheapest rule that keeps the targets as well as the limits."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from stakes.analysis.constraints.prices import implied_price
@@ -40,7 +40,7 @@ class Constrained(Calibrated):
         if prices is None or not (prices.shortfall or prices.is_wasteful):
             return priced
         if model.has_cutoffs and (cutoff := _fit_cutoff(model, rows)):
-            shortfall = _shortfall_of_cutoff(model, rows)
+            shortfall = shortfall_of_cutoff(model, rows)
             can_compare = not problem.constraints.in_batch and shortfall == prices.shortfall
             if shortfall < prices.shortfall or (can_compare and _expected_cost(model, cutoff) < prices.expected_cost):
                 return cutoff
@@ -103,24 +103,30 @@ class CalibratedWithinTargets(Constrained):
         return super().fit(problem, model, rows)
 
 
+@dataclass(frozen=True)
 class WithinBounds(Constrained):
-    """This method fits the cutoff that keeps the constraints, under costs that only count one of the two errors."""
+    """This method fits the cutoff that keeps the constraints, under costs that only count one of the two errors.
+
+    With `fills_places`, only a capacity holds the rule back, so it has no cutoff and uses every place.
+    """
+
+    fills_places: bool = False
 
     def is_offered(self, problem: Problem, model: ScoredModel) -> bool:
         """Return True: it is the only method of such an evaluation."""
         return True
 
     def learns(self, problem: Problem) -> bool:
-        """Return whether the rule has a cutoff to learn, as it has unless a capacity alone says who is flagged."""
-        return any(calls_for_flags(each) or each not in problem.constraints.in_batch for each in problem.constraints)
+        """Return whether the rule has a cutoff to learn."""
+        return not self.fills_places
 
     def fit(self, problem: Problem, model: ScoredModel, rows: Parts) -> Fit | None:
-        """Fit the cutoff, or return None if none keeps the constraints. Under a capacity alone, every place is used."""
-        if not self.learns(problem):
+        """Fit the cutoff, or return None if none keeps the constraints."""
+        if problem.constraints.targets and shortfall_of_cutoff(model, rows) >= MISSED:
+            return None
+        if self.fills_places:
             rule = Bands(model.score, (-UNREACHED,), problem.roles.threshold_actions)
             return Fit(with_fallback(problem, rule), rule)
-        if _shortfall_of_cutoff(model, rows) >= MISSED:
-            return None
         return _with_short_thresholds(model, tuned_fit(model, rows, problem.constraints))
 
 
@@ -141,7 +147,7 @@ def method_within(candidate: Candidate, constraints: Constraints) -> Method:
     return candidate.method if keeps_them and candidate.kind != Constrained.name else CalibratedWithinTargets()
 
 
-def _shortfall_of_cutoff(model: ScoredModel, rows: Parts) -> float:
+def shortfall_of_cutoff(model: ScoredModel, rows: Parts) -> float:
     """Return how far the best cutoff is from keeping the constraints on these rows. Zero means that one keeps them."""
     assert model.threshold_costs
     return model.threshold_costs.feasible_cuts(rows, model.problem.constraints).shortfall
@@ -152,7 +158,7 @@ def _fit_cutoff(model: ScoredModel, rows: Parts) -> Fit | None:
 
     Where just one constraint binds, the fit also has the price that the cutoff implies for it.
     """
-    if _shortfall_of_cutoff(model, rows) >= MISSED:
+    if shortfall_of_cutoff(model, rows) >= MISSED:
         return None
     fit = _with_short_thresholds(model, tuned_fit(model, rows, model.problem.constraints))
     if len(fit.binding) != 1 or not model.is_all_cutoffs or (threshold := fit.decider.rule.threshold) is None:
