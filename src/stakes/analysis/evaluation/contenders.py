@@ -47,7 +47,7 @@ def all_candidates(problem: Problem, models: Sequence[ScoredModel], request: Req
         candidates.append(Candidate(f"{rule.column} given", rule.column, "given", Fit(with_fallback(problem, rule))))
     candidates += saved_candidates(problem, request, [each.name for each in candidates])
     limits.check_limit(len(candidates), limits.POLICIES, "policies")
-    candidates += [*baselines(problem), hindsight(problem)]
+    candidates += [*baselines(problem, seeks_best=request.states_savings), hindsight(problem)]
     if repeated := [name for name, times in Counter(each.name for each in candidates).items() if times > 1]:
         raise StakesError(f"The policy {listing(repeated)} is asked for twice.")
     return candidates

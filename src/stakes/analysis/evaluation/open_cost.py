@@ -49,8 +49,11 @@ def findings_at_each_value(problem: Problem, request: Request, names: Sequence[s
     ranges = {name: _with_range(problem, name, names) for name in names}
     problem = problem.with_costs(with_stand_ins(replace(stated, parameters={**stated.parameters, **ranges}), names))
     is_refitted = bool(problem.models) or request.retune or bool(problem.constraints.limits)
-    evaluation = JudgedEvaluation(problem, replace(request, retune=is_refitted))
-    pricer = _OneRuleEach(RefittingPricer(problem, evaluation.request, evaluation.models))
+    # Without constraints, the calibrated rule always stands for its model, so no other need be fitted at each value.
+    is_plain = not (problem.constraints or request.current)
+    methods = [Calibrated()] if is_plain else request.methods
+    evaluation = JudgedEvaluation(problem, replace(request, retune=is_refitted, methods=methods))
+    pricer = _OneRuleEach(RefittingPricer(problem, evaluation.request, evaluation.models, not is_plain))
     kept = _rules_by_name(evaluation)
     repricer = evaluation.scoring.repricer([evaluation.scoring.candidates[at].name for at in kept.values()])
     repricer = replace(repricer, entries=dict(zip(kept, repricer.entries.values(), strict=True)))

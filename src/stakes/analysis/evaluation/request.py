@@ -28,6 +28,7 @@ class Request:
         in_sample: Whether the user asked to judge the rules on the rows that tuned them.
         splits_batches: Whether cases were left out that may share a limit in cases or money with those kept.
         methods: The ways of fitting a rule to each model.
+        states_savings: Whether savings are reported, and so need the best rule without a model.
     """
 
     thresholds: Sequence[float] = ()
@@ -43,3 +44,4 @@ class Request:
     in_sample: bool = False
     splits_batches: bool = False
     methods: Sequence[Method] = field(default_factory=METHODS.copy)
+    states_savings: bool = True

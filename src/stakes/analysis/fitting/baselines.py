@@ -52,17 +52,17 @@ class _Hindsight(LeastCost):
         return "take the cheapest action, knowing the outcome"
 
 
-def baselines(problem: Problem) -> list[Candidate]:
+def baselines(problem: Problem, *, seeks_best: bool = True) -> list[Candidate]:
     """Return the baseline policies: always one action, for each action, and then the best rule without a score.
 
-    The last is left out where it could not differ from the others.
+    The last is left out where it could not differ from the others, or without `seeks_best`.
     """
     fits = (Fit(with_fallback(problem.rest, Always(action))) for action in range(len(problem.costs.actions)))
     always = [
         Candidate(f"always {name}", None, "always", fit.after(problem.knock_outs), Traits(is_baseline=True))
         for name, fit in zip(problem.costs.actions, fits, strict=True)
     ]
-    return [*always, *filter(None, [_without_score(problem.rest)])]
+    return [*always, *filter(None, [_without_score(problem.rest) if seeks_best else None])]
 
 
 def _without_score(problem: Problem) -> Candidate | None:

@@ -45,6 +45,7 @@ class RefittingPricer:
     problem: Problem
     request: Request
     models: Sequence[ScoredModel]
+    tunes_thresholds: bool = True  # Only then must the scores' bins be split again for other costs.
 
     def totals(self, costs: CostTable, prevalence: Fraction | None) -> dict[str, Fraction]:
         """Refit every rule for these costs and this prevalence, and return each eligible policy's cost by its name.
@@ -59,7 +60,7 @@ class RefittingPricer:
         if prevalence is not None:
             problem = replace(problem, shares=two_shares(prevalence, problem.positive))
         elif not team_to_size(problem):
-            models = [model.under(costs, exact=True) for model in self.models]
+            models = [model.under(costs, exact=self.tunes_thresholds) for model in self.models]
         return JudgedEvaluation(problem, self.request, models, is_reported=False)
 
     def ready_for(self, tables: Sequence[CostTable]) -> "RefittingPricer":
@@ -67,4 +68,6 @@ class RefittingPricer:
 
         It is this pricer, unchanged, while a team is to be sized: other costs may call for another size.
         """
-        return self if team_to_size(self.problem) else replace(self, models=[x.ready_for(tables) for x in self.models])
+        if team_to_size(self.problem) or not self.tunes_thresholds:
+            return self
+        return replace(self, models=[model.ready_for(tables) for model in self.models])

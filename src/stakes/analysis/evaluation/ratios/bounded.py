@@ -50,7 +50,7 @@ class _End:
         counting = problem.with_costs(replace(costs, cells=cells, unit=_ERRORS[error], scope=scope))
         holding_back = [each for each in problem.constraints if not calls_for_flags(each)]
         fills = error == "fn" and all(each in problem.constraints.in_batch for each in holding_back)
-        return cls(Evaluation(counting, Request(methods=[WithinBounds(fills)])), fills)
+        return cls(Evaluation(counting, Request(methods=[WithinBounds(fills)], states_savings=False)), fills)
 
     @property
     def positions(self) -> dict[str, int]:
