@@ -110,7 +110,7 @@ def test_options_replace_the_files(shell):
         assert shell.json(f"run s.toml {options}")["s tuned"]["total_cost"] == total
     assert cost(stakes.run("s.toml", capacity=None)) == 255
     assert cost(stakes.run("s.toml", costs=stakes.Costs.binary(fp=1, fn=4))) == 250
-    shell.refuses("run s.toml --split n", "The study has in_sample, which --without")
+    shell.refuses("run s.toml --split n", "Add --without in_sample")
     shell.refuses("run s.toml --without capasity", "Did you mean 'capacity'")
     with pytest.raises(stakes.StakesError, match="no option 'capasity'"):
         stakes.run("s.toml", capasity=1)

@@ -87,6 +87,9 @@ def test_an_uploaded_study_opens_no_path(empty, files):
     empty.bring("study", "s.toml", study)
     assert list(empty.session.opening.names.values()) == ["claims.csv", "costs.toml"]
     assert empty.session.job is None and "SIM0" not in empty.page
+    empty.bring("needed.0", "later.csv", Path("later.csv").read_text())
+    empty.bring("needed.1", "costs.toml", COSTS)
+    assert "later.csv is not the file that s.toml" in empty.page and "Unsaved work" in empty.page
 
 
 def test_unsaved_work_is_marked_and_is_not_replaced_unasked(desk):

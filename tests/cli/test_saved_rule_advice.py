@@ -44,3 +44,4 @@ def test_dearer_decisions_are_pointed_out(shell):
 def test_a_miss_under_a_new_capacity_is_not_blamed_on_the_cases(shell):
     words = shell.run("evaluate c.csv --policy p.json --frequency n --capacity 1000").words
     assert "missed its promise" in words and "limits that it was not made for" in words
+    assert "Have the model looked at" not in words

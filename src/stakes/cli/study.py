@@ -176,7 +176,9 @@ def run(ctx: click.Context, study: str, rest: tuple[str, ...], without: tuple[st
         own = [name for name in dict.fromkeys(error.arguments) if name in loaded.keywords and name not in typed]
         if not (own and {*typed} - outputs_of(loaded.command) - {"as_json"}):
             raise
-        raise StakesError(f"{error.template} The study has {series(own)}, which --without KEY would drop.") from None
+        raise StakesError(
+            f"{error.template} The study has {series(own)}. Add --without {own[0]} to drop that."
+        ) from None
 
 
 def _parsed(command: click.Command, words: Sequence[str], ctx: click.Context) -> dict[str, Any]:

@@ -92,7 +92,7 @@ class Opening:
 
     @property
     def changed(self) -> list[str]:
-        """The names of the files that are not those whose hashes the study has."""
+        """The names of the files that are not the study's own, by their hashes or, without one, by their names."""
         names = {path: PureWindowsPath(path).name for path in self.study.files}
         known = {path: self.study.hashes[name] for path, name in names.items() if name in self.study.hashes}
         return [

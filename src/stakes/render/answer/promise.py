@@ -77,6 +77,8 @@ def _cause_and_alarms(words: Words, row: Drift) -> Iterator[str]:
     """
     assert row.saved
     alarm_words, causes = AlarmWords(row.saved), [] if row.held else list(_cause(words, row))
+    if row.has_other_limits:
+        causes = ["It is held here to limits that it was not made for, which its promise did not allow for."]
     yield from causes or filter(None, map(alarm_words.cause, row.alarms))
     told = {*COSTS, *(SHIFTS if any(alarm.kind == "scores" for alarm in row.alarms) else ())}
     others = (alarm for alarm in row.alarms if alarm.kind not in told)
@@ -93,14 +95,6 @@ def _cause(words: Words, row: Drift) -> Iterator[str]:
     blamed on the model only if its AUC fell too.
     """
     findings, of_ranking = words.findings, None
-    limits_here = {(x.name, str(x.constraint)) for x in findings.constraints if isinstance(x.constraint, Limit)}
-    if (
-        row.saved
-        and not row.has_unknown_constraints
-        and limits_here - {(x.name, str(x)) for x in row.saved.constraints.limits}
-    ):
-        yield "It is held here to limits that it was not made for, which its promise did not allow for."
-        return
     has_count = any(isinstance(x.constraint, Limit) and not x.constraint.is_share for x in findings.constraints)
     suspects = ["the number of cases"] * has_count
     suspects += [f"the values of {series(findings.costs.columns, 'or')}"] if findings.costs.columns else []

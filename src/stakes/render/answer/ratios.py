@@ -65,7 +65,7 @@ class RatioAnswer:
             yield self._of_bounds(findings.bounded)
         if findings.bounded and not findings.bounded.has_margin:
             chance = percent(findings.bounded.constraints.assure)
-            yield f"But no cutoff leaves the margin for a {chance} chance of that on new cases. This is the nearest."
+            yield f"But no cutoff leaves the margin for a {chance} chance of that on new cases. The chance is lower."
         if (today := findings.current) and today.implied:
             yield (
                 f"Today's cutoff, to {self._rule(today)}, treats a miss as worth {_worth(today.implied)}. If a miss "
@@ -103,7 +103,8 @@ class RatioAnswer:
             return (
                 f"A range of rules is set to give {wanted}. The strictest is to {strictest}, and the loosest to "
                 f"{loosest}.{first} "
-                "Only the costs can choose among them. To save a rule without costs, keep just the bound that matters "
+                "Only the costs can choose within that range. To save a rule without costs, keep just the bound "
+                "that matters "
                 "more."
             )
         nearest = [

@@ -95,6 +95,11 @@ class SavedVerdict:
         """Return the policy's row for all the cases, with its PSI, alarms, verdict and advice."""
         alarms = self._alarms(is_mature=row.held is not None).reported(stands=True)
         evaluation, position = self.evaluation, self.position
+        here, own = ({(x.name, str(x)) for x in each.constraints.limits} for each in (evaluation.problem, self.saved))
+        if here - own and not row.has_unknown_constraints:
+            # Another limit moves the shares and the predicted cost, which then say nothing of the model.
+            alarms = tuple(alarm for alarm in alarms if alarm.kind not in ("share", "expected-cost"))
+            row = replace(row, has_other_limits=True)
         candidate, eligibility = evaluation.scoring.candidates[position], evaluation.eligibility
         misses_targets = bool(evaluation.problem.constraints.targets) and not eligibility.targets.passes(position)
         auc, gain = evaluation.aucs.by_model.get(candidate.model or ""), evaluation.gain_from_refitting(position)
