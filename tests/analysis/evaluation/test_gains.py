@@ -97,7 +97,7 @@ def test_many_scores_to_a_bucket_are_exact_in_no_more_passes(monkeypatch):
 def reported(result, monkeypatch, tmp_path):
     """The model as a report gets it."""
     seen = []
-    monkeypatch.setattr(reports, "_content", lambda findings, _: seen.append(findings) or b"")
+    monkeypatch.setattr(reports, "_content", lambda findings, *_: seen.append(findings) or b"")
     result.report(tmp_path / "memo.md")
     return seen[0].models[0]
 

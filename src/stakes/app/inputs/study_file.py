@@ -95,7 +95,9 @@ class Opening:
         """The names of the files that are not the study's own, by their hashes or, without one, by their names."""
         names = {path: PureWindowsPath(path).name for path in self.study.files}
         known = {path: self.study.hashes[name] for path, name in names.items() if name in self.study.hashes}
-        return [
+        unhashed = (path for path in self.brought if path not in known and path != _ANY_CASES)
+        renamed = [name for path in unhashed if (name := PurePath(self.brought[path]).name) != names[path]]
+        return renamed + [
             PurePath(self.brought.get(path, path)).name
             for path, digest in known.items()
             if file_hash(self.brought.get(path, path)) != digest
