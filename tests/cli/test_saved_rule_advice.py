@@ -30,7 +30,7 @@ def test_a_sure_gain_of_under_two_percent_is_no_reason_to_change(shell):
 
 def test_fewer_positives_than_promised_may_be_outcomes_yet_to_come(shell):
     shell.write("later.csv", cases(0.48, 0.14, 0.035))
-    for extra in ("", "--score s"):
+    for extra in ("", "--score s", "--capacity 5%"):
         assert "have yet to come, wait for them" in shell.run(f"{CHECK} {extra}").words
 
 

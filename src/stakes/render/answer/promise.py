@@ -127,10 +127,10 @@ def saved_rule_advice(words: Words) -> str | None:
     advice = _replacement_advice(words, rows) if kept is None else _advice_on_keeping(words, rows, kept)
     if len(rows) == 1 and rows[0].advice == "check-model":
         return f"{CHECK_THE_MODEL} {advice}"
-    is_change = kept is None or _refitting_remark(words, kept)
-    if is_change and len(rows) == 1 and (fewer := fewer_positives(words, rows[0])):
+    advice = " ".join(filter(None, [advice, _dearer_decisions(words) if kept else None]))
+    if len(rows) == 1 and (fewer := fewer_positives(words, rows[0])):
         return f"{fewer} If they have all come, {advice[0].lower()}{advice[1:]}".replace("even so, ", "", 1)
-    return " ".join(filter(None, [advice, _dearer_decisions(words) if kept else None]))
+    return advice
 
 
 def fewer_positives(words: Words, row: Drift) -> str | None:
