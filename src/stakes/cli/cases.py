@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
+from stakes.api.options.costs import take_costs
 from stakes.api.options.evaluation import EvaluateOptions
 from stakes.cli.first_attempt import require_essentials
-from stakes.cli.options import given, options_of, take_costs
+from stakes.cli.options import given, options_of
 from stakes.cli.output import write_and_print
 from stakes.cli.study import StudyCommand, with_provenance
 

@@ -8,7 +8,7 @@ import click
 
 from stakes.api.options.commands import TAKES, Declared
 from stakes.api.options.common import Outputs
-from stakes.api.options.costs import CostOptions
+from stakes.api.options.costs import CostOptions, take_costs
 from stakes.cli.help import GroupedOption
 from stakes.core.arguments import Mention, as_option, spelled
 from stakes.core.errors import StakesError
@@ -93,12 +93,6 @@ def missing_costs(options: Mapping[str, Any], unstated: tuple[str, ...] = ()) ->
 def states_costs(options: Mapping[str, Any]) -> bool:
     """Return whether any of --fp, --fn, --tp, --tn, --unit and --costs is given, so that the costs must be complete."""
     return CostOptions.from_keywords(options).is_stated
-
-
-def take_costs(options: dict[str, Any]) -> "Costs | None":
-    """Remove the cost options from `options`, and return the costs that they state, or None if they state none."""
-    stated = CostOptions(**{keyword: options.pop(keyword) for keyword in CostOptions.declared()})
-    return stated.as_costs(options.get("vary", ()))
 
 
 def require_costs(options: dict[str, Any]) -> "Costs":

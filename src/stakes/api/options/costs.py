@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from stakes.api.arguments import as_list
 from stakes.api.options.declaration import Group, OnPage, option
 from stakes.core.arguments import Arg, mention
 from stakes.core.cost_document import from_document
@@ -96,6 +97,12 @@ class CostOptions(Group):
     def sheet_options(cls) -> dict[str, Arg]:
         """Return the keyword of each option about a sheet of costs, with the argument of `Costs.load` that it sets."""
         return {keyword: each.passed_as for keyword, each in cls.declared().items() if each.passed_as}
+
+
+def take_costs(keywords: dict[str, Any]) -> "Costs | None":
+    """Remove the options that state the costs from `keywords`, and return the costs, or None if they state none."""
+    stated = CostOptions(**{name: keywords.pop(name) for name in CostOptions.declared() if name in keywords})
+    return stated.as_costs(as_list(keywords.get("vary")))
 
 
 def _costs_in_hand(given: object, unit: str | None) -> "Costs":

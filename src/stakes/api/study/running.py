@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 import stakes
 from stakes.api.arguments import as_list, python_call_text
 from stakes.api.options.commands import CASES, POLICY, TAKES
-from stakes.api.options.costs import CostOptions
+from stakes.api.options.costs import take_costs
 from stakes.api.policy import ApplyResult
 from stakes.api.result import Result, RuleResult, has_failed_gate
 from stakes.api.study.keys import keys_of
 from stakes.api.study.provenance import carried_over, recorded, study_of_call
 from stakes.api.study.study import Study
 from stakes.api.types import Path, Rows
-from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, quoted, suggestion
 from stakes.io.writing.outputs import check_outputs, inputs_of
 
@@ -77,12 +76,6 @@ def require_inputs(command: str, keywords: Mapping[str, Any]) -> None:
     for name in (each for each in TAKES[command].inputs if each not in keywords and "counts" not in keywords):
         other_way = ", or give them when you run it" if name == CASES else ""
         raise StakesError(f"The study names no {name}. Add {name} = 'FILE' to it{other_way}.")
-
-
-def take_costs(keywords: dict[str, Any]) -> CostTable | None:
-    """Remove the options that state the costs from `keywords`, and return the costs, or None if they state none."""
-    stated = CostOptions(**{name: keywords.pop(name) for name in CostOptions.declared() if name in keywords})
-    return stated.as_costs(as_list(keywords.get("vary")))
 
 
 def _compared(keywords: dict[str, Any], costs: Any) -> Any:
