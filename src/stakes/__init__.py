@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from stakes.api.monitoring import MonitorResult, monitor
     from stakes.api.policy import Policy, load_policy
     from stakes.api.result import Result
+    from stakes.api.running import run
     from stakes.api.score_result import ScoreResult
-    from stakes.api.study.running import run
     from stakes.core.counts import Counts
 
 __all__ = [
@@ -57,7 +57,7 @@ _MODULES = {
     "load_policy": "api.policy",
     "monitor": "api.monitoring",
     "rule": "api.from_counts",
-    "run": "api.study.running",
+    "run": "api.running",
     "sweep": "api.curve",
 }
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from stakes.api.options.costs import take_costs
 from stakes.api.options.evaluation import EvaluateOptions
+from stakes.api.stated_costs import take_costs
 from stakes.cli.first_attempt import require_essentials
 from stakes.cli.options import given, options_of
 from stakes.cli.output import write_and_print

@@ -8,7 +8,8 @@ import click
 
 from stakes.api.options.commands import TAKES, Declared
 from stakes.api.options.common import Outputs
-from stakes.api.options.costs import CostOptions, take_costs
+from stakes.api.options.costs import CostOptions
+from stakes.api.stated_costs import take_costs
 from stakes.cli.help import GroupedOption
 from stakes.core.arguments import Mention, as_option, spelled
 from stakes.core.errors import StakesError

@@ -9,6 +9,7 @@ import click
 from stakes.api.options.commands import CASES, TAKES
 from stakes.api.options.common import Outputs
 from stakes.api.options.costs import CostOptions
+from stakes.api.stated_costs import costs_of
 from stakes.cli.help import GroupedOption, HelpfulCommand
 from stakes.cli.options import given, once, repeated
 from stakes.cli.output import command_line, print_json, print_message
@@ -74,7 +75,7 @@ def _checked_text(job: _Job, path: str) -> str:
         raise StakesError(f"--save-study {path} must end in .toml.")
     keywords, costs = job.keywords, None
     with suppress(StakesError):  # The command itself says what is wrong with them, with its own advice.
-        costs = CostOptions.from_keywords(keywords).as_costs(keywords.get("vary", ()))
+        costs = costs_of(CostOptions.from_keywords(keywords), keywords.get("vary", ()))
     study = job.study(costs)
     check_outputs([], path, [*study.files, keywords.get("costs")])
     outputs = (each for name in outputs_of(job.command) for each in as_list(keywords.get(name)))
@@ -143,9 +144,9 @@ def run(ctx: click.Context, study: str, rest: tuple[str, ...], without: tuple[st
       stakes run study.toml march.csv --capacity 20 --report memo.html
     """
     from stakes.api.arguments import as_list
+    from stakes.api.running import require_inputs
     from stakes.api.study.keys import outputs_of
     from stakes.api.study.provenance import carried_over
-    from stakes.api.study.running import require_inputs
     from stakes.api.study.study import Study
     from stakes.cli.main import load_command
     from stakes.io.writing.outputs import check_outputs

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import stakes
 from stakes.api.arguments import as_list, python_call_text
 from stakes.api.options.commands import CASES, POLICY, TAKES
-from stakes.api.options.costs import take_costs
 from stakes.api.policy import ApplyResult
 from stakes.api.result import Result, RuleResult, has_failed_gate
+from stakes.api.stated_costs import take_costs
 from stakes.api.study.keys import keys_of
 from stakes.api.study.provenance import carried_over, recorded, study_of_call
 from stakes.api.study.study import Study
@@ -78,6 +78,11 @@ def require_inputs(command: str, keywords: Mapping[str, Any]) -> None:
         raise StakesError(f"The study names no {name}. Add {name} = 'FILE' to it{other_way}.")
 
 
+def _evaluated(keywords: dict[str, Any], costs: Any) -> Any:
+    """Run `evaluate` on the study's cases."""
+    return stakes.evaluate(costs=costs, **keywords)
+
+
 def _compared(keywords: dict[str, Any], costs: Any) -> Any:
     """Run `compare` on the study's files, or on the counts that it holds."""
     if CASES in keywords and "counts" in keywords:
@@ -111,7 +116,7 @@ def _deployed(command: str, keywords: dict[str, Any], study: Path) -> Any:
 
 
 _ANSWERS: dict[str, Callable[[dict[str, Any], Any], Any]] = {
-    "evaluate": lambda keywords, costs: stakes.evaluate(costs=costs, **keywords),
+    "evaluate": _evaluated,
     "compare": _compared,
     "rule": _ruled,
     "monitor": lambda keywords, _: stakes.monitor(date=keywords.pop("date", None), **keywords),
