@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from app.desk import Desk
+from stakes.app.inputs.study_file import saved_study
 from stakes.cli.simulated import COSTS, claims
 
 CLAIMS = "evaluate claims.csv --actual outcome --positive fraud"
@@ -35,6 +36,7 @@ JOBS = [
     "compare a.csv --fp 30 --fn 120 --prevalence 2%",
     "compare a.csv b.csv --fp 30 --vary fn",
 ]
+TYPED = "compare --counts 'A, new: tp=70 fn=30 fp=90 tn=810' --counts 'B: fn=40 fp=40 tp=60 n=1000' --fp 30 --fn 120"
 
 
 @pytest.fixture
@@ -161,3 +163,30 @@ def test_cases_in_place_of_a_study_get_a_message_that_goes(desk):
     assert "neither a study nor a saved policy" in desk.errors()["study"]
     desk.edit({"seed": "1"})
     assert desk.errors() == {}
+
+
+def test_a_study_of_typed_counts_opens_as_a_pasted_table(shell, files):
+    shell.run(f"{TYPED} --save-study s.toml")
+    with chdir("app"):
+        (desk := Desk()).session.start_with(str(files / "s.toml"))
+        result = desk.answer().result
+    assert (result["A, new"].total_cost, result["B"].total_cost) == (30 * 90 + 120 * 30, 30 * 40 + 120 * 40)
+
+
+def test_a_study_of_monitor_opens_at_its_verdict_and_saves_again(shell, files):
+    shell.run(f"{CLAIMS} --score new_model --costs costs.toml --save p.json")
+    line = "monitor p.json later.csv --date day --every week --matures 7d --by region --where 'amount > 50' --json"
+    expected = json.loads(shell.attempt(f"{line} --save-study s.toml").out)
+    with chdir("app"):
+        (desk := Desk()).session.start_with(str(files / "s.toml"))
+        desk.answer()
+        reviewed = desk.session.current_review
+        assert reviewed.result.to_dict()["periods"] == expected["periods"] and not desk.session.opened_with
+        again = tomllib.loads(saved_study(reviewed.study, desk.session.kept).decode())
+    assert again == tomllib.loads((files / "s.toml").read_text())
+
+
+def test_two_costs_replace_a_studys_table(shell, files):
+    shell.run(f"{CLAIMS} --score new_model --costs costs.toml --save-study s.toml")
+    plain = shell.json(f"{CLAIMS} --score new_model --fp 1 --fn 9")
+    assert shell.json("run s.toml --fp 1 --fn 9")["policies"] == plain["policies"]

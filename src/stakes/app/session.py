@@ -1,14 +1,12 @@
 """A `Session` holds all that the page shows, and applies its edits and buttons. Use it from one thread at a time."""
 
-import os
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from stakes.api.costs import Costs
 from stakes.api.options.common import Reading
-from stakes.api.study.study import Study
 from stakes.app.inputs import costs_file, folder
 from stakes.app.inputs.bands import BANDS, COUNTED_BY, holds_bands
 from stakes.app.inputs.boxes import Box
@@ -18,10 +16,10 @@ from stakes.app.inputs.costs_file import COSTS_FILE
 from stakes.app.inputs.counts import holds_counts, pastes
 from stakes.app.inputs.form import Form, Source
 from stakes.app.inputs.job import Job
-from stakes.app.inputs.offered import DROPPED, Offered, is_policy
+from stakes.app.inputs.offered import DROPPED, Offered
 from stakes.app.inputs.purposes import PURPOSE
 from stakes.app.inputs.steps import CUTOFF, Inputs
-from stakes.app.inputs.study_file import NEEDED, STUDY, Kept, Opening, is_study
+from stakes.app.inputs.study_file import NEEDED, STUDY, Kept, Opening, is_policy, is_study
 from stakes.app.inputs.study_form import left_out, type_study
 from stakes.app.outputs.alternatives import Trial
 from stakes.app.outputs.answer import Answered
@@ -67,6 +65,7 @@ class Session:
         kept: What that study had besides the page's job.
         saved: The job that was last saved or opened as a study.
         reviewed: The last result of monitoring the saved policy.
+        is_review_due: Whether a study of `monitor` has been opened, and has yet to be run.
         decided: The last file of decisions for new cases.
         notices: Errors of a button or a file, by its name. They block nothing, and go when it is used again.
     """
@@ -85,6 +84,7 @@ class Session:
     kept: Kept = field(default_factory=Kept)
     saved: Job | None = None
     reviewed: Reviewed | None = None
+    is_review_due: bool = False
     decided: Decided | None = None
     notices: dict[str, str] = field(default_factory=dict)
 
@@ -174,6 +174,7 @@ class Session:
     def record_review(self, outcome: Reviewed | StakesError) -> str:
         """Store the result of monitoring, or the error that prevented it, and return the element to focus."""
         self.notices.pop(REVIEW, None)
+        self.is_review_due = False
         if isinstance(outcome, Reviewed):
             self.reviewed = outcome
         else:
@@ -350,24 +351,14 @@ class Session:
         Raise if it is a study that the page cannot open.
         """
         if is_study(path) or is_policy(Path(path)):
-            study = Study.load(path) if is_study(path) else Study("evaluate", {"policy": (path,)})
-            located = study.read_from(path).with_paths(os.path.abspath)
-            opening = Opening.of(Path(path).name, located, may_open_paths=True)
-            self._open(replace(opening, written=dict(zip(located.files, study.files, strict=True))))
+            self._open(Opening.of_path(path))
         else:
             self.form.source, self.form.files[CASES] = "file", path
             self._guess_file_kind()
 
     def _open_upload(self, name: str, draft: Path) -> str:
         """Start to open an uploaded study or saved policy, in place of all else, and return the element to focus."""
-        is_saved_policy = is_policy(draft)
-        if not (is_saved_policy or draft.suffix == ".toml"):
-            raise StakesError(f"{name} is neither a study nor a saved policy. If it holds cases, bring it as those.")
-        try:
-            study = Study("evaluate", {"policy": (name,)}) if is_saved_policy else Study.load(draft)
-        except StakesError as error:
-            raise StakesError(error.template.replace(str(draft), name)) from None
-        opening, content = Opening.of(name, study, may_open_paths=False), draft.read_bytes()
+        opening, is_saved_policy, content = Opening.of_upload(name, draft), is_policy(draft), draft.read_bytes()
         self._start_again()
         for box in (box for box, path in opening.needed.items() if is_saved_policy and path == name):
             folder.write(self.form, box, name, content)
@@ -397,7 +388,8 @@ class Session:
         self.opened_with = list(opening.notes(unused))
         self.refresh()
         self.saved = self.job if opening.name.lower().endswith(".toml") and not opening.changed else None
-        return "see"
+        self.is_review_due = opening.study.command == "monitor"
+        return "watch" if self.is_review_due else "see"
 
     @property
     def _actions(self) -> dict[int, str]:
@@ -416,7 +408,7 @@ class Session:
         """Clear the form, the answer and the pinned one, and delete the uploads and any file of decisions."""
         self._drop_offered()
         self.pinned, self.opening, self.saved, self.opened_with = None, None, None, []
-        self.kept = Kept()
+        self.kept, self.is_review_due = Kept(), False
         folder.discard(self.form, self.form.files)
         if self.decided:
             for path in filter(None, (self.decided.path, self.decided.set_aside)):

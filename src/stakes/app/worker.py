@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,12 +20,14 @@ from stakes.api.study.provenance import recorded
 from stakes.app.inputs.choice import BY_EYE, CHOOSE
 from stakes.app.inputs.job import Job
 from stakes.app.outputs.answer import Answered, answered
+from stakes.app.outputs.review import Review, Reviewed
 from stakes.app.session import Session
 from stakes.backends.progress import READING, Listener, reporting_to
 from stakes.core.arguments import Arg
 from stakes.core.errors import OUT_OF_MEMORY, StakesError
 
 _GONE = f"The rule that you chose under {Arg.CHOOSE} is no longer among the choices. Go back to the recommended rule."
+_NOTHING_TO_WATCH = "There is no saved policy to watch."
 
 Returned = TypeVar("Returned")
 
@@ -99,8 +102,22 @@ class Worker:
         return await asyncio.wrap_future(self._analysis_thread.submit(self._run_with_progress, work))
 
     async def answer(self) -> None:
-        """Run the session's next job, and return once it has an answer, has failed, or has given way to another."""
+        """Run the session's next job, and return once it has an answer, has failed, or has given way to another.
+
+        A review that is due is run first.
+        """
+        if self.session.is_review_due:
+            outcome = await self.review()
+            await self.on_session_thread(partial(self.session.record_review, outcome))
         await self.on_analysis_thread(self._run_next_job)
+
+    async def review(self) -> Reviewed | StakesError:
+        """Monitor the saved policy on the cases, and return the result or the error that prevented it."""
+        review = await self.on_session_thread(lambda: Review.of(self.session.inputs))
+        try:
+            return await self.on_analysis_thread(review.run) if review else StakesError(_NOTHING_TO_WATCH)
+        except StakesError as error:
+            return error
 
     def stop(self) -> None:
         """Ask any running work to stop, which it does at its next report of progress."""

@@ -150,9 +150,11 @@ class Study:
     def replacing(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Return the study's keywords with those `given` in their place. None takes one away.
 
-        A file or table of costs takes the place of all the study's costs.
+        A file or table of costs takes the place of all the study's costs. Both errors' costs replace its table.
         """
-        kept = {name: x for name, x in self.keywords.items() if not (given.get(COSTS) and name in _COST_KEYS)}
+        has_both = all(given.get(name) is not None for name in ("fp", "fn"))
+        replaces_all = given.get(COSTS) or (has_both and COSTS in self.keywords)
+        kept = {name: x for name, x in self.keywords.items() if not (replaces_all and name in _COST_KEYS)}
         return {name: value for name, value in {**kept, **given}.items() if value is not None}
 
     @property

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stakes.api.costs import Costs
-from stakes.api.policy import load_policy
 from stakes.app.inputs.folder import safe_name
-from stakes.app.inputs.study_file import is_study
+from stakes.app.inputs.study_file import is_policy, is_study
 from stakes.core import limits
 from stakes.core.errors import StakesError
 
@@ -47,13 +46,6 @@ class Offered:
         if path.suffix == ".toml":
             return cls(name, path, is_costs=True, may_be_cases=False)
         return cls(name, path, is_costs=path.suffix in _SHEETS and _is_sheet_of_costs(name, path), may_be_cases=True)
-
-
-def is_policy(path: Path) -> bool:
-    """Return whether the file is a saved policy, which holds its costs."""
-    with suppress(StakesError):
-        return path.suffix.lower() == ".json" and bool(load_policy(path))
-    return False
 
 
 def _is_sheet_of_costs(name: str, path: Path) -> bool:

@@ -2,22 +2,30 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath, PureWindowsPath
 from typing import Self
 
 from stakes.api.arguments import as_list
 from stakes.api.options.commands import CASES
+from stakes.api.policy import load_policy
 from stakes.api.study.keys import Value, keys_of
 from stakes.api.study.provenance import file_hash
 from stakes.api.study.study import Study
-from stakes.app.inputs.job import Job
 from stakes.core.errors import StakesError, listing
 from stakes.core.words import series
 from stakes.io.toml_files import read_toml
 
 STUDY, NEEDED, FILE_NAME = "study", "needed", "study.toml"
 _ANY_CASES = "the cases"
+
+
+def is_policy(path: Path) -> bool:
+    """Return whether the file is a saved policy, which holds its costs."""
+    with suppress(StakesError):
+        return path.suffix.lower() == ".json" and bool(load_policy(path))
+    return False
 
 
 def is_study(path: str | Path) -> bool:
@@ -43,9 +51,8 @@ class Kept:
     paths: Mapping[str, str] = field(default_factory=dict)
 
 
-def saved_study(job: Job, kept: Kept) -> bytes:
-    """Return a job's study. It has the name and hash of each upload, and the path of a file that is read in place."""
-    study = job.study
+def saved_study(study: Study, kept: Kept) -> bytes:
+    """Return a study's file. It has the name and hash of each upload, and the path of a file that is read in place."""
     hashes = {PurePath(path).name: file_hash(path) for path in study.files if not os.path.isabs(path)}
     own = {name: value for name, value in kept.values.items() if name in keys_of(study.command)}
     study = replace(study, values={**study.values, **own}, hashes=hashes)
@@ -70,11 +77,30 @@ class Opening:
     written: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, name: str, study: Study, *, may_open_paths: bool) -> Self:
+    def of_path(cls, path: str) -> Self:
+        """Start to open the study or the saved policy that was named on the command line."""
+        study = Study.load(path) if is_study(path) else Study("evaluate", {"policy": (path,)})
+        located = study.read_from(path).with_paths(os.path.abspath)
+        opening = cls._of(Path(path).name, located, may_open_paths=True)
+        return replace(opening, written=dict(zip(located.files, study.files, strict=True)))
+
+    @classmethod
+    def of_upload(cls, name: str, draft: Path) -> Self:
+        """Start to open an uploaded study or saved policy, which is called `name` and lies at `draft`."""
+        if not (is_policy(draft) or draft.suffix == ".toml"):
+            raise StakesError(f"{name} is neither a study nor a saved policy. If it holds cases, bring it as those.")
+        try:
+            study = Study("evaluate", {"policy": (name,)}) if is_policy(draft) else Study.load(draft)
+        except StakesError as error:
+            raise StakesError(error.template.replace(str(draft), name)) from None
+        return cls._of(name, study, may_open_paths=False)
+
+    @classmethod
+    def _of(cls, name: str, study: Study, *, may_open_paths: bool) -> Self:
         """Start to open a study. Raise if it is of a job that the page cannot do."""
-        if study.command not in ("evaluate", "compare") or "counts" in study.values:
+        if study.command not in ("evaluate", "compare", "monitor"):
             raise StakesError(f"The page cannot show the job in {name}. Use the command stakes run {name}.")
-        if CASES not in study.values:
+        if not study.values.keys() & {CASES, "counts"}:
             study = replace(study, values={**study.values, CASES: _ANY_CASES})
         at_hand = {path for path in study.files if may_open_paths and os.path.isabs(path) and _exists(path)}
         lacking = (path for path in dict.fromkeys(study.files) if path not in at_hand)
@@ -105,7 +131,7 @@ class Opening:
 
     def notes(self, left_out: Sequence[str]) -> Iterator[str]:
         """Yield what the user should know once the study is open. `left_out` are its keys that the page lacks."""
-        cases, changed = str(self.study.values[CASES]), self.changed
+        cases, changed = str(self.study.values.get(CASES)), self.changed
         if changed:
             yield f"{series(changed)} is not the file that {self.name} was saved with, so the answer may differ."
         is_unknown = cases in self.brought and PureWindowsPath(cases).name not in self.study.hashes

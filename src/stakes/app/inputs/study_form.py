@@ -1,5 +1,7 @@
 """This module types a study into the page's form, as a user would, so that the form gives the study's job again."""
 
+import csv
+import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,8 +11,10 @@ from stakes.api.arguments import as_list
 from stakes.api.options.common import Reading
 from stakes.api.options.costs import CostOptions
 from stakes.api.options.evaluation import RowChoice
+from stakes.api.options.monitoring import Decisions, Outcomes, Periods
 from stakes.api.options.per_action import named_values
 from stakes.api.policy import load_policy
+from stakes.api.stated_costs import costs_of
 from stakes.api.study.study import Study
 from stakes.app.inputs import costs_file, folder
 from stakes.app.inputs.bands import BANDS, COUNTED_BY
@@ -28,23 +32,29 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.labels import find_label, name_key, obvious_positive
 from stakes.core.numbers import as_threshold, plain
+from stakes.io.tables.given_counts import parse_counts
 
+# The options that `monitor` has boxes of its own for, and the start of those boxes' names.
+OF_REVIEW, REVIEW_PREFIX = Periods.declared() | Outcomes.declared() | Decisions.declared(), "watch-"
 # The first step depends on these, so they are typed before it.
 _OF_READING = (*Reading.declared(), *RowChoice.declared(), "counts_rows")
 _FIRST_STEP = ("actual", "positive", "score", "lower_is_positive", *COUNTED_BY[1:])
-_ON_THE_PAGE = {CASES, "counts_rows", CHOOSE, BY_EYE, *OPTIONS, *_FIRST_STEP, *CostOptions.declared()}
+_ON_THE_PAGE = {CASES, "counts", "counts_rows", CHOOSE, BY_EYE, *OPTIONS, *_FIRST_STEP, *CostOptions.declared()}
 
 
 def left_out(study: Study) -> list[str]:
     """Return those of a study's keys that the page has no box for."""
-    return [name for name in study.values if name not in _ON_THE_PAGE]
+    own = OF_REVIEW if study.command == "monitor" else {}
+    return [name for name in study.values if name not in _ON_THE_PAGE and name not in own]
 
 
 def type_study(form: Form, study: Study) -> None:
-    """Fill an empty form from a study of `evaluate` or `compare`, whose files are at hand. Raise for bad costs."""
+    """Fill an empty form from a study, whose files are at hand. Raise for bad costs."""
     typist = _Typist(form, study.keywords)
-    costs: CostTable | None = CostOptions.from_keywords(study.keywords).as_costs(study.keywords.get("vary", ()))
-    if study.command == "evaluate" and (policies := as_list(study.keywords.get("policy"))):
+    if study.command == "monitor":
+        typist.type_review()
+    costs: CostTable | None = costs_of(CostOptions.from_keywords(study.keywords), study.keywords.get("vary", ()))
+    if study.command != "compare" and (policies := as_list(study.keywords.get("policy"))):
         costs = typist.take_defaults(policies[0], costs)
     typist.list_todays_cutoff()
     typist.bring(study.command, costs)
@@ -66,6 +76,14 @@ class _Typist:
     def _texts(self, keyword: str) -> list[str]:
         """Return the values of an option as texts. A flag that is set is "yes"."""
         return ["yes" if each is True else str(each) for each in as_list(self._keywords.get(keyword))]
+
+    def type_review(self) -> None:
+        """Type the options of `monitor` into the review's boxes. The answer gets the policy and the outcome."""
+        for keyword, option in OF_REVIEW.items():
+            for line, text in enumerate(self._texts(keyword)):
+                self._form.values[REVIEW_PREFIX + (f"{keyword}.{line}" if option.is_repeatable else keyword)] = text
+            if keyword != "actual":
+                self._keywords.pop(keyword, None)
 
     def take_defaults(self, policy: str, costs: CostTable | None) -> CostTable:
         """Take the outcome from a saved policy where the study names none, and return the costs to use."""
@@ -95,16 +113,19 @@ class _Typist:
             self._keywords["current"] = cut_at(scores[0], cutoff)
 
     def bring(self, command: str, costs: CostTable | None) -> None:
-        """Take the cases, or the counts. Several files of counts become pasted matrices."""
+        """Take the cases, or the counts. Typed counts, and several files of them, become pasted matrices."""
         form, files = self._form, self._texts(CASES)
         is_bands = any(name in self._keywords for name in COUNTED_BY[1:])
         form.values["holds"] = "counts" if command == "compare" else BANDS if is_bands else "cases"
-        if len(files) == 1:
+        typed = self._texts("counts")
+        if len(files) == 1 and not typed:
             form.source, form.files[CASES] = "file", files[0]
         else:
-            form.source, form.matrices = "paste", len(files)
-            for paste, path in zip(pastes(form), map(Path, files), strict=True):
-                form.values |= {paste.text.name: _text_of(path), paste.model.name: path.stem}
+            tables = [(path.stem, _text_of(path)) for path in map(Path, files)]
+            tables += [("counts", _table_of_counts(typed))] if typed else []
+            form.source, form.matrices = "paste", len(tables)
+            for paste, (name, text) in zip(pastes(form), tables, strict=True):
+                form.values |= {paste.text.name: text, paste.model.name: name}
             for paste in pastes(form):
                 folder.write(form, paste.text.name, paste.file_name, paste.text.value.encode())
         if is_bands:
@@ -195,3 +216,17 @@ def _text_of(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except (UnicodeError, OSError):
         raise StakesError(f"The page takes several files of counts only as text, which {path.name} is not.") from None
+
+
+def _table_of_counts(texts: Sequence[str]) -> str:
+    """Return counts that were typed as `A: tp=70 ...` as a table to paste, with a row for each."""
+    rows = [
+        {"model": model, **{name: plain(x) for name, x in vars(counts).items() if x is not None}}
+        for model, counts in map(parse_counts, texts)
+    ]
+    writer = csv.DictWriter(
+        table := io.StringIO(), list({name: 0 for row in rows for name in row}), lineterminator="\n"
+    )
+    writer.writeheader()
+    writer.writerows(rows)
+    return table.getvalue()

@@ -9,20 +9,20 @@ from typing import Any
 
 from stakes.api.monitoring import MonitorResult, monitor
 from stakes.api.options.commands import TAKES
-from stakes.api.options.monitoring import Decisions, Outcomes, Periods
+from stakes.api.study.study import Study
 from stakes.app.inputs.boxes import plain_choices
 from stakes.app.inputs.folder import stamp
 from stakes.app.inputs.remarks import Remarks
 from stakes.app.inputs.settings import Fold, Offer, Settings, values_of
 from stakes.app.inputs.steps import Inputs
+from stakes.app.inputs.study_form import OF_REVIEW, REVIEW_PREFIX
 from stakes.render.layout.document import Section
 from stakes.render.monitoring.tables import outline
 
-REVIEW, PREFIX = "review", "watch-"
-_OWN = Periods.declared() | Outcomes.declared() | Decisions.declared()
+REVIEW = "review"
 _IN_FRONT = ("date", "every", "matures")
 # These say how to read the cases, and are taken from the first steps.
-_SHARED = [each.keyword for each in TAKES["monitor"].options if each.keyword not in _OWN and not each.is_output]
+_SHARED = [each.keyword for each in TAKES["monitor"].options if each.keyword not in OF_REVIEW and not each.is_output]
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Reviewed:
     """This is the result of `monitor` for a `request`, by which to tell when it is out of date."""
 
     request: object
+    study: Study
     result: MonitorResult
 
     @property
@@ -53,8 +54,8 @@ class Review:
         choices = {"every": plain_choices(["day", "week", "month"]), "per": inputs.cases.choices()["per"]}
         offer = Offer(inputs.cases.names, inputs.grid.actions if inputs.grid else {}, choices)
         # Actions are typed, since the table that lists them needs outcomes, which the file may lack.
-        options = _OWN | {"seen": _OWN["seen"]._replace(metavar="NAME")}
-        self.settings = Settings(inputs.form, Remarks(), offer, PREFIX).of(options)
+        options = OF_REVIEW | {"seen": OF_REVIEW["seen"]._replace(metavar="NAME")}
+        self.settings = Settings(inputs.form, Remarks(), offer, REVIEW_PREFIX).of(options)
         shared = {name: value for name, value in values_of(inputs.settings).items() if name in _SHARED}
         self._keywords: Mapping[str, Any] = {"date": None, **shared, **values_of(self.settings)}
         self._files = policy, inputs.file.value
@@ -82,4 +83,5 @@ class Review:
 
     def run(self) -> Reviewed:
         """Run `monitor`."""
-        return Reviewed(self.request, monitor(*self._files, **self._keywords))
+        result, (policy, cases) = monitor(*self._files, **self._keywords), self._files
+        return Reviewed(self.request, Study.of("monitor", {**self._keywords, "policy": policy, "cases": cases}), result)

@@ -120,7 +120,7 @@ class Takeaway:
         return {
             "memo.html": partial(_bytes_written, self._write_memo, "memo.html"),
             "memo.xlsx": partial(_bytes_written, self.result.report, "memo.xlsx"),
-            FILE_NAME: partial(saved_study, job, self._kept),
+            FILE_NAME: partial(saved_study, job.study, self._kept),
             "policy.json": lambda: _bytes_written(self.result.policy.save, "policy.json"),
             "policy.sql": self._sql,
             **{Path(path).name: Path(path).read_bytes for path in job.made_here},

@@ -14,10 +14,9 @@ from stakes.app import page
 from stakes.app.inputs.cases import CASES
 from stakes.app.inputs.folder import UPLOAD_BYTES, safe_name
 from stakes.app.inputs.offered import DROPPED
-from stakes.app.inputs.study_file import FILE_NAME
+from stakes.app.inputs.study_file import FILE_NAME, saved_study
 from stakes.app.inputs.wording import label_of
 from stakes.app.outputs.answer import CURVE, Answered
-from stakes.app.outputs.review import Review, Reviewed
 from stakes.app.outputs.takeaway import NEW_CASES, Decided, Takeaway
 from stakes.app.serving.guards import TooLarge, change_in, draft, pieces
 from stakes.app.worker import Superseded, Worker
@@ -121,21 +120,15 @@ class _Routes:
 
     async def review(self, request: Request) -> Response:
         """Monitor the saved policy on the cases, and send the updated page."""
-        review = await self._worker.on_session_thread(lambda: Review.of(self._session.inputs))
-        if review is None:
-            raise HTTPException(404, "There is no saved policy to watch.")
-        outcome: Reviewed | StakesError
-        try:
-            outcome = await self._worker.on_analysis_thread(review.run)
-        except StakesError as error:
-            outcome = error
-        return await self._page_after(partial(self._session.record_review, outcome))
+        return await self._page_after(partial(self._session.record_review, await self._worker.review()))
 
     async def reviewed(self, request: Request) -> Response:
-        """Send the page of the last review, or 409 if it is out of date."""
+        """Send the last review as a page or, if the query asks, as a study. Send 409 if it is out of date."""
         if (reviewed := await self._worker.on_session_thread(lambda: self._session.current_review)) is None:
             raise HTTPException(409, _OUT_OF_DATE)
-        return Response(await self._worker.on_analysis_thread(reviewed.page), media_type="application/octet-stream")
+        is_study = request.query_params.get("name") == FILE_NAME
+        make = partial(saved_study, reviewed.study, self._session.kept) if is_study else reviewed.page
+        return Response(await self._worker.on_analysis_thread(make), media_type="application/octet-stream")
 
     async def chart(self, request: Request) -> Response:
         """Send the chart that the query's `place` names, as SVG inside JSON, or null if it is unknown or its answer is
@@ -205,7 +198,8 @@ class _Routes:
             if change:
                 focus = change()
                 session.refresh()
-            state = {"pending": session.next_job is not None, "blocked": bool(session.notices) or not session.current}
+            is_pending = session.next_job is not None or session.is_review_due
+            state = {"pending": is_pending, "blocked": bool(session.notices) or not session.current}
             return {"html": page.main(session), "focus": focus, **state}
 
         return JSONResponse(await self._worker.on_session_thread(render), status)

@@ -12,8 +12,7 @@ from secrets import token_urlsafe
 
 import uvicorn
 
-from stakes.app.inputs.offered import is_policy
-from stakes.app.inputs.study_file import is_study
+from stakes.app.inputs.study_file import is_policy, is_study
 from stakes.app.serving.guards import Guard
 from stakes.app.serving.routes import application
 from stakes.app.session import Command, Session
