@@ -16,7 +16,7 @@ from stakes.api.planning.conflicts import refuse_conflicts
 from stakes.api.planning.layout import layout_of
 from stakes.api.planning.maps import require_sound_maps
 from stakes.api.planning.plan import Plan
-from stakes.api.planning.problem import problem_of, request_of
+from stakes.api.planning.problem import MissingOutcomes, problem_of, request_of
 from stakes.api.planning.selection import selection_from
 from stakes.api.planning.unobserved import Unobserved, layout_of_all_cases, suggesting_unobserved
 from stakes.api.planning.whole_groups import (
@@ -178,16 +178,16 @@ class LoadedCases:
         with suggesting_unobserved(plan):
             plan, rows = self._rows_of_cases(plan, layout, selection)
         try:
-            audit_scale = 1.0
+            missing = MissingOutcomes()
             if (
                 plan.saved.specs
                 and not (unobserved or layout.events)
                 and any(source.dropped for source in rows.cases().sources)
             ):
-                audit_scale = self._require_even_outcomes(plan, layout, selection)
+                missing = self._require_even_outcomes(plan, layout, selection)
             cases = unobserved.with_notes(rows.cases()) if unobserved else rows.cases()
             require_two_outcomes(plan, cases.labels["actual"])
-            return problem_of(plan, costs, cases, layout, selection.predicted, unobserved, audit_scale)
+            return problem_of(plan, costs, cases, layout, selection.predicted, unobserved, missing)
         finally:
             rows.release_readers()
 
@@ -210,16 +210,15 @@ class LoadedCases:
             return () if load.piped_inputs else load.read_into(scratch).labels["labelled"]
         return ()
 
-    def _require_even_outcomes(self, plan: Plan, layout: Layout, selection: Selection) -> float:
+    def _require_even_outcomes(self, plan: Plan, layout: Layout, selection: Selection) -> MissingOutcomes:
         """Read the cases again with those that lack an outcome, and raise if a saved policy's action is why they do.
 
-        Standard input cannot be read again, so it is refused unless the user vouches for the outcomes. Return the
-        factor on an audit's weights.
+        Standard input cannot be read again, so it is refused unless the user vouches for the outcomes.
         """
         from stakes.api.planning.missing_outcomes import require_even_outcomes
 
         if column_key(plan.actual) in map(column_key, plan.options.checks.trust):
-            return 1.0
+            return MissingOutcomes()
         # A case without its outcome may well lack a column of the costs, or a weight, too.
         pending = [plan.actual, *(name for name, asker in layout.numbers.items() if asker in ("the costs", Arg.WEIGHT))]
         with_gaps = replace(layout, pending=pending, weight=None, checks=(), cross_validate=False, arrays={})

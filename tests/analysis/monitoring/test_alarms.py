@@ -4,7 +4,7 @@ import monitor_alarms
 import polars as pl
 import pytest
 from matplotlib.figure import Figure
-from monitored_cases import USUAL, blank_where, kinds, look, policy, weeks, without_outcomes, words
+from monitored_cases import MONDAY, USUAL, blank_where, kinds, look, policy, weeks, without_outcomes, words
 
 import stakes
 from stakes import Costs, StakesError
@@ -93,7 +93,7 @@ def test_more_cases_than_a_capacity_was_set_for_are_not_blamed_on_the_model():
 def test_a_period_that_lacks_many_outcomes_is_not_judged_by_those_that_came_first():
     """In the last week every positive is in, but only a tenth of the negatives."""
     waiting = blank_where(weeks(*[(0, 0, 0, 0)] * 30, (0, 90, 0, 405)), pl.lit(True))
-    found = look(pl.concat([weeks(*[USUAL] * 30, (400, 10, 50, 45)), waiting]), drop_missing=True, trust="y")
+    found = look(pl.concat([weeks(*[USUAL] * 30, (400, 10, 50, 45)), waiting]), drop_missing=True)
     assert (found.verdict, found.overall.cost_per_case, found.periods[-1].cost_per_case) == ("too-early", 0.35, None)
 
 
@@ -244,7 +244,7 @@ def test_evaluate_refuses_outcomes_that_are_missing_by_action_but_not_at_random(
     asked = {"policy": policy(), "frequency": "n", "drop_missing": True}
     with pytest.raises(StakesError, match="stakes monitor with --seen 'flag'"):
         stakes.evaluate(blank_where(weeks(USUAL), pl.col("s") < 0.5), **asked)
-    result = stakes.evaluate(blank_where(weeks(USUAL, USUAL), pl.col("day").dt.day() > 5), **asked)
+    result = stakes.evaluate(blank_where(weeks(*[USUAL] * 25), pl.col("day") == MONDAY), **asked)
     assert result.drift[0].verdict == "holding" and "assumes that all their outcomes have come" in words(result)
 
 
@@ -403,3 +403,25 @@ def test_blank_weights_are_refused_too_where_the_cases_that_were_not_audited_hav
     cases = weeks((400, 100, 5, 45), w=pl.when(pl.col("s") < 0.5).then(10))
     with pytest.raises(StakesError, match="'w' is missing for 500 cases with an outcome"):
         stakes.evaluate(cases, policy=policy(), frequency="n", weight="w", drop_missing=True)
+
+
+def test_evaluate_does_not_say_that_a_rule_kept_its_promise_when_the_verdict_is_a_miss():
+    """The high scores are 95% positive, where 80% was predicted. They are flagged, so the cost falls to 0.275."""
+    saved, cases = policy(cases=weeks([100 * n for n in USUAL])), weeks((47500, 2500, 5000, 45000))
+    result = stakes.evaluate(cases, policy=saved, frequency="n")
+    assert (result.drift[0].held, result.drift[0].verdict) == (True, look(cases, saved).verdict)
+    assert ("kept its promise" in words(result)) == (result.drift[0].verdict != "missed")
+    floored = stakes.evaluate(weeks(USUAL), policy=policy(), frequency="n", min_sensitivity=0.99)
+    assert floored.drift[0].verdict == "missed" and "kept its promise" not in words(floored)
+    assert "The saved rule is not holding, although it costs 0.35 cost units a case, against 0.35" in words(floored)
+
+
+def test_monitor_and_evaluate_agree_on_outcomes_that_are_lost_at_random_once_the_user_vouches_for_them():
+    cases = pl.concat([weeks(USUAL), weeks((40, 10, 5, 45), y=pl.lit(None, pl.Int64))])
+    assert look(cases, drop_missing=True).verdict == "too-early"
+    assert "--trust 'y'" in words(look(cases, drop_missing=True))
+    assert stakes.evaluate(cases, policy=policy(), frequency="n", drop_missing=True).drift[0].verdict == "too-early"
+    vouched = look(cases, drop_missing=True, trust="y")
+    [row] = stakes.evaluate(cases, policy=policy(), frequency="n", drop_missing=True, trust="y").drift
+    assert (vouched.verdict, row.verdict) == ("holding", "holding")
+    assert vouched.overall.cost_per_case == row.cost_per_case == pytest.approx(0.35)

@@ -114,7 +114,7 @@ def test_a_saved_rule_that_misses_is_not_given_up_for_a_dearer_one_without_a_mod
     shell.run(f"{LINE} --max-share flag=40% --in-sample --save rule.json")
     shell.write("later.csv", GRADES.replace("0.1,120", "0.1,20"))
     words = shell.run("evaluate later.csv --frequency n --policy rule.json --save again.json --report memo.md").words
-    assert "But it misses the target. Set a new rule" in words
+    assert "It misses the target. Set a new rule" in words
     assert (
         'the best of the choices compared that meets the target, "flag a random 40%", costs as much as 1.7 EUR a case'
         in words

@@ -164,10 +164,13 @@ class Cells:
     def is_complete(self) -> Array:
         """Whether nearly all of each slice's cases that should have outcomes do have them.
 
-        One outcome often comes sooner than the other, so the cases of any other slice are no fair sample.
+        One outcome often comes sooner than the other, so the cases of any other slice are no fair sample, unless the
+        user vouches that no more will come.
         """
         due = self.moments.cases * self.needs_outcome
-        return np.asarray(self.total(due * ~self.has_outcome) <= MOST_MISSING * self.total(due))
+        allowed = 1 if self.moments.problem.outcomes_complete else MOST_MISSING
+        lacking = self.total(due * ~self.has_outcome)
+        return np.asarray((lacking <= allowed * self.total(due)) & ((lacking < self.total(due)) | (lacking == 0)))
 
     @cached_property
     def is_audit(self) -> Array:

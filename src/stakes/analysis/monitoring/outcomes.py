@@ -68,10 +68,11 @@ def require_outcomes(cells: Cells, calendar: Calendar, actual: str, *, drop_miss
                 f"come, give a longer delay with {Arg.MATURES}."
             )
     message = f"{finding} They count in the scores and shares, but in no real cost."
-    if unjudged := int((~cells.is_complete[: calendar.mature]).sum()):
+    if not problem.outcomes_complete and (unjudged := int((~cells.is_complete[: calendar.mature]).sum())):
         message += (
             f" The outcomes that do come first are no fair sample, so the {counted(unjudged, calendar.every)} in which "
-            f"over {MOST_MISSING:.0%} are missing {'is' if unjudged == 1 else 'are'} not judged."
+            f"over {MOST_MISSING:.0%} are missing {'is' if unjudged == 1 else 'are'} not judged. If no more will "
+            f"come, say so with {Arg.TRUST.given(quoted(actual))}."
         )
     return [Caveat("outcomes-dropped", message)]
 

@@ -64,6 +64,7 @@ class Problem:
     calibrate: str | None = None
     known_after: Sequence[str] = ()
     trusted: frozenset[str] = frozenset()
+    outcomes_lacking: float = 0.0  # the share of a saved policy's cases that were left out for want of an outcome
     outcomes_complete: bool = False  # the user vouches that none is still to arrive
     volume: Fraction | None = None
     seed: int = 0

@@ -7,6 +7,7 @@ from stakes.analysis.capacity.pool import Pool
 from stakes.analysis.checks.missing_outcomes import missing_by_action, missing_by_risk, require_audit_weights
 from stakes.analysis.monitoring.reference import Reference
 from stakes.api.planning.plan import Plan
+from stakes.api.planning.problem import MissingOutcomes
 from stakes.backends.table import Key, Query
 from stakes.core import terms
 from stakes.core.arguments import Arg
@@ -19,11 +20,10 @@ from stakes.io.cases.layout import ACTUAL, GROUP, NO_SCORE, Cases, lacks_score
 _MOST_UNWEIGHTED = 0.1
 
 
-def require_even_outcomes(plan: Plan, cases: Cases) -> float:
+def require_even_outcomes(plan: Plan, cases: Cases) -> MissingOutcomes:
     """Raise if the cases that got one action of a saved policy, or the riskier ones, far more often lack an outcome.
 
-    `cases` include those that have no outcome, or no weight. Return the factor that makes an audit's weights add
-    up to the cases that they stand for, as `monitor` does. It is 1 without an audit.
+    `cases` include those that have no outcome, or no weight.
     """
     labels, frequency = cases.labels["actual"], plan.options.sampling.frequency
     size = terms.number(1) if frequency is None else terms.column(frequency)
@@ -31,8 +31,8 @@ def require_even_outcomes(plan: Plan, cases: Cases) -> float:
     has_outcome = terms.lookup(ACTUAL, np.array([label != NO_OUTCOME for label in labels], np.intp))
     stands_for = _audit_weight(plan, cases, size, has_outcome)
     if NO_OUTCOME not in labels:
-        return 1.0
-    scale = 1.0
+        return MissingOutcomes()
+    share, scale = 0.0, 1.0
     for _, spec in plan.saved.labelled:
         pool, actions = Pool(cases.table, group, size, None, whole=True), spec.costs.actions
         allocation = allocate([spec.decider], len(actions), plan.saved_limits, pool)
@@ -54,6 +54,7 @@ def require_even_outcomes(plan: Plan, cases: Cases) -> float:
         if is_audited.any() and not above_one[~is_audited].any():
             scale = max(round(1 + float((everyone - audited) @ is_audited / above_one.sum()), 12), 0)
         known[is_audited] = everyone[is_audited]
+        share = max(share, 1 - float(known.sum() / everyone.sum()))
         if uneven := missing_by_action(actions, everyone, known):
             raise StakesError(
                 f"{uneven.finding} The rest are no fair sample, so any verdict on them would mislead. To judge the "
@@ -68,7 +69,7 @@ def require_even_outcomes(plan: Plan, cases: Cases) -> float:
                     f"{riskier} To leave them out would flatter the rule. Fill them in or, if they are still to come, "
                     f"keep the cases that are old enough with {Arg.WHERE}."
                 )
-    return scale
+    return MissingOutcomes(share, scale)
 
 
 def _audit_weight(plan: Plan, cases: Cases, size: Term, has_outcome: Term) -> Term | None:

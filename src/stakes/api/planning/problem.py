@@ -1,6 +1,7 @@
 """This module joins a plan and its loaded cases into the `Problem` and the `Request` that the analysis takes."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from stakes.analysis.checks.late_outcomes import require_outcomes_arrived
 from stakes.analysis.checks.missing_amounts import require_amounts
@@ -36,6 +37,18 @@ from stakes.io.cases.predicted import Predicted
 from stakes.io.cases.repeats import Repeats
 
 
+class MissingOutcomes(NamedTuple):
+    """This says what follows from the cases that lack an outcome.
+
+    Attributes:
+        share: Their share of the cases, apart from those that an audit stands for.
+        audit_scale: The factor that makes an audit's weights add up to the cases that they stand for, as in `monitor`.
+    """
+
+    share: float = 0.0
+    audit_scale: float = 1.0
+
+
 def problem_of(
     plan: Plan,
     costs: CostTable,
@@ -43,14 +56,14 @@ def problem_of(
     layout: Layout,
     predicted: Predicted | None,
     unobserved: Unobserved | None,
-    audit_scale: float = 1.0,
+    missing: MissingOutcomes,
 ) -> Problem:
     """Combine the parsed options, the costs and the loaded cases into the `Problem` to solve, with its constraints.
 
     Raise if the cases show signs that they mislead, such as scores on another scale or outcomes still to arrive.
-    `costs` are those that `layout` was made from. `audit_scale` is a factor on the weights that are above 1.
+    `costs` are those that `layout` was made from.
     """
-    options, labels = plan.options, cases.labels["actual"]
+    options, labels, audit_scale = plan.options, cases.labels["actual"], missing.audit_scale
     if not options.contenders.has_scores:
         labels = with_absent_outcome(labels, costs, plan.positive)
     costs, positive = match_outcomes(costs, labels, plan.positive, plan.actual)
@@ -77,6 +90,7 @@ def problem_of(
         calibrate=options.fitting.calibrate,
         known_after=plan.known_after,
         trusted=trusted,
+        outcomes_lacking=missing.share,
         outcomes_complete=column_key(plan.actual) in trusted,
         volume=plan.volume,
         seed=options.analysis.seed,

@@ -127,6 +127,11 @@ class Drift:
 
     @property
     def has_kept_promise(self) -> bool | None:
+        """Whether it has kept its cost, and nothing else makes the verdict a miss. None while outcomes are awaited."""
+        return self.has_kept_cost and self.verdict != "missed"
+
+    @property
+    def has_kept_cost(self) -> bool | None:
         """Whether the promise `held`, and no alarm on the cost says otherwise. None while outcomes are awaited."""
         return self.held and not any(alarm.kind in COSTS for alarm in self.alarms)
 

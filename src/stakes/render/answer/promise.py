@@ -43,6 +43,8 @@ def promise_verdict(row: Drift, subject: str) -> str:
     """
     if row.held is None:
         return f"It is too early to say whether {subject[0].lower()}{subject[1:]} held"
+    if row.has_kept_cost and not row.has_kept_promise:
+        return f"{subject} is not holding"
     return f"{subject} {'kept' if row.has_kept_promise else 'missed'} its promise"
 
 
@@ -65,8 +67,9 @@ def promise_sentences(words: Words) -> Iterator[str]:
         apart = {"pay": words.findings.staffing, "the fixed cost": words.findings[row.policy].fixed_cost}
         if left_out := [name for name, is_paid in apart.items() if is_paid]:
             each += f" before {series(left_out)}"
-        chance = ", which is within chance" if row.has_kept_promise and row.gap > 0 else ""
-        yield f"{verdict}: it {each}, against {voice.value(row.promised)} promised{chance}."
+        chance = ", which is within chance" if row.has_kept_cost and row.gap > 0 else ""
+        joint = ":" if row.has_kept_promise == row.has_kept_cost else ", although"
+        yield f"{verdict}{joint} it {each}, against {voice.value(row.promised)} promised{chance}."
         yield from _cause_and_alarms(words, row)
 
 
@@ -129,7 +132,7 @@ def saved_rule_advice(words: Words) -> str | None:
         return f"{CHECK_THE_MODEL} {advice}"
     advice = " ".join(filter(None, [advice, _dearer_decisions(words) if kept else None]))
     if len(rows) == 1 and (fewer := fewer_positives(words, rows[0])):
-        return f"{fewer} If they have all come, {advice[0].lower()}{advice[1:]}".replace("even so, ", "", 1)
+        return f"{fewer} If they have all come, {advice[0].lower()}{advice[1:]}"
     return advice
 
 
@@ -150,6 +153,11 @@ def fewer_positives(words: Words, row: Drift) -> str | None:
         f"Only {percent(now)} of the cases are positive, against {percent(then)} when it was made. If some outcomes "
         "have yet to come, wait for them; stakes monitor can tell."
     )
+
+
+def _follows_good_news(words: Words, row: Drift) -> bool:
+    """Return whether advice to change this saved rule comes straight after the sentence that it kept its promise."""
+    return bool(row.has_kept_promise) and not fewer_positives(words, row)
 
 
 def _dearer_decisions(words: Words) -> str | None:
@@ -179,7 +187,7 @@ def _advice_on_keeping(words: Words, rows: Sequence[Drift], kept: Drift) -> str:
     it = "it" if len(rows) == 1 else f'"{kept.policy}"'
     if (floors := words.findings.floors) and not floors.enforced:
         wanted = targets_noun(words.findings)
-        miss = f"But {it} misses the {wanted}." if kept.has_kept_promise else f"{capital(it)} also misses the {wanted}."
+        miss = f"{capital(it)} {'misses' if kept.has_kept_cost else 'also misses'} the {wanted}."
         if kept.advice == "check-model" and len(rows) == 1:
             return f"{capital(it)} misses the {wanted} too."
         how = "" if words.findings.models else " by evaluating these cases with the score's column too"
@@ -188,7 +196,7 @@ def _advice_on_keeping(words: Words, rows: Sequence[Drift], kept: Drift) -> str:
     if kept.advice == "check-model" and len(rows) == 1:
         return " ".join(filter(None, ["Until then, no other choice here is surely better.", afresh]))
     if afresh:
-        opening = f"Even so, tune {it} again." if kept.has_kept_promise else f"Tune {it} again."
+        opening = f"Even so, tune {it} again." if _follows_good_news(words, kept) else f"Tune {it} again."
         return f"{opening} {afresh} Until then keep the old one, as no other choice here is better."
     if kept.has_kept_promise and kept.has_unknown_constraints and not words.findings.constraints:
         return f"Keep {it}. {_UNCHECKED}"
@@ -198,6 +206,8 @@ def _advice_on_keeping(words: Words, rows: Sequence[Drift], kept: Drift) -> str:
         return f"Keep {it}, but watch the {series(missed)}, which it narrowly missed on these cases."
     if kept.has_kept_promise:
         return f"Keep {it}."
+    if kept.has_kept_cost:
+        return f"Keep {it} for now, as no other choice here is better."
     worse = words.voice.either("higher cost", "lower profit")
     if kept.retuning_saves is None or kept.has_unknown_constraints:
         return f"Keep {it}, and expect the {worse}."
@@ -250,7 +260,7 @@ def _replacement_advice(words: Words, rows: Sequence[Drift]) -> str:
             f"Another rule would {gain}. That is under {_MATERIAL} of its {words.voice.noun}, so either will do. "
             f"{_OF_THE_OTHER}"
         )
-    verdict = "Even so, replace it" if row.has_kept_promise else "Replace it"
+    verdict = "Even so, replace it" if _follows_good_news(words, row) else "Replace it"
     if row.advice == "check-model":
         verdict = "Meanwhile, replace it"
     reason = _reason_to_replace(words, old, could_be_luck=lead is not None and not lead.established)

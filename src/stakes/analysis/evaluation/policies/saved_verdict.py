@@ -11,7 +11,7 @@ from stakes.analysis.evaluation.judging.aucs import fallen_auc_caveats
 from stakes.analysis.monitoring.alarms import Alarms
 from stakes.analysis.monitoring.batch import psi_of, shift_caveat
 from stakes.analysis.monitoring.calendar import Calendar
-from stakes.analysis.monitoring.cells import Cells, Monitored
+from stakes.analysis.monitoring.cells import MOST_MISSING, Cells, Monitored
 from stakes.analysis.monitoring.outcomes import find_shortage
 from stakes.analysis.monitoring.reference import Reference
 from stakes.analysis.monitoring.signals import shift_of
@@ -21,7 +21,7 @@ from stakes.backends.table import Key
 from stakes.core import limits, terms
 from stakes.core.errors import quoted
 from stakes.core.labels import ISO_DAY
-from stakes.core.numbers import figure
+from stakes.core.numbers import figure, percent
 from stakes.core.policy import PolicySpec
 from stakes.core.results import TOLERATED_REGRET, Caveat, Drift
 from stakes.core.results.alarms import AlarmKind
@@ -63,8 +63,13 @@ class SavedVerdict:
         return self._monitored.cells(self._dates[0])
 
     def late_finding(self) -> str | None:
-        """Return a sentence if the last dates have far fewer of an outcome than their scores predict, or else None."""
+        """Return a sentence if outcomes seem still to come, or else None.
+
+        The signs are that many cases have none, or that the last dates have far fewer of one than their scores predict.
+        """
         problem, (_, labels) = self.evaluation.problem, self._dates
+        if problem.outcomes_lacking > MOST_MISSING:
+            return f"{percent(problem.outcomes_lacking)} of the cases have no outcome, and were left out."
         if len(labels) < 2 or problem.outcomes_complete or problem.shares:
             return None
         looks = LOOKS["day" if ISO_DAY.fullmatch(labels[0]) else "week"]
