@@ -96,6 +96,19 @@ def test_open_counts_are_said_to_be_approximate(shell):
     assert "take those as 100 and 100, so they are approximate" in words
 
 
+def test_intervals_allow_for_open_counts():
+    """Five misses and five false alarms either way are worth 5 x 5 + 5 x 1, beyond the matrix's own interval."""
+    costs = stakes.Costs.binary(fp=1, fn=5)
+    row = {"precision": 0.9, "recall": 0.9, "f1-score": 0.9, "support": 1000}
+    vague = stakes.compare(
+        {"m": {"leave": row, "stay": row, "macro avg": row | {"support": 2000}}}, costs, positive="leave"
+    )
+    exact = stakes.compare({"m": stakes.Counts(tp=900, fn=100, fp=100, tn=900)}, costs)["m"]
+    assert (vague["m"].low, vague["m"].high) == pytest.approx((exact.low - 30, exact.high + 30))
+    # Wilson's lower limit for 895 of 1,000.
+    assert vague["m"].metrics.sensitivity_low == pytest.approx(0.8745, abs=1e-4)
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_matrix_beside_the_report_is_read_instead(shell, order):
     actual, predicted = cases((9_013, 987, 1_021, 8_979), (1, 0))

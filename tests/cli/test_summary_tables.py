@@ -186,6 +186,8 @@ def test_a_capacity_that_runs_out_in_a_band_takes_its_average_cases(shell, seed)
     line = f"evaluate c.csv --frequency accounts --events bads --lower-is-positive band --capacity 20% --seed {seed}"
     # The worst band, and half of the next: 700 + 810 false alarms, and 190 + 320 misses.
     assert shell.json(f"{line} --fp 1 --fn 5")["band calibrated"]["total_cost"] == pytest.approx(4060)
+    # One more place goes to that next band, where 19% are bad: 0.19 x 5 - 0.81.
+    assert shell.json(f"{line} --fp 1 --fn 5")["constraints"][0]["price"] == pytest.approx(0.14, abs=0.005)
     assert all("lots" in shell.run(f"{line} {costs}").words for costs in ("", "--fp 1 --fn 5"))
     assert shell.json(line)["implied"]["ratio"] == pytest.approx(81 / 19, rel=0.01)
 

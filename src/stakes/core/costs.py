@@ -196,6 +196,11 @@ class CostTable:
         """Return whether a cell's formula refers to any of these parameters or columns."""
         return any(name in names for name in expression.names(self.stated(action, outcome)))
 
+    @property
+    def has_one_cost(self) -> bool:
+        """Whether only one cell costs anything, as for a rule made without costs. Its size is then just a unit."""
+        return sum(any(part.text != "0" for part in cell) for row in self.cells for cell in row) == 1
+
     def outcomes_reading(self, column: str) -> list[bool]:
         """Return whether some action's cost refers to the column, for each outcome."""
         actions = range(len(self.actions))

@@ -150,6 +150,16 @@ def count_of(value: object, name: str) -> Fraction:
     return count
 
 
+@dataclass(frozen=True, kw_only=True, repr=False)
+class RecoveredCounts(Counts):
+    """These `cells` were worked out from rounded rates.
+
+    `doubts` has how many cases of each outcome may be misplaced.
+    """
+
+    doubts: Mapping[str, int]
+
+
 def counts_from(values: Mapping[str, object], where: str) -> Counts:
     """Return `Counts` made from a mapping of its field names to values. Any error starts with `where`."""
     known = [field.name for field in fields(Counts)]

@@ -18,6 +18,7 @@ class Spread:
     third: float  # K, the third cumulant
     unseen_down: float  # s for the lower limit: how far one more case, of a kind that the sample may lack, moves it
     unseen_up: float  # s for the upper limit
+    doubt: float = 0.0  # how far the sum itself may be off, where its counts were recovered from rounded rates
 
     def margins(self, z: float = NORMAL_QUANTILE) -> tuple[float, float]:
         """Return the distances from the sum to its lower and upper confidence limits, for the critical value `z`."""
@@ -25,11 +26,11 @@ class Spread:
 
     def lower_margin(self, z: float = NORMAL_QUANTILE) -> float:
         """Return the distance from the sum down to its lower confidence limit, for the critical value `z`."""
-        return _margin(self.variance, -self.third, self.unseen_down, z)
+        return _margin(self.variance, -self.third, self.unseen_down, z) + self.doubt
 
     def upper_margin(self, z: float = NORMAL_QUANTILE) -> float:
         """Return the distance from the sum up to its upper confidence limit, for the critical value `z`."""
-        return _margin(self.variance, self.third, self.unseen_up, z)
+        return _margin(self.variance, self.third, self.unseen_up, z) + self.doubt
 
 
 def _margin(variance: float, third: float, unseen: float, z: float) -> float:

@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -111,6 +111,29 @@ class LabelMap:
         margin = _MOST_WIDTHS_AWAY * (edges[-1] - edges[0])
         cuts = edges[1:] if self.edges == "low" else [math.nextafter(edge, math.inf) for edge in edges[:-1]]
         return Steps((edges[0] - margin, *cuts, edges[-1] + margin), (math.nan, *edges, math.nan))
+
+    def _others(self, seen: Iterable[str]) -> list[str]:
+        """Return those of the labels `seen` that are read through the `*`, each in one spelling."""
+        texts = (text.strip() for text in sorted(seen) if self.otherwise is not None and not self.names(text))
+        return list({label_key(text): text for text in texts if not self.is_gap(text)}.values())
+
+    def notes_on_others(self, seen: Iterable[str]) -> list[str]:
+        """Return a note on which of the labels `seen` the `*` covers, since a slip in the map sends a label there."""
+        others = self._others(seen)
+        return [f"In {quoted(self.column)}, * read {listing(others)} as {self.otherwise}."] if others else []
+
+    def refuse_slips(self, seen: Collection[str], subject: str) -> None:
+        """Raise if one of the map's labels was never `seen`, while its `*` covered a label that is much like it."""
+        from difflib import get_close_matches
+
+        keys, others = set(map(label_key, seen)), {label_key(text): text for text in self._others(seen)}
+        for label in (label for label, _ in self.pairs if label_key(label) not in keys):
+            if alike := get_close_matches(label_key(label), others, 1):
+                raise StakesError(
+                    f"{subject} never holds {quoted(label)}, which its {Arg.MAP} lists, but does hold "
+                    f"{quoted(others[alike[0]])}, which * would read as {self.otherwise}. Correct the label or, if "
+                    "that is meant, list both."
+                )
 
     def lacking(self, subject: str, cell: str) -> StakesError:
         """Return the error for a label that the map lacks. `subject` names the column, and `cell` quotes the label."""

@@ -33,6 +33,10 @@ def test_evaluating_with_other_names_and_labels(spark):
     options |= {"outcomes": outcomes, "on": "case=key"}
     result = stakes.evaluate(cases, COSTS, map=["grade: low=1, medium=2, high=3", "y: fraud=1, *=0"], **options)
     assert result["grade tuned"].total_cost == 120 + 5 * 40
+    assert any("In 'y', * read" in caveat.message for caveat in result.caveats)
+    for slip in (["grade: low=1, mediun=2, *=3", "y: fraud=1, *=0"], ["grade: low=1, *=2", "y: fraudd=1, fine=1, *=0"]):
+        with pytest.raises(StakesError, match=r"never holds '(mediun|fraudd)'"):
+            stakes.evaluate(cases, COSTS, map=slip, **options)
     with pytest.raises(StakesError, match="'other', which its map lacks"):
         stakes.evaluate(cases, COSTS, map=["grade: low=1, *=2", "y: fraud=1, fine=0"], **options)
 

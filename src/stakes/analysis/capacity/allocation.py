@@ -55,8 +55,13 @@ class Contender:
         """The term, for each limited action, that ranks the cases that ask for it. The highest is served first."""
         # Each fold's calibration is highest where its own held-out cases happen to be mildest. So in a batch of all the
         # folds, those cases would win every tie on the score. If only the score counts, one fold ranks for all.
-        ranking = self.deciders[:1] if all(map(self._ranks_by_score_alone, self.deciders)) else self.deciders
+        ranking = self.deciders[:1] if self.is_ranked_by_one_fold else self.deciders
         return {x: term_by_part(ranking, methodcaller("priority", x, self.limits)) for x in self.limits.limited}
+
+    @property
+    def is_ranked_by_one_fold(self) -> bool:
+        """Whether there are several folds, and the first one's priorities serve for all."""
+        return len(self.deciders) > 1 and all(map(self._ranks_by_score_alone, self.deciders))
 
     def _ranks_by_score_alone(self, decider: Decider) -> bool:
         """Return whether a decider's expected gains put the cases in the order of their one score."""

@@ -1,14 +1,14 @@
 """This module arranges one policy's confusion table by the actions and outcomes of the costs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
 from stakes.analysis.costing.class_labels import Placement
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable, Sides
-from stakes.core.counts import CELLS, Counts, count_of, sensitivity_of
+from stakes.core.counts import CELLS, Counts, RecoveredCounts, count_of, sensitivity_of
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.intervals import Spread
 from stakes.core.numbers import Number, denoised, exact, figure, known_sum, percent, plain
@@ -24,7 +24,8 @@ class CountTable:
     """This holds one policy's `counts` by action and outcome of the costs, with None for an unknown count.
 
     With `are_shares`, the counts are of one case: the table came from rates, and its size is unknown. Under a stated
-    prevalence, `weights` has how many cases of each outcome one observed case stands for.
+    prevalence, `weights` has how many cases of each outcome one observed case stands for. `doubts` has how many
+    observed cases of an outcome may have had the other action, where rounded rates leave that open.
     """
 
     name: str
@@ -35,6 +36,7 @@ class CountTable:
     constant: int | None = None  # a baseline's action
     are_shares: bool = False
     weights: Sequence[Fraction] | None = None
+    doubts: Mapping[int, int] = field(default_factory=dict)
 
     @property
     def sums(self) -> list[list[list[Fraction | None]]]:
@@ -52,7 +54,13 @@ class CountTable:
         nobody: list[Fraction | None] = [Fraction(0)] * len(sizes)
         counts = [sizes if row == action else nobody for row in range(len(self.counts))]
         return replace(
-            self, name=f"always {costs.actions[action]}", model=None, counts=counts, stated=None, constant=action
+            self,
+            name=f"always {costs.actions[action]}",
+            model=None,
+            counts=counts,
+            stated=None,
+            constant=action,
+            doubts={},
         )
 
     def reweighted(self, shares: Sequence[Fraction]) -> "CountTable":
@@ -110,7 +118,13 @@ class CountTable:
             third=sum(n * deviation**3 for n, deviation in deviations),
             unseen_down=-min(deviation for _, deviation in deviations),
             unseen_up=max(deviation for _, deviation in deviations),
+            doubt=sum(cases * self._swing(outcome, costs) for outcome, cases in self.doubts.items()),
         )
+
+    def _swing(self, outcome: int, costs: Sequence[Sequence[float]]) -> float:
+        """Return the most that the total cost moves if one observed case of this outcome had another action."""
+        own = [row[outcome] for row in costs]
+        return (max(own) - min(own)) * float(self.weights[outcome] if self.weights else 1)
 
 
 def threshold_of(stated: Counts) -> Fraction | None:
@@ -156,7 +170,9 @@ def count_table_from(
                     raise StakesError(f"{quoted(name)} has two counts for {quoted(action)} and {quoted(outcome)}.")
                 seen.add((a, y))
                 counts[a][y] = count_of(count, "count")
-        return CountTable(name, model, counts, known["n"], stated)
+        doubts = stated.doubts if isinstance(stated, RecoveredCounts) else {}
+        by_outcome = {placement.outcomes[outcome]: cases for outcome, cases in doubts.items()}
+        return CountTable(name, model, counts, known["n"], stated, doubts=by_outcome)
     has_rates = sensitivity_of(stated) is not None
     rates = "sensitivity and specificity" if stated.precision is None else "precision and recall"
     given = rates if has_rates else "tp, fn, fp and tn"

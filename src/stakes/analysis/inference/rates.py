@@ -10,7 +10,8 @@ that of each cluster's squared total. docs/how-it-works/uncertainty.md has the f
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypedDict, TypeVar
+from itertools import product
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from stakes.analysis.costing.confusion import CountTable
 from stakes.core.costs import Sides
@@ -122,11 +123,20 @@ def with_intervals_of_counts(metrics: Metrics, table: CountTable, sides: Sides |
     if sides is None or table.model is None or table.are_shares or not is_observed:
         return metrics
     outcomes = (sides.positive, sides.positive, sides.negative, sides.negative)
-    weights = [float(count or 0) for count in counts]
-    squares = [x * float(table.weights[y] if table.weights else 1) for x, y in zip(weights, outcomes, strict=True)]
-    limits = rate_intervals(Confusion(weights, squares, is_prevalence_stated=table.weights is not None))
-    known = {name: end for name, end in limits.items() if getattr(metrics, name.rpartition("_")[0]) is not None}
-    return replace(metrics, **known)  # type: ignore[arg-type]
+    each = [float(table.weights[y] if table.weights else 1) for y in outcomes]
+    found: list[dict[str, Any]] = []
+    # Where the counts are open, each limit is the furthest that any of their extremes gives.
+    for caught, alarms in product(*({-table.doubts.get(y, 0), table.doubts.get(y, 0)} for y in outcomes[1:3])):
+        moves = zip(counts, (caught, -caught, alarms, -alarms), each, strict=True)
+        weights = [max(float(count or 0) + move * weight, 0) for count, move, weight in moves]
+        squares = [x * weight for x, weight in zip(weights, each, strict=True)]
+        found.append({**rate_intervals(Confusion(weights, squares, is_prevalence_stated=table.weights is not None))})
+    known = {
+        name: (min if name.endswith("_low") else max)(limits[name] for limits in found if name in limits)
+        for name in found[0]
+        if getattr(metrics, name.rpartition("_")[0]) is not None
+    }
+    return replace(metrics, **known)
 
 
 def mean_interval(table: Confusion, values: Sequence[float]) -> tuple[float, float]:

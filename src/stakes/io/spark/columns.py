@@ -89,6 +89,7 @@ class _SparkColumn:
     """
 
     value: Expression
+    mapped_texts: Sequence[str] = ()  # the distinct texts that have been read through a map
 
     def __init__(self, frame: DataFrame, column: Column, source: str) -> None:
         """Find the column among the frame's, or raise. `source` names the frame in messages."""
@@ -148,6 +149,7 @@ class _MappedNumbers(Numbers):
         texts = [each for (each,) in by_position(frame).select(text).distinct().take(most + 1)]
         if len(texts) > most:
             raise StakesError(f"{self.subject} has more than {most:,} different values, which is the limit on Spark.")
+        self.mapped_texts = texts
         numbers = {each: number for each in texts if not math.isnan(number := labels.number(each))}
         unknown = [] if is_excusable else sorted(x for x in texts if x not in numbers and not labels.is_gap(x))
         self.faults = [(text.isin(unknown), labels.lacking(self.subject, quoted(x)).template) for x in unknown[:1]]
@@ -244,6 +246,7 @@ class Labels(_SparkColumn):
         """
         values = pl.Series("0", texts, pl.String)
         if self._map:
+            self.mapped_texts = texts
             values = pl.Series("0", read_through(self._map, texts, self.subject), pl.String)
         elif type(self.type) in _FLOATS and not self.period:
             values = values.replace(NO_OUTCOME, None).cast(_FLOATS[type(self.type)])

@@ -17,6 +17,7 @@ from stakes.backends.spark.table import SparkTable
 from stakes.core import terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
+from stakes.core.label_maps import map_of
 from stakes.core.results import Source
 from stakes.io.cases.column_kinds import read_by_policies
 from stakes.io.cases.folds import SORTED_CASES, ranks
@@ -53,6 +54,7 @@ def load_spark_cases(
         parts = [
             with_codes(part, key, each.texts[key], x) for part, each, x in zip(parts, inspections, codes, strict=True)
         ]
+    notes = _checked_maps(readers[0], layout, options)
     rows = sum(inspection.counted for inspection in inspections)
     cases = _union_with_parts(parts, layout, labels.get("split", ()))
     # In one partition, few rows are tallied without a shuffle.
@@ -65,7 +67,24 @@ def load_spark_cases(
         table = keep(store.cleanup, cases, None if expands else rows)
     sources = [Source(reader.name, each.rows, each.dropped) for reader, each in zip(readers, inspections, strict=True)]
     kinds = kinds_in(frame, read_by_policies(layout).values())
-    return Cases(table, labels, sources, kinds=kinds, decisions=layout.decisions)
+    return Cases(table, labels, sources, notes, kinds=kinds, decisions=layout.decisions)
+
+
+def _wanted(layout: Layout) -> dict[str, Column]:
+    """Return the columns that the layout reads, by the names that they get in the typed frame."""
+    wanted = {column_name(terms.code(name)): column for name, column in layout.coded().items()}
+    return wanted | {column_name(term): column for term, column in layout.uncoded().items()}
+
+
+def _checked_maps(reader: SparkReader, layout: Layout, options: ReadOptions) -> list[str]:
+    """Return the notes on the labels that each map's `*` covered, and raise if a new map seems to have a slip."""
+    notes = []
+    for key, wanted in _wanted(layout).items():
+        if (column := reader.columns.get(key)) and (labels := map_of(wanted.name, options.map)):
+            notes += labels.notes_on_others(column.mapped_texts)
+            if labels.column in options.new_maps:
+                labels.refuse_slips(column.mapped_texts, column.subject)
+    return list(dict.fromkeys(notes))
 
 
 def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: ReadOptions) -> list[SparkReader]:
@@ -83,8 +102,7 @@ def _readers(frame: DataFrame, test: DataFrame | None, layout: Layout, options: 
             "Put it in a column and name that column."
         )
     frames = {NAME: frame} if test is None else {NAME: frame, TEST_NAME: test}
-    wanted = {column_name(terms.code(name)): column for name, column in layout.coded().items()}
-    wanted |= {column_name(term): column for term, column in layout.uncoded().items()}
+    wanted = _wanted(layout)
     excused = {column_name(terms.column(name)): layout.knock_outs.decides_case for name in layout.excused}
     readers = [SparkReader(each, name, wanted, layout.checks, options, excused) for name, each in frames.items()]
     for reader in readers:

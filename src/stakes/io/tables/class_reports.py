@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from stakes.core.arguments import Arg
-from stakes.core.counts import CELLS, Counts
+from stakes.core.counts import CELLS, RecoveredCounts
 from stakes.core.errors import StakesError, listing, quoted
 from stakes.core.labels import label_key, name_key
 from stakes.core.numbers import figure, proportion
@@ -63,7 +63,11 @@ def read_report(table: SmallTable, options: ReadOptions, model: str) -> CountsIn
     }
     notes = [Caveat("input", note) for note in records.notes]
     notes.append(Caveat("counts-from-rates", _how_sure(source, classes, sizes, recovered, rates)))
-    return CountsInput([(model, Counts(cells=cells))], [Source(source)], notes)
+    doubts = {
+        label: max(right - span[0], span[-1] - right)
+        for label, right, span in zip(classes, recovered.best, recovered.ranges, strict=True)
+    }
+    return CountsInput([(model, RecoveredCounts(cells=cells, doubts=doubts))], [Source(source)], notes)
 
 
 def _is_summary(label: str) -> bool:
@@ -180,6 +184,6 @@ def _how_sure(
     used = " and ".join(f"{size - right:,}" for size, right in zip(sizes, recovered.best, strict=True))
     return (
         f"The rates in {source}, taken as rounded to {counted(min(x.places for x in rates), 'decimal')}, do not fix "
-        f"the counts: {wrong}. The figures and intervals here take those as {used}, so they are approximate, and a "
-        "close comparison could go either way. The confusion matrix would settle it."
+        f"the counts: {wrong}. The figures here take those as {used}, so they are approximate, and the intervals "
+        "are wider to allow for it. The confusion matrix would settle it."
     )

@@ -220,7 +220,9 @@ def _price_and_cost(words: Words, result: ConstraintResult) -> str | None:
         prices = {name: _price(words, price * part, is_mean=result.in_batch) for name, part in parts.items()}
         sentences.append(f"This {wording.noun} treats {fill_template(words, wording.price, result, **prices)}")
     # A team's cost is its pay, which the "Staff" line gives.
-    if result.cost is not None and result.kind != "team":
+    # With only one kind of error to count, a lone constraint is all that keeps the rule from one action for all.
+    is_all_there_is = words.findings.costs.has_one_cost and len(words.findings.constraints) == 1
+    if result.cost is not None and result.kind != "team" and not is_all_there_is:
         cost = words.scale.of(result.cost, words.chosen)
         gain = f"{words.voice.save} a further {words.roughly(cost)}" if cost > 0 else "not have helped"
         dropping = "With the same model, dropping" if _baseline_saves_more(words, cost) else "Dropping"

@@ -1,6 +1,5 @@
 """This module words the answer's "Holds" lines: how far the costs can move before another choice is better."""
 
-from stakes.core.costs import CostTable
 from stakes.core.numbers import Number, figure, rounded_inward
 from stakes.core.results import TOLERATED_REGRET, Influence, Leeway
 from stakes.core.words import series
@@ -20,7 +19,7 @@ def holds_lines(words: Words) -> list[str]:
     leeways, noun = words.findings.leeway, words.voice.noun
     if not leeways or words.overruled or words.has_no_choice or is_outdone(words):
         return []
-    if len(leeways) == 1 and _has_no_known_limit(leeways[0]) and _has_one_cost(words.findings.costs):
+    if len(leeways) == 1 and _has_no_known_limit(leeways[0]) and words.findings.costs.has_one_cost:
         return []
     if all(leeway.low is not None and leeway.low == leeway.high for leeway in leeways):
         if not any(leeway.below or leeway.above for leeway in leeways):
@@ -75,11 +74,6 @@ def _range_lines(words: Words) -> list[str]:
     if together := _joint_change_line(words):
         return [*lines, together]
     return [*lines, f"(each with the other {noun}s as stated)"] if len(lines) > 1 else lines
-
-
-def _has_one_cost(costs: CostTable) -> bool:
-    """Return whether only one cell costs anything, as for a rule made without costs. Its size is then just a unit."""
-    return sum(any(part.text != "0" for part in cell) for row in costs.cells for cell in row) == 1
 
 
 def _has_no_known_limit(leeway: Leeway) -> bool:

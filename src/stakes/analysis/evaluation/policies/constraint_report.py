@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
+from stakes.analysis.capacity.allocation import Contender, allocate
+from stakes.analysis.capacity.places import LimitUse
 from stakes.analysis.evaluation.judged import JudgedEvaluation
 from stakes.analysis.evaluation.judging.compliance import Compliance
 from stakes.analysis.evaluation.judging.scoring import Scoring
@@ -15,10 +17,14 @@ from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.methods.constrained import Constrained, method_within
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
+from stakes.backends.table import Array
 from stakes.core.constraints import FLOORS, ONE, Constraint, Constraints, Limit
 from stakes.core.numbers import Number, denoised, figure, percent_beside
 from stakes.core.results import Caveat, ConstraintResult, Findings, Floors, TargetResult
 from stakes.core.words import series
+
+# On more cases than this, a fold's calibration is so near the final one that another pass would gain nothing.
+_CASES_FOR_FOLDS_TO_AGREE = 1_000_000
 
 
 def add_constraints(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
@@ -139,8 +145,22 @@ class ConstraintReport:
             is_over &= use.limit.price_cap is not None  # Part of a batch may pass its share where the whole does not.
         turns_away = use.turns_away is not None and use.turns_away[has_cases].any()
         binds = bool(turns_away or (use.limit.price_cap and is_over.any()))
-        price = float(use.slot_values[has_cases].mean()) if use.slot_values is not None else None if binds else 0.0
+        values = self._final_slot_values(use) if binds else use.slot_values
+        price = float(values[has_cases].mean()) if values is not None else None if binds else 0.0
         return float(1 - is_over[has_cases].mean()), binds, price
+
+    def _final_slot_values(self, use: LimitUse) -> Array | None:
+        """Return what one more place is worth in each batch.
+
+        Where one fold ranked the cases for all, its values would move with the seed, so they are the final rule's.
+        """
+        problem, candidate = self.scoring.problem, self._candidate
+        judged = Contender(candidate.when_judged(problem.splits), problem.constraints)
+        if not judged.is_ranked_by_one_fold or self.scoring.moments.cases.sum() > _CASES_FOR_FOLDS_TO_AGREE:
+            return use.slot_values
+        pool = problem.pool(self.scoring.moments.parts)
+        allocation = allocate([candidate.final], len(problem.costs.actions), problem.constraints, pool)
+        return next(each.slot_values for each in allocation.limit_uses if each.limit == use.limit)
 
     def _binds_and_price(self, constraint: Constraint) -> tuple[bool | None, Number | None]:
         """Return whether a constraint that is kept on average changed the policy's rule, and its shadow price.

@@ -1,15 +1,12 @@
 """This module reads a column's cells through a map, into an extra column of the chunk that a converter then reads."""
 
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 
 import numpy as np
 import polars as pl
 
-from stakes.core.arguments import Arg
-from stakes.core.errors import StakesError, listing, quoted
+from stakes.core.errors import StakesError
 from stakes.core.label_maps import LabelMap
-from stakes.core.labels import label_key
 from stakes.io.reading.table import Chunk, as_text, holds_values
 
 _MOST_SEEN = 2_000
@@ -67,27 +64,14 @@ class MappedCells:
             raise self.labels.lacking(self.subject, cell)
 
     @property
-    def _others(self) -> list[str]:
-        """The labels that have been read through the map's `*`."""
-        texts = (text.strip() for text in sorted(self.seen) if not self.labels.names(text))
-        return list({label_key(text): text for text in texts if not self.labels.is_gap(text)}.values())
-
-    @property
     def notes(self) -> list[str]:
-        """A note on which labels the map's `*` has covered, since a slip in the map would send a label there."""
-        column, otherwise = quoted(self.labels.column), self.labels.otherwise
-        return [f"In {column}, * read {listing(others)} as {otherwise}."] if (others := self._others) else []
+        """A note on which labels the map's `*` has covered."""
+        return self.labels.notes_on_others(self.seen)
 
     def refuse_slips(self) -> None:
-        """Raise if no row had one of the map's labels, while its `*` covered a label that is much like it."""
-        seen, others = set(map(label_key, self.seen)), {label_key(text): text for text in self._others}
-        for label in (label for label, _ in self.labels.pairs if label_key(label) not in seen):
-            if len(self.seen) < _MOST_SEEN and (alike := get_close_matches(label_key(label), others, 1)):
-                raise StakesError(
-                    f"{self.subject} never holds {quoted(label)}, which its {Arg.MAP} lists, but does hold "
-                    f"{quoted(others[alike[0]])}, which * would read as {self.labels.otherwise}. Correct the label or, "
-                    "if that is meant, list both."
-                )
+        """Raise if the map seems to misspell a label. That cannot be told if there were too many to keep them all."""
+        if len(self.seen) < _MOST_SEEN:
+            self.labels.refuse_slips(self.seen, self.subject)
 
     def _texts(self, chunk: Chunk) -> pl.Series:
         """Return the source's own cells as text, with "" for null."""
