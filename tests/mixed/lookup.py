@@ -7,6 +7,7 @@ from math import inf
 import numpy as np
 
 NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
+VERB = r"(?:get )?\w+"
 
 
 @dataclass
@@ -97,7 +98,7 @@ def read_rule(memo):
         if "the whole table is below" in text
         else text
     )
-    if said := re.search(r"(\w+) when (\w+) is at or (above|below) the cut for .*?; otherwise (\w+)", text):
+    if said := re.search(rf"({VERB}) when (\w+) is at or (above|below) the cut for .*?; otherwise ({VERB})", text):
         (_, *amounts), *rows = _first_table(whole)
         strong, score, side, mild = said.groups()
         bands = {
@@ -116,14 +117,14 @@ def read_rule(memo):
             tests = {action: _bands(cell) for action, cell in cells.items()}
             bands.setdefault(segment, {})[amount and float(amount.replace(",", ""))] = tests
         return Table(said[1], bands, amount_column)
-    if said := re.search(rf"(\w+) when (risk|points|rival) is ({NUMBER}) or (more|less); otherwise (\w+)", text):
+    if said := re.search(rf"({VERB}) when (risk|points|rival) is ({NUMBER}) or (more|less); otherwise ({VERB})", text):
         moved = re.search(rf"the limit moves the cut to ({NUMBER})", text)
         return Table(said[2], {None: {None: _two(said[1], said[5], moved[1] if moved else said[3], said[4] == "less")}})
-    if said := re.findall(r"(\w+) when (risk|points|rival|it) is (.*?)(?:, |\.\s)", text):
+    if said := re.findall(rf"({VERB}) when (risk|points|rival|it) is (.*?)(?:, |\.\s)", text):
         tests = {}
         for action, _, band in said:
             tests.setdefault(action, []).extend(_bands(band))
         return Table(said[0][1], {None: {None: tests}})
-    if said := re.search(r"(\w+) every case, whatever its (\w+) score", text):
+    if said := re.search(rf"({VERB}) (?:for )?every case, whatever its (\w+) score", text):
         return Table(said[2], {None: {None: {said[1]: _bands("any score")}}})
     return None

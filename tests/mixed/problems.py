@@ -63,6 +63,7 @@ class Problem:
     fixed_cost: int = 0
     overtime: int = 0
     pay: int = 0
+    price: int = 0  # of the score, where a free and rougher rival comes before it
 
     @property
     def limited(self):
@@ -145,6 +146,14 @@ def _choices(problem):
     return choices
 
 
+def _add_a_second_score(problem, random):
+    problem.options += ["--score", "rival", "--combine"]
+    if random.random() < 0.75:
+        problem.price = 3
+        is_ranked = any(name.startswith("limit") for name in problem.drawn) and "--realtime" not in problem.options
+        problem.options += ["--price", f"{problem.score}=3", *["--realtime"] * is_ranked]
+
+
 def drawn(seed):
     random = np.random.default_rng([seed, 1])
     problem = Problem(
@@ -164,4 +173,6 @@ def drawn(seed):
     problem.fixed_cost = 9_000 * ("fixed cost" in problem.drawn)
     problem.overtime = 25 * ("limit: overtime" in problem.drawn)
     problem.pay = 100 * ("limit: a team" in problem.drawn)
+    if seed % 3 == 2 and not any(name.startswith("rule") for name in problem.drawn):
+        _add_a_second_score(problem, random)
     return problem

@@ -92,8 +92,13 @@ def test_every_output_gives_the_same_figures_and_a_rule_that_keeps_its_promise(s
     batches = [loans(10**6 + seed * FRESH_FILES + x) for x in range(FRESH_FILES)]
     is_for_the_volume = problem.volume and "--per" not in problem.options
     fresh = pl.concat(map(policy.decide, [pl.concat(batches)] if is_for_the_volume else batches))
-    check_the_table(problem, memo, fresh, described)
-    check_the_promise(problem, fresh, document, described)
+    first_step = (
+        policy.decide(fresh.drop("decision", "expected_cost", problem.score, strict=False)) if policy.awaited else fresh
+    )
+    if described["rule"] != "combined" or problem.price:  # Otherwise the table is by the second score.
+        check_the_table(problem, memo, first_step if described["rule"] == "combined" else fresh, described)
+    purchases = (first_step["decision"] == f"get {problem.score}").sum()
+    check_the_promise(problem, fresh, purchases, document, described)
     check_the_headline(problem, printed.words, document, described)
 
 
@@ -186,10 +191,11 @@ def check_the_table(problem, memo, fresh, described):
         assert (decided[read == action] == action).mean() > 0.5, action
 
 
-def check_the_promise(problem, fresh, document, described):
+def check_the_promise(problem, fresh, purchases, document, described):
     cost = problem.cost_of(fresh).sum() + FRESH_FILES * DAYS * problem.pay * (document["staffing"] or {}).get(
         "staff", 0
     )
+    cost += problem.price * purchases
     if problem.overtime:
         taken = (fresh["decision"] == problem.limited).to_numpy().reshape(-1, A_DAY).sum(axis=1)
         cost += problem.overtime * np.maximum(taken - 8, 0).sum()

@@ -6,7 +6,7 @@ from app.desk import Desk
 
 from stakes.app.inputs.cases import score_box
 
-_LISTS = ("by", "decision", "threshold")
+_LISTS = ("by", "decision", "threshold", "price")
 _BY_ACTION = ("capacity", "overtime", "min_share", "max_share", "max_positive_rate")
 
 

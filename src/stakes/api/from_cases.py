@@ -72,6 +72,8 @@ def evaluate(
     calibrate: Calibrator | None = None,
     force: Names | None = None,
     tune_by: str | None = None,
+    price: PerAction | None = None,
+    combine: bool = False,
     known_after: Names | None = None,
     trust: Names | None = None,
     current: str | None = None,

@@ -16,7 +16,7 @@ from stakes.api.planning.conflicts import refuse_conflicts
 from stakes.api.planning.layout import layout_of
 from stakes.api.planning.maps import require_sound_maps
 from stakes.api.planning.plan import Plan
-from stakes.api.planning.problem import MissingOutcomes, problem_of, request_of
+from stakes.api.planning.problem import FewUnbought, MissingOutcomes, problem_of, request_of
 from stakes.api.planning.selection import selection_from
 from stakes.api.planning.unobserved import Unobserved, layout_of_all_cases, suggesting_unobserved
 from stakes.api.planning.whole_groups import (
@@ -156,6 +156,13 @@ class LoadedCases:
 
     def _problem(self, plan: Plan, selection: Selection) -> Problem:
         """Load or reuse the rows that the plan needs, check them, and return them with the costs as a `Problem`."""
+        try:
+            return self._problem_of_all_rows(plan, selection)
+        except FewUnbought as few:
+            return self._problem_of_all_rows(replace(plan, needed_by_all=few.columns), selection)
+
+    def _problem_of_all_rows(self, plan: Plan, selection: Selection) -> Problem:
+        """Return the problem, with any cases that lack a priced score, unless the plan needs that of them all."""
         costs, unobserved, stated_where = plan.costs, None, selection.where
         if plan.unobserved is not None:
             unobserved = self._unobserved(plan, selection)
@@ -220,7 +227,8 @@ class LoadedCases:
         if column_key(plan.actual) in map(column_key, plan.options.checks.trust):
             return MissingOutcomes()
         # A case without its outcome may well lack a column of the costs, or a weight, too.
-        pending = [plan.actual, *(name for name, asker in layout.numbers.items() if asker in ("the costs", Arg.WEIGHT))]
+        pending = [plan.actual, *plan.awaited]
+        pending += [*(name for name, asker in layout.numbers.items() if asker in ("the costs", Arg.WEIGHT))]
         with_gaps = replace(layout, pending=pending, weight=None, checks=(), cross_validate=False, arrays={})
         load = self._load_request(plan, with_gaps, replace(selection, is_partial=True))
         if load.piped_inputs:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stakes.core.constraints import Limit
 from stakes.core.errors import StakesError, listing
@@ -65,8 +65,8 @@ class Applied:
         output: The file that the decisions were written to.
         cases: The number of cases that were decided.
         workload: A `Workload` for each action.
-        expected_cost: The expected cost of the whole batch, overtime included. None if the policy has no probabilities
-            to work it out from.
+        expected_cost: The expected cost of the whole batch, overtime and prices included. None if the policy has no
+            probabilities to work it out from.
         tied_cases: The number of cases that tied for the last places of a capacity.
         tie_break: The name of the column that put the tied cases in order. None if no column did.
         caveats: A `Caveat` for each reason to take care with the decisions.
@@ -74,6 +74,8 @@ class Applied:
         unscored_cases: The number of cases that `expected_cost` leaves out, because a knock-out decided them and they
             have no score.
         set_aside: The rows that could not be decided, as a `SetAside`. None without `set_aside`.
+        waiting: For each priced score, the number of cases whose decision is to get it. They are among `cases`, but are
+            in no `workload` or expected cost.
     """
 
     policy: PolicySpec
@@ -88,6 +90,7 @@ class Applied:
     spent: float | None = None
     unscored_cases: int = 0
     set_aside: SetAside | None = None
+    waiting: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def flag_rate(self) -> float | None:

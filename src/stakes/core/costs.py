@@ -26,6 +26,11 @@ def two_shares(share: Fraction, positive: int | None) -> list[Fraction]:
     return [1 - share, share] if positive else [share, 1 - share]
 
 
+def price_parameter(column: str) -> str:
+    """Return the name of the parameter that holds a score's price, where that was given as a plain number."""
+    return f"price.{column}"
+
+
 @dataclass(frozen=True)
 class Parameter:
     """A parameter is a named estimate that costs can refer to, with an optional range from `low` to `high`.
@@ -87,7 +92,8 @@ class CostTable:
     `cells[action][outcome]` lists the components that add up to that cell. They are profits if `profit` is set.
     `fixed_costs` is by model. `unit`, `scope` and `omitted` are the user's notes on the currency, on what the costs
     cover and on what they leave out. `arrays` holds per-case costs that were given as arrays, under the names by which
-    the cells refer to them.
+    the cells refer to them. `prices` has, by the column of a score, what it costs to get that for one case. A price is
+    a formula on the parameters, and is a cost even in a table of profits.
     """
 
     actions: tuple[str, ...]
@@ -101,6 +107,7 @@ class CostTable:
     omitted: tuple[str, ...] = ()
     shorthand: bool = False  # stated as fp, fn, tp and tn: the first action is flag, the first outcome positive
     arrays: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    prices: Mapping[str, Expression] = field(default_factory=dict)
 
     @property
     def has_placeholder_outcomes(self) -> bool:
@@ -208,7 +215,27 @@ class CostTable:
 
     def degree(self, *variables: str) -> int:
         """Return 0 if no cell uses these names, 1 if every cell is linear in them together, and more otherwise."""
-        return max(expression.degree(self.stated(a, y), frozenset(variables)) for a, y in self.positions())
+        trees = [*(self.stated(a, y) for a, y in self.positions()), *self.prices.values()]
+        return max(expression.degree(tree, frozenset(variables)) for tree in trees)
+
+    def price_of(self, column: str) -> Fraction:
+        """Return the price of a score for one case, at the parameters' values. It is 0 for a score that has none."""
+        values = {name: each.value for name, each in self.parameters.items() if each.value is not None}
+        price = expression.substitute(self.prices.get(column, Fraction(0)), values)
+        if not isinstance(price, Fraction):
+            unknown = next(iter(expression.names(price)))
+            raise StakesError(f"The price of {quoted(column)} needs {quoted(unknown)}, which has no value.")
+        return price
+
+    def with_prices(self, prices: Mapping[str, Expression]) -> Self:
+        """Return a copy with these prices too. A plain number becomes a parameter, so that it can vary as costs do."""
+        parameters, stated = dict(self.parameters), dict(self.prices)
+        for column, price in prices.items():
+            stated[column] = price
+            if isinstance(price, Fraction):
+                name = price_parameter(column)
+                parameters[name], stated[column] = Parameter(price, label=f"price of {column}"), Name(name)
+        return replace(self, parameters=parameters, prices=stated)
 
     def with_values(self, values: Mapping[str, Fraction | None]) -> Self:
         """Return a copy with these values for parameters, adding any that are new. None leaves one without a value."""

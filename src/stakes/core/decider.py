@@ -7,7 +7,7 @@ from functools import cached_property
 from stakes.core import terms, tolerances
 from stakes.core.constraints import Constraints, Limit, Quota
 from stakes.core.knock_outs import NONE, KnockOuts
-from stakes.core.rules import LeastCost, Rule, Score
+from stakes.core.rules import Given, LeastCost, Rule, Score, SecondScore
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 
@@ -60,6 +60,35 @@ class Decider:
     def columns(self) -> tuple[str, ...]:
         """The names of the columns that the rule and its pricing read as numbers."""
         return tuple(dict.fromkeys([*self.rule.columns, *(self.pricing.columns if self.pricing else ())]))
+
+    @property
+    def second(self) -> SecondScore | None:
+        """The rule's second score, or None if it goes by one model."""
+        return self.pricing.probabilities.second if self.pricing else None
+
+    def uses(self, column: str) -> Term:
+        """Return the per-case formula that is 1 if deciding the case takes this column, and otherwise 0.
+
+        It is what a score's price is charged for.
+        """
+        if column not in self._uses:
+            is_read = column in self.columns or (isinstance(self.rule, Given) and self.rule.column == column)
+            used = terms.number(int(is_read))
+            is_second = self.second is not None and self.second.score.column == column
+            if self.pricing and is_second and (is_bought := self.pricing.probabilities.is_bought) is not None:
+                used = terms.where(is_bought, 1, 0)
+            for rule in reversed(self.knock_outs.rules):
+                if column in rule.truth.columns:
+                    used = terms.number(1)
+                elif used.constant != 0:
+                    used = terms.where(rule.holds, 0, used)
+            self._uses[column] = used
+        return self._uses[column]
+
+    @cached_property
+    def _uses(self) -> dict[str, Term]:
+        """The cache of `uses`, so that all who ask share one formula."""
+        return {}
 
     def limits(self, constraints: Constraints) -> Constraints:
         """Return the capacities and budgets to enforce in each batch: those in `constraints`, and the rule's quotas.

@@ -75,3 +75,8 @@ def obvious_positive(labels: Sequence[str]) -> int | None:
     """Return the position of the positive class if the labels are 0/1, true/false or yes/no, and otherwise None."""
     keys = [label_key(label) for label in labels]
     return keys.index("1") if sorted(keys) == ["0", "1"] else None
+
+
+def get_decision(column: str) -> str:
+    """Return the decision for a case that needs the priced score in this column, and lacks it."""
+    return f"get {column}"

@@ -22,6 +22,7 @@ BANDS = 200
 DAYS = 100_000
 PERIODS = 1_000
 KNOCK_OUTS = 30
+ACTIONS_WITH_A_PURCHASE = 6  # The worth of a second score has a term for every three actions.
 CAPACITY_LIMITS = 12
 CAPACITY_GROUPS = 100_000
 CLUSTERS = 2_000_000

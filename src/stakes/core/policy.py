@@ -14,7 +14,7 @@ from stakes.core.describe import describe, words_by_band
 from stakes.core.errors import StakesError
 from stakes.core.expression import Expression, names
 from stakes.core.label_maps import LabelMap
-from stakes.core.labels import column_and_period
+from stakes.core.labels import column_and_period, get_decision
 from stakes.core.named_bands import NamedBands
 from stakes.core.profile import Profile
 from stakes.core.rules import Score, SegmentBands
@@ -152,19 +152,40 @@ class PolicySpec:
         """The columns of the model's scores that the rule reads. A rule that gives all cases one action reads none."""
         return tuple(score.column for score in self.scores if score.column in self.decider.columns)
 
+    @property
+    def all_scores(self) -> tuple[str, ...]:
+        """The columns of `rule_scores`, and then that of any second score."""
+        return (*self.rule_scores, *([self.decider.second.score.column] if self.decider.second else ()))
+
+    @cached_property
+    def awaited(self) -> tuple[str, ...]:
+        """The columns of the priced scores, which a new case may lack until the rule asks for them.
+
+        A score that a knock-out reads, or that ranks a batch, is needed at once, and so is not among them.
+        """
+        at_once = [reading.column for reading in self.decider.knock_outs.readings]
+        priced = (x for x in self.all_scores if x in self.costs.prices and x not in at_once)
+        return () if self.batch_limits else tuple(priced)
+
+    @property
+    def decisions(self) -> tuple[str, ...]:
+        """All that the policy can answer: the names of the actions, and then "get COL" for each of `awaited`."""
+        return (*self.costs.actions, *map(get_decision, self.awaited))
+
     @cached_property
     def knock_out_scores(self) -> tuple[str, ...]:
         """The columns of scores with a recorded range that a knock-out ranks by, but that the rule does not read."""
-        others = (name for name in self.score_ranges if name not in self.rule_scores)
+        others = (name for name in self.score_ranges if name not in self.all_scores)
         return tuple(name for name in others if any(rule.ranks_by([name]) for rule in self.decider.knock_outs))
 
     @property
     def score_sets(self) -> list[tuple[str, ...]]:
         """The scores that the policy goes by, in the sets that a case needs or can do without together.
 
-        The rule's scores are one set, and each score that only a knock-out ranks by is another.
+        The rule's scores are one set, and a second score or one that only a knock-out ranks by is another.
         """
-        return [each for each in (self.rule_scores, *((name,) for name in self.knock_out_scores)) if each]
+        others = (*self.all_scores[len(self.rule_scores) :], *self.knock_out_scores)
+        return [each for each in (self.rule_scores, *((name,) for name in others)) if each]
 
     @property
     def segments(self) -> ByLabel | None:
@@ -204,7 +225,7 @@ class PolicySpec:
         """
         pricing = self.decider.pricing
         needed = {*(pricing.costs.columns if pricing else ()), *(x for each in self.spending for x in names(each))}
-        scores = (*self.rule_scores, *self.knock_out_scores) if self.decider.knock_outs else ()
+        scores = (*self.all_scores, *self.knock_out_scores) if self.decider.knock_outs else ()
         return tuple(name for name in scores if name not in needed)
 
     def check_tie_break(self, tie_break: str | None) -> None:

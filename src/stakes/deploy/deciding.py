@@ -19,7 +19,7 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
 from stakes.core.terms import Term
-from stakes.deploy.inputs import has_no_expected_cost, wanted_by
+from stakes.deploy.inputs import decision_term, expected_costs, has_no_expected_cost, wanted_by
 from stakes.deploy.setting_aside import Faults, SparingReader, faults_of, rows_of
 from stakes.deploy.ties import Contests, TieOrder
 from stakes.deploy.unfamiliar import Unfamiliar
@@ -28,14 +28,14 @@ from stakes.io.cases.layout import GROUP, Layout
 from stakes.io.loading import enforce
 from stakes.io.reading.options import DEFAULTS, ReadOptions, require_maps_used
 from stakes.io.reading.reader import Batch, Reader
-from stakes.io.rows.unscored import excuse_scores
+from stakes.io.rows.unscored import await_scores, excuse_scores
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Decided:
-    """One batch of decided rows, with each row's action as a position.
+    """One batch of decided rows, with each row's decision as a position in the policy's `decisions`.
 
     An expected cost is NaN where it is not known. `picked` marks these rows among all that the reader gave since the
     last batch, some of which may have been set aside.
@@ -82,12 +82,15 @@ class Deciding:
         self.reader = (SparingReader if sets_aside else Reader)(
             source, wanted, replace(options.with_maps(spec.maps), may_drop=False), keep_all=keep_all
         )
-        excuse_scores(self.reader, Layout(None, {}, knock_outs=spec.decider.knock_outs, excused=spec.excused_scores))
+        excused = [name for name in spec.excused_scores if name not in spec.awaited]
+        excuse_scores(self.reader, Layout(None, {}, knock_outs=spec.decider.knock_outs, excused=excused))
+        await_scores(self.reader, spec.awaited)
+        self._decision, self._expected_by_action = decision_term(spec), expected_costs(spec)
         self._order = TieOrder(self.reader, tie_break, wanted)
         self._contests: Contests | None = None
         self._spending = [usage for limit in limits.limits if limit.is_money for usage in limit.usage]
         self._slots: list[Array] = []
-        self._counts: Array = np.zeros((1, len(spec.costs.actions)), np.int64)
+        self._counts: Array = np.zeros((1, len(spec.decisions)), np.int64)
         self._expected = self._spent = 0.0
         self._unpriced = 0
         self.unfamiliar = Unfamiliar(spec, self.reader)
@@ -187,31 +190,30 @@ class Deciding:
         At the end, raise if the scores seem to be on another scale than those that the policy was made on.
         """
         self._counts[:], self._expected, self._spent, self._unpriced = 0, 0.0, 0.0, 0
-        decider, done, self.unfamiliar = self.spec.decider, 0, Unfamiliar(self.spec, self.reader)
+        done, self.unfamiliar = 0, Unfamiliar(self.spec, self.reader)
         for batch, block, picked in self._blocks(batches, "Deciding"):
-            actions = self._contests.actions(block, done) if self._contests else block.array(decider.term)
+            actions = self._contests.actions(block, done) if self._contests else block.array(self._decision)
             done += batch.rows
             self.unfamiliar.observe(batch, block)
             cells = block.array(self._group).astype(np.intp) * self._counts.shape[1] + actions
             self._counts += np.bincount(cells, minlength=self._counts.size).reshape(self._counts.shape)
             self._spent += sum(float(block.array(x.term)[actions == x.action].sum()) for x in self._spending)
             yield Decided(batch, actions, self._expected_costs(block, actions), picked)
-        self.unfamiliar.require_same_scale(self._counts.sum(axis=0).tolist())
+        self.unfamiliar.require_same_scale(self._counts.sum(axis=0).tolist()[: len(self.spec.costs.actions)])
 
     def _expected_costs(self, block: Evaluator, actions: Array) -> Array | None:
         """Return the expected cost of each case's action, and add them to the total. None if the rule gives none."""
-        if (pricing := self.spec.decider.pricing) is None:
+        if not self._expected_by_action:
             return None
-        expected = np.zeros(block.rows)
-        for action, term in enumerate(pricing.unpriced.expected):
+        expected = np.full(block.rows, np.nan)  # A case that waits for a score has none.
+        for action, term in enumerate(self._expected_by_action):
             np.copyto(expected, block.array(term), where=actions == action)
-        if self._is_unpriced is None:
-            self._expected += float(expected.sum())
-            return expected
-        is_unpriced = block.array(self._is_unpriced)
-        self._expected += float(expected[~is_unpriced].sum())
-        self._unpriced += int(is_unpriced.sum())
-        return np.where(is_unpriced, np.nan, expected)
+        if self._is_unpriced is not None:
+            is_unpriced = block.array(self._is_unpriced)
+            self._unpriced += int(is_unpriced.sum())
+            expected[is_unpriced] = np.nan
+        self._expected += float(np.nansum(expected))
+        return expected
 
     def summary(self, output: str, set_aside: str | None = None) -> Applied:
         """Return a summary of the last run: the cases by action, the expected cost, the spending and any warnings.
@@ -230,6 +232,11 @@ class Deciding:
             for a, name in enumerate(spec.costs.actions)
         )
         notes = [Caveat("input", note) for note in self.reader.notes]
+        absent = (f"{self.reader.name} has no column {quoted(x.name)} yet." for x in self.reader.absent.values())
+        notes += (Caveat("input", note) for note in absent)
+        waiting = dict(zip(spec.awaited, counts[len(workload) :], strict=True))
+        # The cases that are decided without waiting are no fair sample.
+        far = () if any(waiting.values()) else far_from_promise(spec, workload)
         return Applied(
             policy=spec,
             source=self.reader.name,
@@ -239,7 +246,8 @@ class Deciding:
             expected_cost=self._expected + overtime_cost if spec.decider.pricing else None,
             tied_cases=self._contests.tied if self._contests else 0,
             tie_break=self._order.column,
-            caveats=(*self.capacity_caveats, *notes, *self.unfamiliar.caveats(), *far_from_promise(spec, workload)),
+            caveats=(*self.capacity_caveats, *notes, *self.unfamiliar.caveats(), *far),
+            waiting=waiting,
             spent=self._spent if self._spending else None,
             unscored_cases=self._unpriced,
             set_aside=None if set_aside is None else SetAside(set_aside, dict(self.reasons.most_common())),

@@ -1,7 +1,7 @@
 """Deciding one case as it arrives, in plain Python for speed."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import date, datetime
 from functools import lru_cache
@@ -18,7 +18,9 @@ from stakes.core.label_maps import LabelMap, map_of
 from stakes.core.labels import ISO_DAY, name_key
 from stakes.core.policy import PolicySpec
 from stakes.core.truth import Reading, label_number, read_label
+from stakes.deploy.inputs import decision_term
 from stakes.io.cases.checks import policy_checks
+from stakes.io.cases.layout import NO_SCORE, UNREADABLE
 
 
 def _as_written(number: np.floating[Any]) -> float:
@@ -94,6 +96,25 @@ def _reader_of(reading: Reading, spec: PolicySpec) -> Callable[[Any], float]:
     return readers.get(reading.kind, _number_or_gap)
 
 
+def _awaited(read: Callable[[Any], float]) -> Callable[[Any], float]:
+    """Return a function that reads a priced score as `read` does, but lets it be anything while it is not needed."""
+
+    def number(value: Any) -> float:
+        """Return the score, NO_SCORE for a gap, or UNREADABLE for what only the way of a frame could read."""
+        try:
+            return NO_SCORE if value is None or value != value else read(value)
+        except (LookupError, ArithmeticError, ValueError, TypeError):
+            return UNREADABLE
+
+    return number
+
+
+def _has_other_spelling(case: Mapping[str, Any], columns: Iterable[str]) -> bool:
+    """Return whether the case lacks one of these columns by its own name, but has it under a like one."""
+    absent = {name_key(name) for name in columns if name not in case}
+    return bool(absent) and any(name_key(name) in absent for name in case)
+
+
 class OneCase:
     """A policy compiled to decide single cases.
 
@@ -111,22 +132,25 @@ class OneCase:
                     "so it must see the whole batch to choose among them. Use decide or apply, or make the policy with "
                     f"{Arg.REALTIME}."
                 )
-        self._spec, self._actions = replace(spec, constraints=NO_CONSTRAINTS), spec.costs.actions
+        self._spec, self._actions = replace(spec, constraints=NO_CONSTRAINTS), spec.decisions
         numbers = [*decider.columns, *(name for name in spec.knock_out_scores if name not in decider.columns)]
-        self._readers: list[tuple[str, Callable[[Any], float]]] = [
-            (name, _through(labels, labels.number) if (labels := map_of(name, spec.maps)) else _number)
-            for name in numbers
-        ]
+        plain = {x: _through(labels, labels.number) if (labels := map_of(x, spec.maps)) else _number for x in numbers}
+        self._readers = [(name, _awaited(read) if name in spec.awaited else read) for name, read in plain.items()]
+        self._awaited = dict.fromkeys(spec.awaited)
         self._readers += [(x.column, _reader_of(x, spec)) for x in decider.readings]
         checks = [check.holds for check in policy_checks(self._spec)]
         is_sound = terms.fold("and", checks) if checks else terms.number(1)
         inputs = [*numbers, *(reading.term.value for reading in decider.readings)]
-        self._program = Program(inputs, [is_sound, decider.term])
+        self._program = Program(inputs, [is_sound, decision_term(spec)])
 
     def decide(self, case: Mapping[str, Any]) -> str:
         """Return the name of the action for a case, given its values by column."""
         try:
-            is_sound, action = self._program.run([read(case[name]) for name, read in self._readers])
+            values = {**self._awaited, **case} if self._awaited else case
+            is_sound, action = self._program.run([read(values[name]) for name, read in self._readers])
+            if action >= len(self._actions) - len(self._awaited):
+                # The score may be there under another spelling, which only the way of a frame finds.
+                is_sound = is_sound and not _has_other_spelling(case, self._awaited)
         except (LookupError, ArithmeticError, ValueError, TypeError):
             is_sound = False
         return self._actions[action if is_sound else self._as_a_frame(case)]

@@ -19,10 +19,11 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import name_key
 from stakes.core.policy import DECISION, EXPECTED_COST, PolicySpec
 from stakes.core.terms import Term
-from stakes.deploy.inputs import has_no_expected_cost, wanted_by
+from stakes.deploy.inputs import decision_term, expected_costs, has_no_expected_cost, wanted_by
 from stakes.deploy.ties import Contests, would_sort_wrongly
 from stakes.io.cases.checks import policy_checks
 from stakes.io.cases.layout import GROUP
+from stakes.io.reading.headers import holds
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.spark.columns import FIRST_ROWS, Labels, by_position, with_codes
 from stakes.io.spark.loading import NAME
@@ -46,17 +47,22 @@ def decide_spark(policy: PolicySpec, frame: DataFrame, tie_break: str | None) ->
         raise StakesError(f"{NAME} already has a column {quoted(taken[0])}. Rename or drop it.")
     wanted = {column_name(term): column for term, column in wanted_by(policy).items()}
     excused = {column_name(terms.column(name)): decider.knock_outs.decides_case for name in policy.excused_scores}
+    absent = [x.name for x in wanted.values() if x.may_be_absent and not holds(frame.columns, x)]
+    whole = frame.select("*", *(sql.lit(None).alias(name) for name in absent))
     reader = SparkReader(
-        frame, NAME, wanted, list(policy_checks(policy)), ReadOptions(map=policy.maps), excused=excused
+        whole, NAME, wanted, list(policy_checks(policy)), ReadOptions(map=policy.maps), excused=excused
     )
     if not policy.batch_limits:
-        decided = _with_code(reader.typed, _ACTION, decider.term, reader)
+        decided = _with_code(reader.typed, _ACTION, decision_term(policy), reader)
     else:
         decided = _within_capacity(policy, frame, reader, tie_break)
-    added = [sql.get(sql.lit(list(policy.costs.actions)), sql.col(column_name(_ACTION)).cast("int"))]
+    added = [sql.get(sql.lit(list(policy.decisions)), sql.col(column_name(_ACTION)).cast("int"))]
     if decider.pricing:
         is_unknown = has_no_expected_cost(policy)
-        expected = terms.select(_ACTION, decider.pricing.unpriced.expected)
+        expected = terms.select(_ACTION, [*expected_costs(policy), *(0.0 for _ in policy.awaited)])
+        if policy.awaited:
+            waits = len(policy.costs.actions) <= _ACTION
+            is_unknown = waits if is_unknown is None else is_unknown | waits
         decided, [cost, *tests] = with_terms(decided, [expected, *([] if is_unknown is None else [is_unknown])])
         added.append(sql.expr(f"IF({tests[0]}, NULL, {cost})" if tests else cost))
     return decided.select(*by_position(frame).columns, *added).toDF(*frame.columns, *names)

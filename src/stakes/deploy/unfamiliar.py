@@ -16,6 +16,7 @@ from stakes.core.errors import listing, quoted
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Caveat
 from stakes.core.truth import label_number
+from stakes.deploy.inputs import waits_for
 from stakes.io.cases.score_scale import (
     FAR_IN_WIDTHS,
     FEWEST_WITH_A_CODE,
@@ -75,8 +76,12 @@ class Unfamiliar:
                 self._sums[name] += [np.count_nonzero(is_scored & block.array(test)) for test in each.tests]
         if self._reference.bands.column:
             bands = block.array(self._band).astype(np.intp)
-            if (unpromised := self._reference.is_unpromised) is not None:
-                bands = bands[~block.array(unpromised)]
+            column, left_out = self._reference.bands.column, self._reference.is_unpromised
+            if column in self._spec.awaited:
+                waits = waits_for(self._spec, column)
+                left_out = waits if left_out is None else left_out | waits
+            if left_out is not None:
+                bands = bands[~block.array(left_out)]
             self._by_band += np.bincount(bands, minlength=len(self._by_band))
         leave = self._spec.decider.knock_outs.leaves_case
         is_left = everyone if leave is None else block.array(leave)

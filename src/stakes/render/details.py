@@ -58,6 +58,13 @@ def _workload(findings: Findings) -> Sections:
     yield workload.capacity_section(findings)
 
 
+def _second_score(findings: Findings) -> Sections:
+    """Yield the sections for `--show second-score`: whom to buy it for, and the grid of one score against the other."""
+    from stakes.render.answer.score_grid import second_score_sections
+
+    yield from second_score_sections(findings)
+
+
 def _promise(findings: Findings) -> Sections:
     """Yield the sections for `--show promise`, which compare each saved policy's cost now with its cost when saved."""
     from stakes.render.sections.operations import drift_sections
@@ -90,6 +97,7 @@ DETAILS: dict[str, Callable[[Findings], Iterable[Section | None]]] = {
     "policies": _policies,
     "measures": _measures,
     **{name: partial(_for_each_model, name) for name in _MODEL_TABLES},
+    "second-score": _second_score,
     "swaps": lambda findings: [policies.swaps_section(findings)],
     "workload": _workload,
     "promise": _promise,
@@ -107,6 +115,7 @@ _HAS_SECTIONS: dict[str, Callable[[Findings], object]] = {
     "cost-curve": lambda findings: any(model.cost_curve for model in findings.models),
     "workload": policies.has_workload,
     "promise": lambda findings: findings.drift,
+    "second-score": lambda findings: findings.second_score,
     "costs": lambda findings: True,
     "ranges": lambda findings: (
         findings.leeway or findings.robustness or (findings.winner_map and len(findings.varied) < 2)

@@ -286,7 +286,7 @@ def test_a_saved_rule_is_checked_against_its_own_targets():
 
     assert "Keep it. Flag when" in again(GRADES) == again(GRADES, min_share="pass=60%")
     drifted = {**GRADES, "s": np.repeat([0.5, 0.25, 0.3, 0.02], 2)}
-    assert "it misses the target" in again(drifted)
+    assert "is not holding" in again(drifted) and "It misses the target" in again(drifted)
     assert "it misses the target" not in again(drifted, min_share="pass=40%")
 
 

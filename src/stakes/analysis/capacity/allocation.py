@@ -45,6 +45,12 @@ class Contender:
         """The term for the action that the rule asks for, before any limit."""
         return term_by_part(self.deciders, lambda decider: decider.rule.term)
 
+    def uses(self, column: str) -> Term:
+        """Return the term that is 1 for a case whose decision takes this column, and otherwise 0."""
+        by_part = term_by_part(self.deciders, lambda decider: decider.uses(column))
+        constants = {decider.uses(column).constant for decider in self.deciders}
+        return self.deciders[0].uses(column) if len(constants) == 1 and None not in constants else by_part
+
     @cached_property
     def asks(self) -> dict[int, Term]:
         """The term, for each limited action, for whether the rule asks for it for a case."""
@@ -131,7 +137,7 @@ def allocate_all(
             for limit in (*contender.constraints.limits, *contender.deciders[0].quotas)
         ]
         key = Key(knock_outs.action_or(rest.key.term), rest.key.size)
-        allocations.append(replace(rest, key=key, limit_uses=limit_uses))
+        allocations.append(replace(rest, key=key, limit_uses=limit_uses, uses=contender.uses))
     return allocations
 
 

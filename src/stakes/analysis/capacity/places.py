@@ -72,13 +72,15 @@ class Allocation:
     """This says which action each case gets under the limits. `key` is each case's code.
 
     `shares(codes, groups)` takes two arrays of shape (n,), and gives (n, actions): the share of the cases with that
-    code, in that group, that gets each action.
+    code, in that group, that gets each action. `uses(column)` gives the formula that is 1 for a case whose decision
+    took that column.
     """
 
     key: Key
     shares: Callable[[Array, Array], Array]
     limit_uses: Sequence[LimitUse] = ()
     draw: Draw | None = None
+    uses: Callable[[str], Term] = lambda _: terms.number(0)
 
 
 def decode(codes: Array, actions: int) -> tuple[Array, Array]:

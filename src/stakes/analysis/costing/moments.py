@@ -27,6 +27,7 @@ from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.expression import Expression
 from stakes.core.numbers import denoised
+from stakes.core.results.policies import Charge
 from stakes.core.terms import Term
 from stakes.io.cases.layout import GROUP, SEGMENT
 
@@ -35,12 +36,14 @@ from stakes.io.cases.layout import GROUP, SEGMENT
 class Decisions:
     """This records what one policy did in each cell of the `Moments`.
 
-    A *pattern* is one way to treat a case: an action, or a share of a last place.
+    A *pattern* is one way to treat a case: an action, or a share of a last place, with the scores that were bought.
     """
 
     allocation: Allocation
     patterns: Array  # (cells,): the pattern that each cell follows
-    codes: Array  # (patterns,): its code in the allocation
+    key: Key  # each case's code, which tells its pattern within its group
+    codes: Array  # (patterns,): its code in `key`
+    bought: Array  # (patterns, priced scores): 1 if its cases got that score, and otherwise 0
     shares: Array  # (patterns, actions): the share of its cases that get each action
     prices: Array  # (patterns, outcomes, terms): the cost of one of its cases, as coefficients on b
 
@@ -133,7 +136,7 @@ class Moments:
             return self
         kinds = self.groups * len(self.problem.costs.outcomes) + self.outcomes
         for decisions in self.decisions:
-            _, kinds = distinct_keys(kinds * (decisions.allocation.key.size or 1) + decisions.codes[decisions.patterns])
+            _, kinds = distinct_keys(kinds * (decisions.key.size or 1) + decisions.codes[decisions.patterns])
         cells = _one_of_each(kinds)
         largest = np.zeros((len(cells), self.largest.shape[1]))
         np.maximum.at(largest, kinds, self.largest)
@@ -202,12 +205,31 @@ class Moments:
             cost += price * share_past[self.groups] * taken
         return cost
 
-    def marginal_overtime(self, policy: int) -> Array:
-        """Return the overtime that one more case of each cell (set of like cases) would cost under the policy.
+    def _prices_paid(self, policy: int) -> Array:
+        """Return what the scores that are bought for one case of each cell cost under the policy."""
+        costs, decisions = self.problem.costs, self.decisions[policy]
+        return np.asarray(decisions.bought @ [float(costs.price_of(x)) for x in costs.prices])[decisions.patterns]
 
-        It is zero unless the cell's batch is already past a limit that has overtime.
+    def charged(self, policy: int) -> Array:
+        """Return what each cell is charged under the policy beyond the table of costs: overtime and prices."""
+        return np.asarray(self.overtime(policy) + self._prices_paid(policy) * self.weights)
+
+    def charges(self, policy: int, cells: Array | slice = slice(None)) -> list[Charge]:
+        """Return the policy's overtime, and its purchases of each priced score, on these cells."""
+        costs, decisions = self.problem.costs, self.decisions[policy]
+        charges = [Charge("overtime", denoised(float(self.overtime(policy)[cells].sum())))]
+        for column, bought in zip(costs.prices, decisions.bought.T, strict=True):
+            weights = bought[decisions.patterns[cells]] * self.weights[cells]
+            sizes = tuple(map(denoised, np.bincount(self.outcomes[cells], weights, len(costs.outcomes)).tolist()))
+            charges.append(Charge("price", costs.price_of(column) * sum(sizes), column, sum(sizes), sizes))
+        return charges
+
+    def marginal_charges(self, policy: int) -> Array:
+        """Return what one more case of each cell would be charged under the policy.
+
+        That is the price of its scores, and overtime if its batch is already past a limit that has any.
         """
-        cost = np.zeros(len(self.cases))
+        cost = self._prices_paid(policy)
         for price, taken, workload, use in self._with_overtime(policy):
             is_over = use.is_exceeded_by(workload)
             cost += price * is_over[self.groups] * taken / np.maximum(self.weights, tolerances.TINY)
@@ -235,10 +257,11 @@ class Moments:
         return cost
 
     def are_alike(self, policy: int, other: int) -> bool:
-        """Return whether two policies decide every case in the same way."""
+        """Return whether two policies decide every case in the same way, and buy the same scores for it."""
         (cells, _), mine, theirs = self.kinds([policy, other]), self.decisions[policy], self.decisions[other]
         gaps = mine.shares[mine.patterns[cells]] - theirs.shares[theirs.patterns[cells]]
-        return bool((np.abs(gaps) <= tolerances.RATES).all())
+        buy_alike = (mine.bought[mine.patterns[cells]] == theirs.bought[theirs.patterns[cells]]).all()
+        return bool(buy_alike and (np.abs(gaps) <= tolerances.RATES).all())
 
     def kinds(self, policies: Sequence[int]) -> tuple[Array, Array]:
         """Merge the cells (sets of like cases) into kinds, which agree in outcome and in what these policies did.
@@ -285,7 +308,9 @@ def tally_moments(
     extremes = [
         weight * term for term in per_case.cost_terms[1 if problem.sampling_weight is None else 0 :] if for_intervals
     ]
-    decision_keys = {each.key.term: each.key for each in allocations if each.key.term.constant is None}
+    purchases = [[each.uses(column) for column in problem.costs.prices] for each in allocations]
+    own_keys = list(map(_key_with_purchases, allocations, purchases))
+    decision_keys = {key.term: key for key in own_keys if key.term.constant is None}
     segment_key = per_case.label_key(segment) if isinstance(segment, Term) else segment or Key(nothing, 1)
     keys = [per_case.outcome_key, per_case.label_key(GROUP), segment_key, *decision_keys.values()]
     [tally] = problem.table.tally(Query(keys, distinct, extremes, problem.among(parts)))
@@ -308,7 +333,10 @@ def tally_moments(
         problem,
         parts,
         keys,
-        [_decisions(problem, each, codes_of.get(each.key.term), groups) for each in allocations],
+        [
+            _decisions(problem, each, bought, key, codes_of.get(key.term), groups)
+            for each, bought, key in zip(allocations, purchases, own_keys, strict=True)
+        ],
         outcomes,
         groups,
         segments,
@@ -342,20 +370,35 @@ class _Products:
         return self._made[key]
 
 
-def _decisions(problem: Problem, allocation: Allocation, codes: Array | None, groups: Array) -> Decisions:
+def _key_with_purchases(allocation: Allocation, purchases: Sequence[Term]) -> Key:
+    """Return the allocation's key, with a binary digit added for each score that only some cases get."""
+    key = allocation.key
+    for bought in (each for each in purchases if each.constant is None):
+        key = Key(key.term * 2 + bought, (key.size or 1) * 2)
+    return key
+
+
+def _decisions(
+    problem: Problem, allocation: Allocation, purchases: Sequence[Term], key: Key, codes: Array | None, groups: Array
+) -> Decisions:
     """Return the share of each action, and the cost of a case, under one allocation in each cell (set of like cases).
 
-    `codes` has the allocation's decision for each cell, and is None if all have the same. `groups` has each cell's
-    batch.
+    `key` is from `_key_with_purchases`. `codes` has its value for each cell, and is None if all have the same. `groups`
+    has each cell's batch.
     """
     if codes is None:
-        codes = np.full(len(groups), int(allocation.key.term.constant or 0))
+        codes = np.full(len(groups), int(key.term.constant or 0))
     # Under a capacity, the share of a last place and the worth of a place differ from group to group.
-    possible_codes = allocation.key.size or 1
-    pairs, patterns = distinct_keys(codes + (groups * possible_codes if allocation.limit_uses else 0))
-    pattern_groups, pattern_codes = np.divmod(pairs, possible_codes)
-    shares = allocation.shares(pattern_codes, pattern_groups)
-    return Decisions(allocation, patterns, pattern_codes, shares, np.tensordot(shares, problem.coefficients, 1))
+    pairs, patterns = distinct_keys(codes + (groups * (key.size or 1) if allocation.limit_uses else 0))
+    pattern_groups, pattern_codes = np.divmod(pairs, key.size or 1)
+    allocated, bought = pattern_codes, np.zeros((len(pairs), len(purchases)))
+    for position, term in reversed(list(enumerate(purchases))):
+        allocated, bought[:, position] = (
+            np.divmod(allocated, 2) if term.constant is None else (allocated, term.constant)
+        )
+    shares = allocation.shares(allocated, pattern_groups)
+    prices = np.tensordot(shares, problem.coefficients, 1)
+    return Decisions(allocation, patterns, key, pattern_codes, bought, shares, prices)
 
 
 def summed_by_kind(values: Array, kinds: Array) -> Array:

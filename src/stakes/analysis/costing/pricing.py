@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from stakes.core.costs import CostTable, Sides
 from stakes.core.errors import StakesError, listing, quoted
@@ -11,6 +12,10 @@ from stakes.core.expression import Monomial
 from stakes.core.labels import find_label, name_key
 from stakes.core.numbers import Number, known_sum, ratio
 from stakes.core.results import Caveat, Cell, Metrics, PolicyResult, Saving
+from stakes.core.results.policies import Charge, total_of
+
+if TYPE_CHECKING:
+    from stakes.analysis.problem.problem import Model
 
 # Sums of each per-case term, by action, outcome and term. The first term is 1, so its sum is the count.
 Sums = Sequence[Sequence[Sequence[Fraction | None]]]
@@ -93,8 +98,7 @@ def price_policy(
     cases: Number | None,
     volume: Number | None,
     fixed_cost: Number = Fraction(0),
-    overtime_cost: Number = Fraction(0),
-    staff_cost: Number = Fraction(0),
+    charges: Sequence[Charge] = (),
     auc: Number | None = None,
 ) -> PolicyResult:
     """Return a policy's result from its sums: the cost of each cell, the totals, the metrics and the workload.
@@ -102,7 +106,7 @@ def price_policy(
     `volume` is the number of cases that the cost is projected to. The fixed cost does not grow with it.
     """
     priced = cells(costs, sums)
-    running = known_sum(*(cell.cost for cell in priced), overtime_cost, staff_cost)
+    running = known_sum(*(cell.cost for cell in priced), *(charge.cost for charge in charges))
     total, each = known_sum(running, fixed_cost), ratio(running, cases)
     return PolicyResult(
         name=name,
@@ -114,8 +118,9 @@ def price_policy(
         cost_per_case=ratio(total, cases),
         projected_cost=None if each is None or volume is None else each * volume + fixed_cost,
         fixed_cost=fixed_cost,
-        overtime_cost=overtime_cost,
-        staff_cost=staff_cost,
+        overtime_cost=Fraction(total_of(charges, "overtime")),
+        staff_cost=Fraction(total_of(charges, "pay")),
+        charges=tuple(charge for charge in charges if charge.cost or charge.cases),
         cells=priced,
         metrics=metrics(costs, sums, sides, cases, auc),
         workload=workload(costs, sums),
@@ -168,13 +173,20 @@ def cheapest(totals: Mapping[str, Number | None], tolerance: float = 0.0) -> tup
     return tuple(name for name, total in known.items() if total <= enough)
 
 
-def fixed_costs(costs: CostTable, models: Sequence[str]) -> tuple[dict[str, Fraction], list[Caveat]]:
+def fixed_costs(
+    costs: CostTable, models: Sequence[str], combined: "Model | None" = None
+) -> tuple[dict[str, Fraction], list[Caveat]]:
     """Return the fixed cost of each model that has one, and a caveat about entries that name no model.
 
     One costs file may serve several runs, so such an entry is allowed. Raise if it is so near a model's name that it
-    looks like a typing error.
+    looks like a typing error. A `combined` model pays for both its scores, unless it has an entry of its own.
     """
     stated = {name_key(model): cost for model, cost in costs.fixed_costs.items()}
+    if combined and combined.second:
+        both = [score.column for score in (*combined.scores, combined.second)]
+        models = [*models, *both, combined.name]
+        if together := sum(stated.get(name_key(name), 0) for name in both):
+            stated.setdefault(name_key(combined.name), Fraction(together))
     charged = {model: stated[name_key(model)] for model in models if name_key(model) in stated}
     unused = [name for name in costs.fixed_costs if name_key(name) not in map(name_key, models)]
     for name in unused:

@@ -8,6 +8,7 @@ from stakes.analysis.costing.pricing import Sums, cell_cost
 from stakes.core.costs import CostTable, Sides, two_shares
 from stakes.core.expression import Monomial
 from stakes.core.numbers import Number
+from stakes.core.results.policies import Charge
 
 PREVALENCE = "prevalence"
 
@@ -16,13 +17,14 @@ PREVALENCE = "prevalence"
 class FixedPolicy:
     """This holds the sums of a policy whose decisions are fixed.
 
-    The cost that it is ranked by is `scale` times the cost of its cells, plus `extra`.
+    The cost that it is ranked by is `scale` times the cost of its cells and its `charges`, plus `extra`.
     """
 
     sums: Sums
     scale: Fraction
     extra: Fraction
     baseline: bool
+    charges: Sequence[Charge] = ()
 
     @classmethod
     def ranked_by(
@@ -33,17 +35,17 @@ class FixedPolicy:
         cases: Number | None,
         volume: Number | None,
         fixed_cost: Number,
-        running_cost: Number = 0,
+        charges: Sequence[Charge] = (),
         baseline: bool,
     ) -> "FixedPolicy":
         """Build a policy with fixed decisions, scaled so that repricing its `sums` gives the named `measure`.
 
-        That is the total cost, the cost per case, or the cost projected to `volume` cases. `running_cost` is a cost
-        outside the cost table that grows with the cases, such as overtime. `fixed_cost` does not grow.
+        That is the total cost, the cost per case, or the cost projected to `volume` cases. The `charges`
+        grow with the cases, and `fixed_cost` does not.
         """
         scale = Fraction(1) if measure == "total_cost" else Fraction(volume or 1) / Fraction(cases or 1)
         fixed = Fraction(fixed_cost) * (scale if measure == "cost_per_case" else 1)
-        return cls(sums, scale, fixed + Fraction(running_cost) * scale, baseline)
+        return cls(sums, scale, fixed, baseline, charges)
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ class Repricer:
             sums, cost_terms = (fresh[name], costs.cost_terms) if fresh else (entry.sums, self.cost_terms)
             factors = self._outcome_factors(sums, prevalence)
             cost = None if factors is None else _cost_of_cells(costs, sums, cost_terms, factors)
-            if cost is not None:
+            if cost is not None and factors is not None:
+                cost += sum(_cost_of_charge(costs, charge, factors) for charge in entry.charges)
                 totals[name] = cost * entry.scale + entry.extra
         return totals
 
@@ -96,6 +99,14 @@ class Repricer:
             return None
         shares = two_shares(prevalence, self.sides.positive)
         return [share * sum(sizes) / size for share, size in zip(shares, sizes, strict=True)]
+
+
+def _cost_of_charge(costs: CostTable, charge: Charge, factors: Sequence[Fraction]) -> Fraction:
+    """Return what a charge comes to under these costs, where `factors` reweight the outcomes. Only a price changes."""
+    if charge.score is None:
+        return Fraction(charge.cost)
+    cases = sum(Fraction(size) * factor for size, factor in zip(charge.by_outcome, factors, strict=True))
+    return costs.price_of(charge.score) * cases
 
 
 def _cost_of_cells(

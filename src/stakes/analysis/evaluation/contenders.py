@@ -5,11 +5,13 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from stakes.analysis.checks.unbought import unbought
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.evaluation.request import Request
 from stakes.analysis.fitting.baselines import baselines, hindsight
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.method import Fit, with_fallback
+from stakes.analysis.fitting.methods.combined import Combined, cases_wanting
 from stakes.analysis.fitting.methods.thresholds import Stated
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
@@ -32,7 +34,34 @@ class BaselineLabel(NamedTuple):
     is_random_draw: bool = False
 
 
-def all_candidates(problem: Problem, models: Sequence[ScoredModel], request: Request) -> list[Candidate]:
+def combined_model(problem: Problem, models: Sequence[ScoredModel]) -> ScoredModel | None:
+    """Return the model of two scores together, built on those of each alone, or None if none was asked for."""
+    if problem.combined is None:
+        return None
+    return next(x for x in models if x.scores == problem.combined.scores).combined(problem.combined, models)
+
+
+def _combined_candidate(model: ScoredModel, *, must_be_judged: bool) -> Candidate | None:
+    """Return the rule on two scores, or None if it cannot keep the targets.
+
+    If it would buy the second score for cases that lack it, raise or, unless it `must_be_judged`, return None.
+    """
+    if (candidate := fit_candidate(Combined(keeps_to_known_scores=not must_be_judged), model)) is None:
+        return None
+    deciders = [candidate.final, *(fit.decider for fit in candidate.by_fold)] if must_be_judged else []
+    if model.second and (wanting := max((cases_wanting(model, each) for each in deciders), default=0)):
+        raise unbought(model.problem, model.second.column, model.score, wanting)
+    return replace(candidate, method=Combined())
+
+
+def all_candidates(
+    problem: Problem,
+    models: Sequence[ScoredModel],
+    combined: ScoredModel | None,
+    request: Request,
+    *,
+    is_reported: bool,
+) -> list[Candidate]:
     """Return every policy to judge: each model's fitted rules, past decisions, saved rules, baselines and hindsight.
 
     Raise if there are too many, or if two have one name.
@@ -43,6 +72,8 @@ def all_candidates(problem: Problem, models: Sequence[ScoredModel], request: Req
         candidates += filter(None, (fit_candidate(x, model) for x in methods if x.is_offered(problem, model)))
         if len(models) > 1:
             model.forget_searches()
+    if combined and (candidate := _combined_candidate(combined, must_be_judged=is_reported)):
+        candidates.append(candidate)
     for rule in request.given:
         candidates.append(Candidate(f"{rule.column} given", rule.column, "given", Fit(with_fallback(problem, rule))))
     candidates += saved_candidates(problem, request, [each.name for each in candidates])

@@ -11,6 +11,7 @@ from stakes.analysis.costing.ranking import Recommendation, recommend
 from stakes.analysis.costing.repricing import PREVALENCE
 from stakes.analysis.evaluation.contenders import (
     all_candidates,
+    combined_model,
     find_policy,
     saved_candidates,
     without_repeated_baseline,
@@ -27,7 +28,7 @@ from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.fitting.methods.thresholds import Stated
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.inference.variance import Uncertainty
-from stakes.analysis.problem.problem import Problem
+from stakes.analysis.problem.problem import Model, Problem
 from stakes.core import tolerances
 from stakes.core.arguments import Arg
 from stakes.core.constraints import Team
@@ -45,6 +46,7 @@ class JudgedEvaluation:
 
     Attributes:
         problem: The problem, with any team at its chosen size.
+        combined: The model of two scores together, if one was asked for. It is not among `models`.
         current: The name of today's policy, if the user gave one.
         fixed_cost_caveats: Warnings of fixed costs that no model is charged.
     """
@@ -69,14 +71,15 @@ class JudgedEvaluation:
 
             saved = saved_candidates(problem, request)
             names = [*(model.name for model in problem.models), *(str(each.model) for each in saved)]
-            problem = with_team(problem, team, saved, pricing.fixed_costs(problem.costs, names)[0])
+            problem = with_team(problem, team, saved, pricing.fixed_costs(problem.costs, names, problem.combined)[0])
         self.problem, self.request = problem, request
         self.models = models or [
             ScoredModel(problem, x, request.thresholds, is_reported=is_reported) for x in problem.models
         ]
-        candidates = all_candidates(problem, self.models, request)
+        self.combined = combined_model(problem, self.models)
+        candidates = all_candidates(problem, self.models, self.combined, request, is_reported=is_reported)
         model_names = list(dict.fromkeys(candidate.model for candidate in candidates if candidate.model))
-        fixed_costs, self.fixed_cost_caveats = pricing.fixed_costs(problem.costs, model_names)
+        fixed_costs, self.fixed_cost_caveats = pricing.fixed_costs(problem.costs, model_names, problem.combined)
         scoring = Scoring(problem, candidates, fixed_costs, problem.volume, is_reported=is_reported)
         self.scoring = without_repeated_baseline(scoring)
         self.current: str | None = None
@@ -84,6 +87,11 @@ class JudgedEvaluation:
         if request.current is not None:
             today = find_policy(self.scoring, request, request.current, Arg.CURRENT)
             self.current = self.scoring.candidates[today].name
+
+    @property
+    def fitted_models(self) -> list[ScoredModel]:
+        """Every model that a rule was fitted to, with the combined one last."""
+        return [*self.models, *filter(None, [self.combined])]
 
     @cached_property
     def eligibility(self) -> Eligibility:
@@ -255,6 +263,9 @@ class JudgedEvaluation:
         if candidate.saved:
             return SeenScores.recorded_in(candidate.saved)
         seen = self._seen_scores(candidate.scores)
+        if second := candidate.final.second:
+            having = self.problem.having(Model(second.score.column, (second.score,)))
+            seen = seen._replace(ranges=seen.ranges | seen_scores(having, [second.score]).ranges)
         for saved in (each.saved for each in self.scoring.candidates):
             if saved and saved.decider.knock_outs == self.problem.knock_outs:
                 seen = seen.with_those_of(saved)

@@ -53,6 +53,10 @@ def _steps(evaluation: JudgedEvaluation) -> Iterator[Step]:
     yield Step(caveats.warn_if_too_good, Priority.FIRST)
     yield Step(caveats.warn_if_picked_by_eye)
     yield Step(add_models, Priority.MEDIUM)
+    if problem.combined:
+        from stakes.analysis.evaluation.policies.second_score import add_second_score
+
+        yield Step(add_second_score)
     if evaluation.request.by:
         from stakes.analysis.evaluation.policies.segments import add_segments
 
@@ -138,10 +142,10 @@ class Evaluation(JudgedEvaluation):
 
     def _spec(self, position: int, actual: str, profile: Profile | None) -> PolicySpec:
         """Return the policy at this position in the form that is saved."""
-        probabilities = {x.name for x in self.models if x.are_probabilities}
+        probabilities = {x.scores for x in self.models if x.are_probabilities}
         policy = self.with_intervals(position)
         candidate = self.scoring.candidates[position]
-        auc = self.aucs.of_policy(candidate)
+        auc = own.value if (own := self.aucs.of_score(candidate)) else None
         return policy_spec(self.scoring, policy, auc, actual, probabilities, self.seen_by(candidate), profile)
 
     def require_workable_ranges(self) -> None:

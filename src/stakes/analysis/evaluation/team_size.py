@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stakes.analysis.evaluation.contenders import combined_model
 from stakes.analysis.evaluation.judging.batches import fewest_people, people_needed
 from stakes.analysis.evaluation.judging.compliance import Compliance
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.evaluation.judging.serving import lone_limit, served_at
 from stakes.analysis.fitting.candidates import Candidate
+from stakes.analysis.fitting.methods.combined import Combined
 from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets
 from stakes.analysis.fitting.methods.least_cost import Calibrated
 from stakes.analysis.fitting.scored_model import ScoredModel
@@ -48,6 +50,7 @@ def with_team(problem: Problem, team: Team, saved: Sequence[Candidate], fixed_co
     search = _Search(problem.with_constraints(problem.constraints.seeing_batches), team, shares)
     # The calibration is the same for any team.
     models = [ScoredModel(problem.with_constraints(NO_CONSTRAINTS), model) for model in problem.models]
+    models += filter(None, [combined_model(problem, models)])
     found = [*map(search.for_model, models), *map(search.for_rule, saved)]
     if math.isinf(min(found).cost):  # No team keeps the targets, so they are set aside.
         found = [search.for_rule(search.calibrated(model)) for model in models]
@@ -72,8 +75,10 @@ class _Search:
 
     def calibrated(self, model: ScoredModel) -> Candidate:
         """Fit the model's calibrated rule on the tuning rows, and return it as a candidate."""
-        fit = Calibrated().fit(self.problem.rest, model.on(self.problem), self.problem.splits.tuning)
-        assert fit
+        method = Combined(keeps_to_known_scores=False) if model.second else Calibrated()
+        fit = method.fit_within(
+            self.problem.constraints.just_limits, model.on(self.problem), self.problem.splits.tuning
+        )
         return Candidate(model.name, model.name, "", fit.after(self.problem.knock_outs))
 
     def for_model(self, model: ScoredModel) -> _CheapestTeam:
@@ -119,7 +124,8 @@ class _Search:
         def cost(people: int) -> float:
             """Return the cost before pay of the rule fitted for this team, or infinity if none keeps the targets."""
             staffed = self._staffed(people)
-            fit = CalibratedWithinTargets().fit(staffed.rest, model.on(staffed), staffed.splits.tuning)
+            method = Combined() if model.second else CalibratedWithinTargets()
+            fit = method.fit(staffed.rest, model.on(staffed), staffed.splits.tuning)
             if fit is None:
                 return math.inf
             return _cost_before_pay(

@@ -40,6 +40,11 @@ class Candidate:
         return self.fit.decider
 
     @property
+    def score_name(self) -> str | None:
+        """The name of the model whose scores rank the cases. For a rule on two scores, it is the first one's."""
+        return self.scores[0].column if self.scores and self.final.second else self.model
+
+    @property
     def threshold(self) -> float | None:
         """The final rule's threshold, or None if the rule is not a single threshold."""
         return self.fit.bands.threshold if self.fit.bands else None

@@ -13,6 +13,7 @@ from stakes.analysis.constraints.prices import Prices
 from stakes.analysis.costing.bayes_rule import probability_bands
 from stakes.analysis.fitting.calibration.bands import calibrated_bands
 from stakes.analysis.fitting.calibration.calibration import Calibration
+from stakes.analysis.fitting.calibration.joint import JointCalibration
 from stakes.analysis.fitting.calibration.segment_odds import SegmentOdds
 from stakes.analysis.fitting.foreseeable_costs import ForeseeableCosts
 from stakes.analysis.fitting.rounding import ScoreGrid
@@ -25,7 +26,7 @@ from stakes.analysis.tallies.histogram import Histogram
 from stakes.core.constraints import Constraints
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
-from stakes.core.rules import Bands, LeastCost, Probabilities
+from stakes.core.rules import Bands, LeastCost, Probabilities, Score
 
 
 class ScoredModel:
@@ -48,6 +49,7 @@ class ScoredModel:
         self._bundles: dict[tuple[object, ...], Bundles] = {}
         # The first prices that each method found, by its name. They tell later fits how the rows differ from bundles.
         self.first_prices: dict[str, Prices] = {}
+        self._joints: dict[Score, JointCalibration] = {}  # by the second score
         self.is_trial = False  # whether its rules are only tried, to see what other costs would change
 
     @cached_property
@@ -147,6 +149,35 @@ class ScoredModel:
         """
         return SegmentOdds(self.problem, self.calibration)
 
+    @property
+    def second(self) -> Score | None:
+        """The score that is calibrated together with the model's own, or None."""
+        return self._model.second
+
+    def combined(self, model: Model, others: Sequence["ScoredModel"] = ()) -> "ScoredModel":
+        """Return `model`, which has this one's score and a second, sharing this one's sums and calibration.
+
+        The second score's own calibration comes from among the `others`, if it is there.
+        """
+        assert model.second
+        if partner := next((x for x in others if x.scores == (model.second,)), None):
+            joint = JointCalibration(self.problem, self.calibration, partner.calibration, None)
+            self._joints.setdefault(model.second, joint)
+        both = self.on(self.problem.everyone)
+        both._model, both.name, both._unsplit, both._bundles, both.first_prices = model, model.name, None, {}, {}
+        return both
+
+    @property
+    def joint(self) -> JointCalibration:
+        """The calibration of the model's score together with its second, on the cases that have both."""
+        assert self.second
+        if self.second not in self._joints:
+            alone, column = Model(self.second.column, (self.second,)), self.second.column
+            having = ScoredModel(self.problem.having(alone), alone)
+            has_both = having.problem.where if self.problem.cases_lacking(column) else None
+            self._joints[self.second] = JointCalibration(self.problem, self.calibration, having.calibration, has_both)
+        return self._joints[self.second]
+
     @cached_property
     def as_scored(self) -> Probabilities:
         """The scores read as probabilities without calibration, apart from a change of prevalence."""
@@ -180,7 +211,9 @@ class ScoredModel:
         """Return this model for another problem with the same cases, sharing its calibration and other cached work."""
         other = ScoredModel(problem, self._model, self.thresholds)
         other.calibration, other.grid, other.segment_odds = self.calibration, self.grid, self.segment_odds
-        other.score_bins = self.score_bins
+        other.score_bins, other._joints = self.score_bins, self._joints
+        if self.second:
+            other._unsplit = None  # Its rule is never a cutoff.
         other._bundles, other.first_prices, other.is_trial = self._bundles, dict(self.first_prices), self.is_trial
         return other
 

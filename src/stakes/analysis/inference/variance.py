@@ -37,7 +37,7 @@ class Uncertainty:
     """
 
     def __init__(self, moments: Moments, refitted: Mapping[int, int | None], valued_by: Mapping[int, int]) -> None:
-        """Work out how far each case's cost lies from the mean under each policy, with overtime and displaced cases.
+        """Work out how far each case's cost lies from the mean under each policy, with charges and displaced cases.
 
         `refitted` maps each policy whose rule differs by fold to its final rule, or to None. `valued_by` maps a policy
         to the one whose expected gains value the cases that it displaces. Raise if `moments` lacks the higher moments.
@@ -55,7 +55,7 @@ class Uncertainty:
         for policy in range(len(moments.decisions)):
             costs = moments.own_prices(policy)
             limit_uses = moments.decisions[valued_by.get(policy, policy)].allocation.limit_uses
-            costs[:, 0] += moments.marginal_overtime(policy)
+            costs[:, 0] += moments.marginal_charges(policy)
             costs[:, 0] += moments.displacement(policy, {use.limit: use.slot_values for use in limit_uses})
             stratum_costs = np.bincount(strata, (costs * moments.first).sum(axis=1))
             mean_costs = stratum_costs / np.where(stratum_weights > 0, stratum_weights, 1)
@@ -258,7 +258,7 @@ def _deviation_term(moments: Moments, policy: int, deviations: Array) -> Term:
     codes, code_of_cell = np.unique(decisions.codes[decisions.patterns], return_inverse=True)
     entries = len(codes) * outcomes
     entry_of_cell = code_of_cell * outcomes + moments.outcomes
-    code_of_case = terms.step(decisions.allocation.key.term, codes[1:], np.arange(len(codes)))
+    code_of_case = terms.step(decisions.key.term, codes[1:], np.arange(len(codes)))
     entry_of_case = code_of_case * outcomes + per_case.outcome
 
     weights = np.maximum(np.bincount(entry_of_cell, moments.weights, entries), tolerances.TINY)

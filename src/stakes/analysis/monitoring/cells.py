@@ -239,13 +239,13 @@ class Cells:
 
     @cached_property
     def prices(self) -> Array:
-        """What one case of each cell really cost, with its part of any overtime, as coefficients on the cost terms."""
-        return self._with_overtime(self.moments.own_prices(self.policy))
+        """What one case of each cell really cost, with its charges, as coefficients on the cost terms."""
+        return self._with_charges(self.moments.own_prices(self.policy))
 
-    def _with_overtime(self, prices: Array) -> Array:
-        """Return these coefficients on the cost terms, with each case's part of its batch's overtime added."""
+    def _with_charges(self, prices: Array) -> Array:
+        """Return these coefficients on the cost terms, with each case's overtime and the prices of its scores added."""
         prices = prices.copy()
-        prices[:, 0] += self.moments.overtime(self.policy) / self.weights
+        prices[:, 0] += self.moments.charged(self.policy) / self.weights
         return prices
 
     @cached_property
@@ -291,7 +291,7 @@ class Cells:
         if (scaled := reference.foreseen_prices) is not None:
             by_amounts = np.einsum("ca,cy,ayj->cj", self.actions, self.chances, scaled, optimize=True)
             prices = np.where(self.is_unforeseeable[:, None], prices, by_amounts)
-        return self._with_overtime(prices)
+        return self._with_charges(prices)
 
     def money(self, prices: Array, factor: Array) -> tuple[Array, Array]:
         """Return each slice's weight, and its total at these `prices`, under a `factor` on the cells."""

@@ -89,7 +89,7 @@ def _profile(moments: Moments, policy: int, bands: ScoreBands) -> Profile:
     factors = np.where(is_sound, factors, 1.0)
     expected = expected * factors
     batches = problem.pool(moments.parts).batches if problem.constraints.limits and problem.constraints.per else None
-    [expected_cost] = _rounded([(expected.sum() + moments.overtime(policy).sum()) / moments.weight])
+    [expected_cost] = _rounded([(expected.sum() + moments.charged(policy).sum()) / moments.weight])
     return Profile(
         bands,
         mildest=problem.labels.mildest,

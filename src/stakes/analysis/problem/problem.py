@@ -28,7 +28,7 @@ from stakes.core.labels import column_key
 from stakes.core.named_bands import NamedBands, bands_of
 from stakes.core.rules import Score
 from stakes.core.terms import Term
-from stakes.io.cases.layout import GROUP, PART, Cases, lacks_score
+from stakes.io.cases.layout import FOLDS, GROUP, PART, Cases, lacks_score
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Model:
 
     name: str
     scores: tuple[Score, ...]
+    second: Score | None = None  # a score that is calibrated together with the model's one
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class Problem:
     unseen: UnseenCases | None = None
     whole: "Problem | None" = None
     bands: Sequence[NamedBands] = ()
+    combined: Model | None = None  # the model of two scores together, which has just one rule
 
     def bands_of(self, scores: Sequence[Score]) -> NamedBands | None:
         """Return the bands of a model's one score, or None unless it is known only by those."""
@@ -276,6 +278,21 @@ class Problem:
         columns = list(dict.fromkeys([*scores, *self.costs.columns]))
         totals = tally_totals(self.table, self.per_case, columns, self.where)
         return replace(totals, edges=frozenset(filter(self.are_ranges, columns)))
+
+    def having(self, model: Model) -> "Problem":
+        """Return the problem of one model, on just the cases that have its score, which others did not buy."""
+        has_score = terms.where(lacks_score(model.scores[0].column), 0, 1) > 0
+        return replace(self.everyone, models=[model], combined=None, where=terms.all_of(self.everyone.where, has_score))
+
+    def has_cases_to_calibrate(self, score: Score) -> bool:
+        """Return whether enough tuning cases of each outcome have this priced score for every fold to calibrate it."""
+        cases = self.having(Model(score.column, (score,))).rest.totals.cases
+        return all(cases[rows, :].sum(axis=0).min() >= FOLDS for rows in self.splits.fits)
+
+    def cases_lacking(self, column: str, among: Term | None = None) -> float:
+        """Return the number of the problem's cases that lack a priced score and meet `among`. It takes a pass."""
+        where = terms.all_of(self.where, lacks_score(column), among)
+        return float(self.table.tally(Query((), [self.per_case.powers[0]], (), where))[0].sums.sum())
 
     def lacks_scores(self, scores: Sequence[Score]) -> Term:
         """Return the term for whether a case has no usable score, and so must be knocked out.

@@ -32,6 +32,7 @@ class PageFold(StrEnum):
     TARGETS = "Targets"
     KNOCK_OUTS = "Knock-outs"
     TODAY = "Today's policy"
+    SECOND_SCORE = "A score that has a price, or two together"
     SEGMENTS = "Segments"
     JUDGING = "How the rule is judged"
     SAMPLING = "How the cases were sampled"

@@ -398,7 +398,7 @@ class Constraints(Group):
 
 @dataclass(frozen=True)
 class Fitting(Group):
-    """The options that shape the fitted rules: calibration, knock-outs and segments."""
+    """The options that shape the fitted rules: calibration, knock-outs, segments and a second score."""
 
     title = "Fitting the rules"
 
@@ -416,6 +416,17 @@ class Fitting(Group):
     )
     tune_by: str | None = option(
         "COL", "Also try a rule for each segment of this column.", page=OnPage("A rule for each", PageFold.SEGMENTS, 2)
+    )
+    price: "PerAction | None" = option(
+        "COL=X",
+        "What it costs to get that score for one case: a number, or a parameter of the costs.",
+        'Such as {"bureau": 1.5}.',
+        repeatable=True,
+        page=OnPage("Price of a score", PageFold.SECOND_SCORE, 1, hint="Its column and its price, as in bureau=1.5."),
+    )
+    combine: bool = flag(
+        "Also try one rule on the two scores. It buys the dearer only for the cases where that should pay.",
+        page=OnPage("Use the two scores together", PageFold.SECOND_SCORE, 2),
     )
 
 

@@ -8,6 +8,7 @@ from stakes.analysis.costing.repricing import PREVALENCE
 from stakes.analysis.evaluation.preparation import NO_RULE_BY_DATE
 from stakes.analysis.fitting.calibration.calibration import METHODS
 from stakes.api.arguments import as_list
+from stakes.api.planning import second_score
 from stakes.api.planning.plan import Plan, floor_argument
 from stakes.api.planning.selection import selection_conflicts
 from stakes.core import expression, limits
@@ -32,6 +33,7 @@ def refuse_conflicts(plan: Plan) -> None:
         _limit_conflicts(plan),
         _strategy_conflicts(plan),
         _setting_conflicts(plan),
+        second_score.conflicts(plan.options, plan.costs, [x.column for x in plan.knock_outs.readings]),
         row_conflicts,
     ):
         if is_wrong:

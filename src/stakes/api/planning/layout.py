@@ -57,6 +57,7 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
             for x in checks.unless_knocked_out(checks.probability_checks(names), plan.knock_outs)
         ),
         *(check for spec in plan.saved.specs for check in checks.policy_checks(spec)),
+        *(check for spec in plan.saved.specs for check in checks.bought_checks(spec)),
         *checks.knock_out_checks(plan.knock_outs),
         *map(checks.spend_check, plan.amounts),
     ]
@@ -87,9 +88,8 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
         date=_date_of_every_case(options.rows.where) if plan.saved.specs else None,
         excused=excused,
         pending=[
-            name
-            for name in plan.known_after
-            if numbers.get(name) == "the costs" and not all(costs.outcomes_reading(name))
+            *(x for x in plan.known_after if numbers.get(x) == "the costs" and not all(costs.outcomes_reading(x))),
+            *plan.awaited,
         ],
         # A saved policy's spelling of labels is not applied to `tune_by`, whose new segments take the file's own.
         recorded={name: x for spec in plan.saved.specs for name, x in spec.recorded.items() if name != tune_by},

@@ -187,6 +187,7 @@ class MonitorPlan:
             checks=[
                 *checks.weight_checks(sampling.weight, sampling.frequency),
                 *checks.policy_checks(spec),
+                *checks.bought_checks(spec),
                 *checks.unless(checks.cost_checks(costs), lacks_amount),
             ],
             cross_validate=self.actual is not None,  # A new rule is tuned beside the saved one.
@@ -194,7 +195,7 @@ class MonitorPlan:
             excused=[name for name in spec.excused_scores if name not in costs.columns],
             recorded=spec.recorded,
             date=Column(str(options.periods.date), "group", Arg.DATE, limits.DAYS, period),
-            pending=[*filter(None, [self.actual, sampling.weight if self.seen else None]), *pending],
+            pending=[*filter(None, [self.actual, sampling.weight if self.seen else None]), *pending, *spec.awaited],
         )
 
     def _monitored(self, costs: CostTable, cases: Cases) -> Monitored:
@@ -236,10 +237,12 @@ class MonitorPlan:
         if is_audited is not None and lists_everyone:
             pool = replace(pool, weight=terms.where(is_audited, problem.per_case.powers[0], pool.weight), whole=True)
         deciders = [spec.decider, *(Decider(given_rule(problem, column)) for column in cases.decisions)]
+        allocations = (allocate([each], len(costs.actions), problem.constraints, pool) for each in deciders)
         return Monitored(
             problem,
             reference,
-            tuple(allocate([each], len(costs.actions), problem.constraints, pool) for each in deciders),
+            # People who overrule the rule have been given the scores that it bought.
+            tuple(replace(each, uses=spec.decider.uses) for each in allocations),
             lacks_outcome=terms.lookup(ACTUAL, is_gap) > 0 if is_gap.any() else None,
             lacks_amount=_any_of([lacks_needed(problem, name) for name in pending]),
             is_unforeseeable=_any_of([lacks_score(name) for name in pending if name not in late]),

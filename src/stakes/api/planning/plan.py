@@ -1,6 +1,6 @@
 """A `Plan` holds the options of `evaluate`, parsed and with any saved policy's defaults filled in."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Self
@@ -10,6 +10,7 @@ from stakes.api.costs import require_costs
 from stakes.api.options.evaluation import EvaluateOptions, Judging
 from stakes.api.options.per_action import named_values
 from stakes.api.planning.saved import SavedPolicies
+from stakes.api.planning.second_score import with_prices
 from stakes.core import expression
 from stakes.core.arguments import Arg
 from stakes.core.constraints import NO_CONSTRAINTS, Constraints
@@ -35,6 +36,7 @@ class Plan:
         floors: The minimum sensitivity, specificity and precision that were stated, by the rate's name.
         thresholds: All the thresholds to cost, including those in `by_eye`.
         by_eye: The thresholds that were picked by looking at the cases.
+        needed_by_all: The priced scores that are read as any other column is, so that a case without one is dropped.
     """
 
     options: EvaluateOptions
@@ -56,6 +58,7 @@ class Plan:
     reading: ReadOptions
     split: Split | None
     gate: Margin | None
+    needed_by_all: Sequence[str] = ()
 
     @classmethod
     def of(cls, stated_costs: CostTable | None, options: EvaluateOptions) -> Self:
@@ -68,6 +71,7 @@ class Plan:
                 )
         saved = SavedPolicies(options.contenders.policy)
         costs = saved.costs(None if stated_costs is None else require_costs(stated_costs))
+        costs = with_prices(costs, options, saved.specs)
         actual, positive = saved.outcome(_outcome_column(options), options.outcome.positive)
         saved_limits = NO_CONSTRAINTS if options.constraints.limits else saved.limits()
         floors, volume = options.constraints.floors, options.analysis.volume
@@ -141,6 +145,12 @@ class Plan:
             name for profile in profiles if profile for name in profile.stand_ins if name in self.costs.columns
         ]
         return list(dict.fromkeys([*checks.known_after, *(x for x in remembered if column_key(x) not in in_time)]))
+
+    @property
+    def awaited(self) -> list[str]:
+        """The priced scores, which a case may lack because nobody bought them for it."""
+        never = {*self.needed_by_all, *self.options.contenders.decision, *(x.column for x in self.knock_outs.readings)}
+        return [column for column in self.costs.prices if column not in never]
 
     @property
     def amounts(self) -> list[Expression]:

@@ -1,5 +1,6 @@
 """This module joins a plan and its loaded cases into the `Problem` and the `Request` that the analysis takes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from stakes.api.arguments import as_list
 from stakes.api.planning.bands import score_bands
 from stakes.api.planning.constraints import constraints_of
 from stakes.api.planning.plan import Plan
+from stakes.api.planning.second_score import are_few_unbought, with_second_score
 from stakes.api.planning.unobserved import Unobserved
 from stakes.api.planning.without_costs import STAND_IN_COSTS
 from stakes.core import terms
@@ -35,6 +37,13 @@ from stakes.core.terms import Term
 from stakes.io.cases.layout import Cases, Layout
 from stakes.io.cases.predicted import Predicted
 from stakes.io.cases.repeats import Repeats
+
+
+class FewUnbought(Exception):
+    """This says that a few cases lack the priced scores in `columns`, and must be read again to leave those out."""
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        self.columns = columns
 
 
 class MissingOutcomes(NamedTuple):
@@ -98,7 +107,10 @@ def problem_of(
         tune_by=options.fitting.tune_by,
         bands=tuple(score_bands(plan, cases)),
     )
-    require_amounts(problem, layout.pending)
+    require_amounts(problem, [name for name in layout.pending if name in costs.columns])
+    if plan.options.reading.drop_missing and (few := are_few_unbought(problem, plan.awaited)):
+        raise FewUnbought(few)
+    problem = with_second_score(problem, options, plan.costs)
     if predicted is None and cases.lookalikes:
         asked = [column.name for column in layout.coded().values()]
         refuse_predicted_class_scores(problem, cases.lookalikes, _rising_scores(plan, problem), asked)
@@ -106,6 +118,8 @@ def problem_of(
     refuse_other_scales(problem, plan.saved.specs)
     refuse_stacked_cases(problem, _repeats_in_unused_columns(cases, layout))
     refuse_score_codes(problem, has_rules=plan.costs is not STAND_IN_COSTS)
+    if (both := problem.combined) and both.second and all(x.scores != (both.second,) for x in problem.models):
+        refuse_score_codes(problem.having(Model(both.second.column, (both.second,))), has_rules=True)
     require_outcomes_arrived(problem, plan.actual)
     if plan.scored_at and not any(problem.totals.are_probabilities(model.scores) for model in problem.models):
         raise StakesError(f"{Arg.SCORED_AT} has no effect: no score is a probability.")

@@ -51,7 +51,11 @@ class SavedPolicies:
         if stated is None:
             if any(spec.costs.resolved != own.resolved for spec in self.specs):
                 raise StakesError("The saved policies have different costs. State the costs to compare them under.")
-            return replace(own, fixed_costs={k: v for spec in self.specs for k, v in spec.costs.fixed_costs.items()})
+            return replace(
+                own,
+                prices=own.prices if len(self.specs) == 1 else {},
+                fixed_costs={k: v for spec in self.specs for k, v in spec.costs.fixed_costs.items()},
+            )
         order = [place for action in own.actions if (place := find_label(action, stated.actions)) is not None]
         if not len(order) == len(own.actions) == len(stated.actions):
             raise StakesError(

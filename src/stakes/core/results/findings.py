@@ -13,6 +13,7 @@ from stakes.core.results.gate import GateResult
 from stakes.core.results.instructions import Instructions, Period
 from stakes.core.results.models import ModelResult
 from stakes.core.results.policies import Band, PolicyResult
+from stakes.core.results.second_score import SecondScoreResult
 from stakes.core.results.segments import Drift, Segment
 from stakes.core.results.sensitivity import BestAtValue, BreakEven, Leeway, Robustness, WinnerMap
 from stakes.core.results.strategy import KnockOutResult, Realtime, Staffing, UnobservedResult
@@ -134,6 +135,8 @@ class Findings:
         staffing: The team that the described policy needs, as `Staffing`. None without `staff`.
         realtime: How often the rule goes over its limits when it decides cases on arrival, and what that costs, as
             `Realtime`. None without `realtime`, or if the described policy keeps its limits in every batch anyway.
+        second_score: What the rule on two scores buys and saves, as a `SecondScoreResult`. None without `combine`, or
+            if that rule cannot keep the targets.
         unobserved: The cases whose outcome was never seen, as an `UnobservedResult`. None without `unobserved`.
         drift: For each saved policy whose promise can be checked, a `Drift` for all the cases and one for each segment.
         pooled_drift: The `Drift` of the small segments taken together, which a report shows in their place.
@@ -194,6 +197,7 @@ class Findings:
     knock_outs: tuple[KnockOutResult, ...] = ()
     staffing: Staffing | None = None
     realtime: Realtime | None = None
+    second_score: SecondScoreResult | None = None
     unobserved: UnobservedResult | None = None
     drift: tuple[Drift, ...] = ()
     pooled_drift: tuple[Drift, ...] = field(default=(), metadata={"json": False})

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from stakes.core.labels import get_decision
 from stakes.core.named_bands import NamedBands
 from stakes.core.numbers import Number
 from stakes.core.terms import Term
@@ -89,6 +90,10 @@ class Instructions:
         has_more_segments: Whether the rule has thresholds for more segments than `cuts` lists. `cuts` has the largest.
         bands: The bands of the score, if it is known only by those.
         fits_raw_scores: Whether those bands' labels give the edges at which the rule cuts a raw score.
+        second: The column of the rule's second score, or None if it has none.
+        first_step: For a rule that buys that score for only some cases, the formula for what it does on the first
+            score: the position of an action or, past those, of getting the second. `cuts` are then of that step.
+            None for any other rule.
         decider: The rule with its knock-outs, as it is saved.
         usual_action: A per-case formula for the position of the action that a case gets in an average batch, if no
             knock-out decides it.
@@ -118,10 +123,18 @@ class Instructions:
     has_more_segments: bool
     bands: NamedBands | None = field(metadata={"json": False})
     fits_raw_scores: bool = field(metadata={"json": False})
+    second: str | None
+    first_step: Term | None = field(repr=False, compare=False)
     decider: Decider = field(repr=False, compare=False)
     usual_action: Term = field(repr=False, compare=False)
     action_with_room: Term = field(repr=False, compare=False)
     action_when_full: Term | None = field(repr=False, compare=False)
+
+    @property
+    def decisions(self) -> tuple[str, ...]:
+        """The names that `cuts` can have: those of `order`, with any getting of a second score after the mildest."""
+        bought = () if self.first_step is None else (get_decision(str(self.second)),)
+        return (*self.order[:1], *bought, *self.order[1:])
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from stakes.core.numbers import Number
+from stakes.core.results.policies import Charge
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,12 @@ class Cutoff(CutoffRates):
         precision: The share of flagged cases that are positive. None if no case is flagged.
         positive_rate_passed: The share of passed cases that are positive, which lenders call the bad rate. None if no
             case is passed.
-        total_cost: The cost on the judged cases, with the model's fixed cost, `overtime_cost` and `staff_cost`.
+        total_cost: The cost on the judged cases, with the model's fixed cost and the `charges`.
         cost_per_case: `total_cost` divided by the number of judged cases.
         tuning_cost_per_case: The cost per case of the same threshold on the tuning rows.
         overtime_cost: The part of `total_cost` that is the extra price of the cases past a capacity.
         staff_cost: The part of `total_cost` that is the pay of the team.
+        charges: A `Charge` for any overtime, for any pay, and for the score if it has a price.
         sums: `sums[action][outcome][term]` is the sum of one of `costs.cost_terms` over the cases with that action and
             outcome. Other costs can be priced from these without the cases.
         missed_targets: The names of the floors and targets that the threshold misses.
@@ -97,6 +99,7 @@ class Cutoff(CutoffRates):
     tuning_cost_per_case: float
     overtime_cost: float
     staff_cost: float
+    charges: tuple[Charge, ...] = field(metadata={"json": False})
     sums: tuple[tuple[tuple[float, ...], ...], ...] = field(metadata={"json": False})
     missed_targets: tuple[str, ...] = field(default=(), metadata={"json": False})
 

@@ -1,7 +1,8 @@
 """These classes say how one policy did."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from stakes.core.numbers import Number
 
@@ -219,6 +220,35 @@ class CapacityUse:
 
 
 @dataclass(frozen=True)
+class Charge:
+    """A charge is a part of a policy's cost that is in no cell of the costs, but grows with the cases.
+
+    Attributes:
+        kind: What it is for: "overtime", a team's "pay", or the "price" of a score.
+        cost: What it comes to on the judged cases.
+        score: The column of the score that is bought. None unless it is a price.
+        cases: The number of cases that the score is bought for. None unless it is a price.
+        by_outcome: Those cases by their outcome, in the order of the costs' outcomes.
+    """
+
+    kind: Literal["overtime", "pay", "price"]
+    cost: Number
+    score: str | None = None
+    cases: Number | None = None
+    by_outcome: tuple[Number, ...] = field(default=(), metadata={"json": False})
+
+    @property
+    def name(self) -> str:
+        """What text calls it, such as "overtime" or "purchases of bureau"."""
+        return self.kind if self.score is None else f"purchases of {self.score}"
+
+
+def total_of(charges: Iterable[Charge], kind: str) -> Number:
+    """Return what the charges of one kind come to."""
+    return sum(charge.cost for charge in charges if charge.kind == kind)
+
+
+@dataclass(frozen=True)
 class PolicyResult:
     """This says how one policy did on the judged cases.
 
@@ -235,8 +265,8 @@ class PolicyResult:
             "most-likely", "stated", "given", "always", "no-score" or "perfect".
         basis: Which cases the policy was judged on: "given", "held-out", "cross-validated" or "in-sample".
         cases: The number of judged cases, or the sum of their weights. None if it is unknown, as from rates alone.
-        total_cost: The cost on the judged cases: the sum of the cells, plus `fixed_cost`, `overtime_cost` and
-            `staff_cost`. None if it is unknown.
+        total_cost: The cost on the judged cases: the sum of the cells, plus `fixed_cost` and the `charges`.
+            None if it is unknown.
         cost_per_case: `total_cost` divided by `cases`. From rates alone, it is known without either. None if it is
             unknown.
         projected_cost: The cost at the stated volume, with the fixed cost added once. None without a volume, or if it
@@ -252,6 +282,7 @@ class PolicyResult:
         high: The upper end of the 95% interval of `total_cost`. None if `low` is None.
         overtime_cost: The part of `total_cost` that is the extra price of the cases past a capacity.
         staff_cost: The part of `total_cost` that is the pay of the team that the policy needs. It is 0 without `staff`.
+        charges: A `Charge` for any overtime, for any pay, and for each score that is bought.
         savings: A `Saving` against each baseline, and against today's policy.
         description: The rule in words. None in `compare`.
         reads: The names of the columns that the policy needs to decide a case.
@@ -310,6 +341,7 @@ class PolicyResult:
     high: float | None = None
     overtime_cost: Number = 0
     staff_cost: Number = 0
+    charges: tuple[Charge, ...] = ()
     savings: tuple[Saving, ...] = ()
     description: str | None = None
     reads: tuple[str, ...] = ()

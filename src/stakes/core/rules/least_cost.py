@@ -8,35 +8,13 @@ from functools import cached_property
 from stakes.core import expression, terms, tolerances
 from stakes.core.costs import CostTable
 from stakes.core.envelope import lower_envelope
-from stakes.core.expression import Call, Expression
 from stakes.core.float32 import stray_twin
-from stakes.core.numbers import plain
 from stakes.core.rules.probabilities import Probabilities
 from stakes.core.rules.rule import Rule
+from stakes.core.rules.surcharge import Surcharge, cell_terms, surcharged
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
 from stakes.core.words import series
-
-
-@dataclass(frozen=True)
-class Surcharge:
-    """A surcharge is what a rule adds to a cost when it decides, so as to keep a constraint. Nobody pays it.
-
-    It is `price` for each unit of `for_each`. It applies to `action` under `outcome` or, if that is None, under all
-    outcomes.
-    """
-
-    action: int
-    outcome: int | None
-    price: Fraction
-    for_each: Expression = Fraction(1)
-
-    def words(self, costs: CostTable) -> str:
-        """Return the surcharge as a clause that can follow "as if", such as "review were 3 dearer"."""
-        text = f"{costs.actions[self.action]} were {plain(abs(self.price))} {'dearer' if self.price > 0 else 'cheaper'}"
-        if self.for_each != 1:
-            text += f" for each unit of {expression.written(self.for_each)}"
-        return text if self.outcome is None else f"{text} where the outcome is {costs.outcomes[self.outcome]}"
 
 
 @dataclass(frozen=True)
@@ -51,22 +29,23 @@ class LeastCost(Rule):
     @cached_property
     def deciding_costs(self) -> CostTable:
         """The costs that the rule decides by: the real costs plus the surcharges (shadow prices) of constraints."""
-        costs = self.costs
-        for each in self.surcharges:
-            added = each.price if each.for_each == 1 else Call("*", (each.price, each.for_each))
-            costs = costs.with_surcharge(each.action, each.outcome, added)
-        return costs
+        return surcharged(self.costs, self.surcharges)
 
     @cached_property
     def unpriced(self) -> "LeastCost":
         """The same rule without the surcharges (shadow prices) of constraints, so that it has only the real costs."""
         return replace(self, surcharges=()) if self.surcharges else self
 
+    @cached_property
+    def before_purchase(self) -> "LeastCost":
+        """The rule for a case whose second score is not bought."""
+        return replace(self, probabilities=replace(self.probabilities, second=None))
+
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of the numeric columns that the rule reads: its scores, and then those in the costs' formulas."""
         priced = (name for row in self.deciding_costs.resolved for cell in row for name in expression.names(cell))
-        return tuple(dict.fromkeys([*(score.column for score in self.probabilities.scores), *priced]))
+        return tuple(dict.fromkeys([*self.probabilities.columns, *priced]))
 
     @property
     def is_baseline(self) -> bool:
@@ -101,10 +80,14 @@ class LeastCost(Rule):
             return f"{actions[int(only)]} every case"
         scores, best = len(self.probabilities.scores), "earn most" if self.costs.profit else "cost least"
         chances = self.columns[0] if scores == 1 else "the probabilities" if scores else "the outcomes' usual shares"
+        if second := self.probabilities.second:
+            scores, chances = 2, f"{chances} and {second.score.column}"
         if self.probabilities.calibrators:
             by_segment = "".join(f" for each {reading.column}" for reading in self.readings)
             chances += f" (corrected on past cases{by_segment})"
         text = f"take the action that is expected to {best}, going by {series([chances, *self.columns[scores:]])}"
+        if second and second.purchase:
+            text = f"get {second.score.column} where that is expected to save more than its price, and then {text}"
         return text + self.surcharge_words
 
     @property
@@ -125,9 +108,7 @@ class LeastCost(Rule):
     @cached_property
     def cells(self) -> list[list[Term]]:
         """The cost matrix as per-case formulas, indexed `[action][outcome]`, with any constraints' surcharges."""
-        resolved = self.deciding_costs.resolved
-        shared = {cell: terms.from_expression(cell) for row in resolved for cell in row}
-        return [[shared[cell] for cell in row] for row in resolved]
+        return cell_terms(self.deciding_costs)
 
     @cached_property
     def expected(self) -> list[Term]:

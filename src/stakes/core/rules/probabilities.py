@@ -8,6 +8,7 @@ from functools import cached_property
 
 from stakes.core import terms
 from stakes.core.rules.rule import Score
+from stakes.core.rules.second_score import SecondScore
 from stakes.core.terms import Term
 from stakes.core.truth import ByLabel
 
@@ -84,6 +85,7 @@ class Probabilities:
         read_as: Pairs of a score and the number to take it for, so that a 32-bit score and its decimal agree.
         segment_odds: A further factor on the odds for each segment, if there is one.
         shares: The probabilities that every case has, if there are no scores.
+        second: A second score, which refines the probability that the one in `scores` gives.
     """
 
     scores: tuple[Score, ...]
@@ -93,10 +95,37 @@ class Probabilities:
     read_as: tuple[tuple[float, float], ...] = ()
     segment_odds: ByLabel | None = None
     shares: tuple[float, ...] = ()
+    second: SecondScore | None = None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the numeric columns that the probabilities depend on, with the scores first."""
+        return (*(score.column for score in self.scores), *(self.second.columns if self.second else ()))
+
+    @cached_property
+    def is_bought(self) -> Term | None:
+        """The per-case test that the second score is bought. None without one, or if every case has it."""
+        if self.second is None or self.positive is None:
+            return None
+        return self.second.is_bought(self.scores[0].term, self._without_second[self.positive], self.positive)
 
     @cached_property
     def by_outcome(self) -> list[Term]:
         """The per-case formula for the probability of each outcome, in the order of the outcomes."""
+        if self.second is None or self.positive is None:
+            return self._without_second
+        chance = self.second.chance(self.scores[0].term)
+        if self.is_bought is not None:
+            chance = terms.where(self.is_bought, chance, self._without_second[self.positive])
+        return self._of_both_outcomes(chance)
+
+    def _of_both_outcomes(self, chance: Term) -> list[Term]:
+        """Return the probabilities of two outcomes in their order, given that of the positive one."""
+        return [1.0 - chance, chance] if self.positive else [chance, 1.0 - chance]
+
+    @cached_property
+    def _without_second(self) -> list[Term]:
+        """The probability of each outcome by `scores` alone."""
         if not self.scores:
             return [terms.number(share) for share in self.shares]
         shares = [score.term for score in self.scores]
@@ -109,4 +138,4 @@ class Probabilities:
             return [share / total for share in shares]
         odds = self.segment_odds.term * self.odds if self.segment_odds else terms.number(self.odds)
         chance = shares[0] if odds.constant == 1 else shares[0] * odds / (shares[0] * (odds - 1) + 1.0)
-        return [1.0 - chance, chance] if self.positive else [chance, 1.0 - chance]
+        return self._of_both_outcomes(chance)

@@ -46,11 +46,11 @@ def apply_to_file(
     if frame_library(cases) == "spark":
         raise StakesError("For a Spark frame, use decide, and write its result with Spark.")
     check_outputs([], output, [cases])
-    write = writer_for(output, [*names, *policy.costs.actions])
+    write = writer_for(output, [*names, *policy.decisions])
     write_aside = None if set_aside is None else _writer_for_set_aside(set_aside, output, cases)
     options = replace(options, may_set_aside=set_aside is None)
     deciding = Deciding(policy, cases, options, tie_break=tie_break, keep_all=True, sets_aside=set_aside is not None)
-    reader, labels = deciding.reader, pl.Series(policy.costs.actions)
+    reader, labels = deciding.reader, pl.Series(policy.decisions)
     require_free(names, reader)
     copy = _Copier(reader, unnamed_index(cases), is_whole=set_aside is None)
 

@@ -40,7 +40,7 @@ def decide_frame(
     far_scores = () if policy.probabilities else deciding.unfamiliar.score_caveats()
     for caveat in (*deciding.capacity_caveats, *far_scores):
         warnings.warn(caveat.message, stacklevel=3)
-    decided = _with_columns(frame, names, policy.costs.actions, actions, costs)
+    decided = _with_columns(frame, names, policy.decisions, actions, costs)
     return decided.lazy() if is_lazy else decided
 
 

@@ -17,7 +17,9 @@ from stakes.core.arguments import Arg
 from stakes.core.constraints import Limit
 from stakes.core.decider import Decider
 from stakes.core.errors import StakesError
+from stakes.core.knock_outs import NONE
 from stakes.core.label_maps import map_of
+from stakes.core.labels import get_decision
 from stakes.core.policy import PolicySpec
 from stakes.core.rules import Bands, Isotonic
 from stakes.core.terms import Term
@@ -45,14 +47,16 @@ class Decision:
         amount_checks, excused = list(checks.amount_checks(spec)), spec.excused_scores
         # What every case must pass, and for each set of scores what only the cases that need those must.
         self._score_checks: dict[tuple[str, ...], list[Node]] = {}
+        numbers = [name for name in spec.numeric_columns if name not in spec.awaited]
+        score_sets = [scores for scores in spec.score_sets if scores[0] not in spec.awaited]
         if self._knock_outs:
-            self._checks = self._tests([name for name in spec.numeric_columns if name not in excused], amount_checks)
-            for scores in spec.score_sets:
+            self._checks = self._tests([name for name in numbers if name not in excused], amount_checks)
+            for scores in score_sets:
                 if tests := self._tests([x for x in scores if x in excused], list(checks.score_checks(spec, scores))):
                     self._score_checks[scores] = tests
         else:
-            score_checks = checks.score_checks(spec, spec.rule_scores)
-            self._checks = self._tests(spec.numeric_columns, [*score_checks, *amount_checks])
+            score_checks = (check for scores in score_sets for check in checks.score_checks(spec, scores))
+            self._checks = self._tests(numbers, [*score_checks, *amount_checks])
         if spec.segments and (segment := mapped_group(spec.segments.column, dialect, takes_gaps=True)):
             self._checks.append(is_present(segment))
         if tie_break is not None:
@@ -64,7 +68,7 @@ class Decision:
         if self.group:
             tests.append(is_present(self.group.key()))
         first = self._screening(lambda action: self._label(terms.number(action)))
-        branches = [*self._without_place(), *self._past_budget(), *first, *self._overflows()]
+        branches = [*self._without_place(), *self._past_budget(), *first, *self._waiting(), *self._overflows()]
         action = case(branches, self._label(self.decider.rule.term))
         return case([(all_of(tests), action)]) if tests else action
 
@@ -113,6 +117,19 @@ class Decision:
             are_real = all_of(check.copy() for each in self._score_checks.values() for check in each)
             branches.append((self.dialect.is_not_true(are_real), exp.Null()))
         return branches
+
+    def _waiting(self) -> Iterator[Branch]:
+        """Yield a (WHEN, THEN) branch for each priced score, for a row that needs it and has no usable one.
+
+        It gives "get COL" if the score is null, and null if it is bad.
+        """
+        for column in self.spec.awaited:
+            is_real = all_of(self._tests([column], list(checks.score_checks(self.spec, (column,)))))
+            tests, used = [self.dialect.is_not_true(is_real)], self.decider.with_knock_outs(NONE).uses(column)
+            if used.constant is None:
+                tests.append(formulas.condition(used.equals(1), self.dialect))
+            is_null = exp.Is(this=self.dialect.column(column), expression=exp.Null())
+            yield all_of(tests), case([(is_null, self.dialect.label(get_decision(column)))])
 
     def _label(self, action: Term) -> Node:
         """Return the SQL for the name of the action whose position the term gives."""

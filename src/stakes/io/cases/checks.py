@@ -15,9 +15,9 @@ from stakes.core.numbers import sum_tolerance
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
 from stakes.core.words import series
-from stakes.io.cases.layout import Check
+from stakes.io.cases.layout import UNREADABLE, Check, lacks_score
 from stakes.io.cases.predicted import Predicted
-from stakes.io.cases.score_scale import scales_of
+from stakes.io.cases.score_scale import needs_no_score, scales_of
 
 _LARGEST_FREQUENCY = 1e13
 _LARGEST_LABEL = 1e300
@@ -74,7 +74,7 @@ def policy_checks(spec: PolicySpec) -> Iterator[Check]:
     # These come first, because a case may seem to need a score only for want of a knock-out's answer.
     yield from knock_out_checks(knock_outs)
     for scores in spec.score_sets:
-        yield from unless(score_checks(spec, scores), knock_outs.excuse(scores))
+        yield from unless([*_readable(spec, scores[0]), *score_checks(spec, scores)], needs_no_score(spec, scores[0]))
     yield from amount_checks(spec)
     if (segments := spec.segments) and spec.column_kinds.get(segments.column) == "boolean":
         is_read = terms.apply("abs", segments.reading.term) <= _LARGEST_LABEL
@@ -82,10 +82,28 @@ def policy_checks(spec: PolicySpec) -> Iterator[Check]:
         yield from unless_knocked_out([check], knock_outs)
 
 
+def _readable(spec: PolicySpec, column: str) -> Iterator[Check]:
+    """Yield the check that a priced score is a number. The reader lets any cell through, as it may not be needed."""
+    if column in spec.awaited:
+        is_read = terms.where(terms.column(column).equals(UNREADABLE), 0, 1) > 0
+        fault = "is not a number, or a label that its map has. Leave it blank until the score has come."
+        yield Check(is_read, f"{quoted(column)} is needed, but {fault}", shown=(column,))
+
+
+def bought_checks(spec: PolicySpec) -> Iterator[Check]:
+    """Yield the checks that a past case has each priced score that the policy would have bought for it."""
+    for column in spec.awaited:
+        yield Check(
+            terms.where(lacks_score(column), spec.decider.uses(column), 0).equals(0),
+            f"the saved rule needs {quoted(column)} for this case, which lacks it, so what the rule would have done is "
+            "not known. Use cases that this rule decided once their scores had come, or fill the score in.",
+        )
+
+
 def score_checks(spec: PolicySpec, scores: tuple[str, ...]) -> Iterator[Check]:
     """Yield the checks that a case's `scores`, one of `spec.score_sets`, are on the scale that made the policy."""
     scales, are_the_rules = [scale for scale in scales_of(spec) if scale.column in scores], scores == spec.rule_scores
-    if not scores:
+    if not scores or not (are_the_rules or scales):
         return
     if all(map_of(name, spec.maps) for name in scores) and not _reads_probabilities(spec):
         return  # A map gives only numbers that were stated.

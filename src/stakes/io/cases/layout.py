@@ -31,6 +31,8 @@ TUNED_BY, SPLIT, DAY = terms.code("tuned by"), terms.code("split"), terms.code("
 
 # What a knocked-out case has in place of a missing score. Every formula can take it, and no model writes it.
 NO_SCORE = 1.2345e-300
+# What a new case has in place of a priced score that is no number, which matters only if the case needs that score.
+UNREADABLE = 1.2346e-300
 
 Lookalikes = Callable[[str, float, Sequence[str]], Mapping[str, Lookalike]]
 

@@ -15,7 +15,7 @@ from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
 from stakes.core.words import counted
-from stakes.io.cases.layout import Check
+from stakes.io.cases.layout import Check, lacks_score
 
 # 999 is not among them, as many scales end there.
 _USUAL_CODES = (-9999, -999, 9999, 99999, 999999)
@@ -118,17 +118,21 @@ def scales_of(spec: PolicySpec) -> list[ScoreScale]:
     return [
         ScoreScale(name, low, high, spec.probabilities if name in spec.rule_scores else low >= 0 and high <= 1)
         for name, (low, high) in spec.score_ranges.items()
-        if name in spec.rule_scores or name in spec.knock_out_scores
+        if name in spec.all_scores or name in spec.knock_out_scores
     ]
 
 
 def needs_no_score(spec: PolicySpec, column: str) -> Term | None:
-    """Return the per-case test that a knock-out decides the case without a real score in this column.
+    """Return the per-case test that a case can do without a real score in this column, or None if none can.
 
-    It is None if none can.
+    It can if a knock-out decides it. It can also lack a priced score, or have anything in one that it does not need.
     """
     [scores] = (each for each in spec.score_sets if column in each)
-    return spec.decider.knock_outs.excuse(scores)
+    if column not in spec.awaited:
+        return spec.decider.knock_outs.excuse(scores)
+    # Which cases need a second score is not known while they wait for the first.
+    awaited = spec.awaited[: spec.awaited.index(column) + 1]
+    return terms.fold("or", [spec.decider.uses(column).equals(0), *map(lacks_score, awaited)])
 
 
 class ScoreCounts(NamedTuple):

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from stakes.core import expression, rules
+from stakes.core import expression, limits, rules
 from stakes.core.conditions import parse_condition
 from stakes.core.constraints import Labels
 from stakes.core.cost_document import from_document
@@ -31,7 +32,7 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
     """Return the policy that a validated file describes, or raise if its parts disagree. `kind` is the costs' class."""
     for part in file.parts_out_of_format():
         raise StakesError(f"format {file.format} has no {part}.")
-    costs = _read_costs(file.costs, "costs", kind)
+    costs = _with_prices(_read_costs(file.costs, "costs", kind), file.prices)
     scores, positive = _read_scores(file, costs)
     pricing = _read_expected_cost(file, file.expected_cost, scores, costs, kind) if file.expected_cost else None
     labels = Labels(costs.actions, costs.outcomes, positive)
@@ -88,9 +89,17 @@ def interpret(file: schema.PolicyFile, kind: type[CostTable]) -> PolicySpec:
     require({*spec.column_kinds} <= {*spec.table_columns}, "column_kinds names a column that the rule does not read.")
     for each in (x for x in spec.maps if x.takes_raw_scores or x.column in spec.numeric_columns):
         require(each.numbers and (each.edges or not each.takes_raw_scores), "a map has no labels, or no edges.")
+    require({*costs.prices} <= {*spec.columns}, "prices names a column that the rule does not read.")
     watched = spec.promise.profile and spec.promise.profile.bands.column
     require(watched in (None, *spec.rule_scores), "promise.profile.score is not a score that the rule reads.")
     return spec
+
+
+def _with_prices(costs: CostTable, prices: Mapping[str, str]) -> CostTable:
+    """Return the costs with the file's prices of scores, and raise if one is unknown or below zero."""
+    costs = replace(costs, prices={column: expression.parse(text, "prices") for column, text in prices.items()})
+    require(all(costs.price_of(column) >= 0 for column in prices), "prices cannot be below zero.")
+    return costs
 
 
 def _read_bands(file: schema.PolicyFile, scores: Sequence[rules.Score]) -> NamedBands | None:
@@ -220,6 +229,11 @@ def _read_surcharges(file: schema.PolicyFile, costs: CostTable) -> tuple[rules.S
         stated = [
             schema.Surcharge(action=x, price=price, for_each=rule.for_each.get(x)) for x, price in rule.prices.items()
         ]
+    return _surcharges_on(costs, stated)
+
+
+def _surcharges_on(costs: CostTable, stated: Sequence[schema.Surcharge]) -> tuple[rules.Surcharge, ...]:
+    """Return the file's surcharges, with their actions and outcomes as positions in these costs."""
     return tuple(
         rules.Surcharge(
             _action_index(each.action, costs, "surcharges"),
@@ -318,11 +332,43 @@ def _read_expected_cost(
     odds = section.segment_odds
     require(odds is None or (calibrators and positive is not None), "segment_odds are for one calibrated score.")
     by_segment = _by_label(odds.by, odds.factors, 1.0, "segment_odds.factors") if odds else None
+    require(
+        not section.second_score or (calibrators and positive is not None), "second_score needs a calibrated first."
+    )
+    second = _read_second_score(section.second_score, scores[0], costs) if section.second_score else None
     chances = rules.Probabilities(
-        scores, positive, calibrators, section.odds_factor, segment_odds=by_segment, shares=shares
+        scores, positive, calibrators, section.odds_factor, segment_odds=by_segment, shares=shares, second=second
     )
     return rules.LeastCost(
         chances, costs, tuple(map(stated.actions.index, section.tie_order)), _read_surcharges(file, costs)
+    )
+
+
+def _read_second_score(section: schema.SecondScore, first: rules.Score, costs: CostTable) -> rules.SecondScore:
+    """Return the rule's second score. `costs` are those that the rule decides by."""
+    score, of_first = rules.Score(section.column, section.when == "low"), -1 if first.lower_is_positive else 1
+    own, by_first = -1 if score.lower_is_positive else 1, (section.intercepts, section.slopes, section.separations)
+    require(score.column != first.column, "second_score.column must be another than the first score's.")
+    require(
+        len(section.scores) == len(section.log_odds) and all(len(x) == len(section.first_scores) for x in by_first),
+        "second_score needs a value of each curve for each of its scores.",
+    )
+    require(
+        all(low < high for each in (section.scores, section.first_scores) for low, high in pairwise(each)),
+        "the scores of second_score must rise.",
+    )
+    require(min(section.separations) >= 1 / limits.MAGNITUDE, "second_score.separations must be above zero.")
+    intercepts, slopes, separations = (tuple(each[::of_first]) for each in by_first)
+    stated = section.purchase
+    return rules.SecondScore(
+        score,
+        tuple(map(score.turned, section.scores[::own])),
+        tuple(section.log_odds[::own]),
+        tuple(map(first.turned, section.first_scores[::of_first])),
+        intercepts,
+        slopes,
+        separations,
+        rules.Purchase(stated.price, costs, _surcharges_on(costs, stated.surcharges)) if stated else None,
     )
 
 

@@ -76,6 +76,7 @@ def policy_text(spec: PolicySpec) -> str:
             if all(column != score.column for score in spec.scores)
         },
         "costs": _costs_section(costs),
+        "prices": {column: expression.written(price) for column, price in costs.prices.items()},
         "fixed_cost_volume": spec.fixed_cost_volume,
         "promise": _promise_section(spec),
         "expected_cost": pricing and _expected_cost_section(pricing, costs),
@@ -147,15 +148,39 @@ def _expected_cost_section(pricing: rules.LeastCost, costs: CostTable) -> Plain:
         "segment_odds": odds and {"by": odds.column, "factors": dict(zip(odds.labels, odds.values, strict=True))},
         "costs": None if own == _costs_section(costs) else own,
         "outcome_shares": dict(zip(pricing.costs.outcomes, chances.shares, strict=False)),
-        "surcharges": [
-            {
-                "action": costs.actions[each.action],
-                "outcome": None if each.outcome is None else pricing.costs.outcomes[each.outcome],
-                "price": each.price,
-                "for_each": None if each.for_each == 1 else expression.written(each.for_each),
-            }
-            for each in pricing.surcharges
-        ],
+        "surcharges": _surcharge_entries(pricing.surcharges, pricing.costs, costs),
+        "second_score": chances.second and _second_score_section(chances.second, chances.scores[0], costs),
+    }
+
+
+def _surcharge_entries(surcharges: Sequence[rules.Surcharge], own: CostTable, costs: CostTable) -> list[Plain]:
+    """Return surcharges as the file stores them. `own` are the costs that they are added to."""
+    return [
+        {
+            "action": costs.actions[each.action],
+            "outcome": None if each.outcome is None else own.outcomes[each.outcome],
+            "price": each.price,
+            "for_each": None if each.for_each == 1 else expression.written(each.for_each),
+        }
+        for each in surcharges
+    ]
+
+
+def _second_score_section(second: rules.SecondScore, first: rules.Score, costs: CostTable) -> Plain:
+    """Return a second score as the file stores it, with each curve in the order of its score's own column."""
+    own, of_first = (-1 if score.lower_is_positive else 1 for score in (second.score, first))
+    purchase = second.purchase
+    return {
+        "column": second.score.column,
+        "when": "low" if second.score.lower_is_positive else "high",
+        "scores": list(map(second.score.turned, second.second_scores[::own])),
+        "log_odds": list(second.log_odds[::own]),
+        "first_scores": list(map(first.turned, second.first_scores[::of_first])),
+        "intercepts": list(second.intercepts[::of_first]),
+        "slopes": list(second.slopes[::of_first]),
+        "separations": list(second.separations[::of_first]),
+        "purchase": purchase
+        and {"price": purchase.price, "surcharges": _surcharge_entries(purchase.surcharges, purchase.costs, costs)},
     }
 
 

@@ -207,6 +207,30 @@ class Surcharge(Part):
     for_each: str | None = None
 
 
+_Curve = Annotated[list[Moderate], Field(min_length=1, max_length=_MOST_POINTS)]
+
+
+class Purchase(Part):
+    """This says by which price, and which additions to the costs, a second score is bought for a case."""
+
+    price: Exact
+    surcharges: Annotated[list[Surcharge], Field(max_length=_MOST_SURCHARGES)] = []
+
+
+class SecondScore(Part):
+    """This has the curves that give the log odds by two scores, and that say what the second is worth."""
+
+    column: Name
+    when: Literal["high", "low"]
+    scores: _Curve
+    log_odds: _Curve
+    first_scores: _Curve
+    intercepts: _Curve
+    slopes: _Curve
+    separations: _Curve
+    purchase: Purchase | None = None
+
+
 class ExpectedCost(Part):
     """This section says how scores become probabilities, and those the expected cost of each action."""
 
@@ -217,6 +241,7 @@ class ExpectedCost(Part):
     costs: CostSheet | None = None
     outcome_shares: dict[Name, Share] = {}
     surcharges: Annotated[list[Surcharge], Field(max_length=_MOST_SURCHARGES)] = []
+    second_score: SecondScore | None = None
 
 
 class Staff(Part):
@@ -330,6 +355,7 @@ class PolicyFile(Part):
         "expected-cost",
         "calibrated",
         "segmented",
+        "combined",
         "most-likely",
         "always",
         "no-score",
@@ -351,6 +377,7 @@ class PolicyFile(Part):
     scores_are_probabilities: bool
     other_score_ranges: dict[Name, Span] = {}
     costs: CostSheet
+    prices: dict[Name, str] = {}
     fixed_cost_volume: Exact | None = None
     promise: Promise
     expected_cost: ExpectedCost | None = None
@@ -377,6 +404,8 @@ class PolicyFile(Part):
             "bands": (3, self.bands),
             "range of a score": (3, any(score.range for score in self.scores) or self.other_score_ranges),
             "profile": (3, self.promise.profile),
+            "prices": (3, self.prices),
+            "second_score": (3, self.made_as == "combined" or (pricing and pricing.second_score)),
             "quotas": (3, self.quotas),
             "surcharges": (3, pricing and pricing.surcharges),
             "rule without a score": (3, self.made_as == "no-score" or (pricing and pricing.outcome_shares)),

@@ -131,6 +131,7 @@ class Column:
     recorded: "Recorded | None" = None
     held_dates: bool = False
     hint: str | None = None
+    may_be_absent: bool = False  # whether a source without this numeric column has `gap` in every row
     gap: float = 0.0  # the number that a pending column has in place of a missing one
 
     @property

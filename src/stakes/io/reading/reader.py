@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any, TypeVar
 
+import numpy as np
 import numpy.typing as npt
 import polars as pl
 
@@ -14,7 +15,7 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.label_maps import map_of
 from stakes.io.reading.batches import Batch, join_short_batches
 from stakes.io.reading.formats.opening import open_table
-from stakes.io.reading.headers import position_of
+from stakes.io.reading.headers import holds, position_of
 from stakes.io.reading.layout.tidying import tidy
 from stakes.io.reading.layout.totals import SIZE
 from stakes.io.reading.notation import ReadAgain, require_settled, shared_mark
@@ -62,6 +63,8 @@ class Reader:
         self.original_headers = self.table.original_headers
         self.mapped: dict[int, MappedCells] = {}
         self._number_positions: list[int] = []
+        self.absent = {key: x for key, x in wanted.items() if x.may_be_absent and not holds(self.headers, x)}
+        wanted = {key: column for key, column in wanted.items() if key not in self.absent}
         self.columns = {key: self._plan(column) for key, column in wanted.items()}
         self.kinds = self._kinds_of(wanted)
         self.number_columns = [column for column in self.columns.values() if isinstance(column, NumberColumn)]
@@ -222,6 +225,7 @@ class Reader:
             for watch in self.watchers:
                 watch(chunk)
             frame = self.table.original(chunk.cells) if self._keep_all else None
+            arrays |= {key: np.full(chunk.cells.height, column.gap) for key, column in self.absent.items()}
             yield Batch(arrays, chunk.cells.height, [chunk.row_numbers], frame, [chunk.part.name] if chunk.part else ())
         self.origin.require_unchanged()
         if gaps.counts and not (self.options.drop_missing and kept):

@@ -1,17 +1,18 @@
 """This module lets a case go without a number: its score if a knock-out decides it, or one that has yet to come."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from stakes.backends.numpy.evaluator import Evaluator, field
-from stakes.core import terms
+from stakes.core import limits, terms
 from stakes.core.terms import Term
-from stakes.io.cases.layout import NO_SCORE, Layout
+from stakes.io.cases.layout import NO_SCORE, UNREADABLE, Layout
 from stakes.io.reading.reader import Reader
 from stakes.io.reading.table import Chunk, holds_text
 from stakes.io.reading.values.conditions import ConditionColumn, numeric_part
+from stakes.io.reading.values.mapped import MappedCells
 from stakes.io.reading.values.numbers import Floats, NumberColumn
 
 
@@ -32,6 +33,13 @@ def allow_gaps(file: Reader, layout: Layout) -> None:
     for term, column in layout.uncoded().items():
         if column.is_pending and isinstance(numbers := file.columns.get(field(term)), NumberColumn):
             file.columns[field(term)] = NumbersWithGaps(numbers, column.gap)
+
+
+def await_scores(file: Reader, columns: Sequence[str]) -> None:
+    """Have the reader accept any cell in these columns of priced scores, which not every case needs."""
+    for key in (field(terms.column(name)) for name in columns):
+        if isinstance(scores := file.columns.get(key), NumberColumn):
+            file.columns[key] = _AwaitedScores(scores, file.mapped.get(scores.position))
 
 
 class _ExcusedScores(NumberColumn):
@@ -59,12 +67,16 @@ class _ExcusedScores(NumberColumn):
         """Return the scores as 1 and 0 if they are booleans saved as text, or else None."""
         return self._scores.truths(chunk)
 
-    def excused(self, chunk: Chunk) -> pl.Series:
-        """Return which rows have no number for a score and are decided by a knock-out."""
+    def _lack_numbers(self, chunk: Chunk) -> pl.Series:
+        """Return which rows have a gap or a word."""
         lacking, cells = self._scores.missing(chunk), chunk.cells[str(self.position)]
         if holds_text(cells) and (cells.cast(pl.String).cast(pl.Float64, strict=False).is_null() & ~lacking).any():
             lacking |= pl.Series(~numeric_part(chunk, self._scores)[0])
-        if not lacking.any():
+        return lacking
+
+    def excused(self, chunk: Chunk) -> pl.Series:
+        """Return which rows have no number for a score and are decided by a knock-out."""
+        if not (lacking := self._lack_numbers(chunk)).any():
             return lacking
         block = Evaluator({key: column.convert(chunk) for key, column in self._conditions.items()}, len(lacking))
         return lacking & pl.Series(block.array(self._is_knocked_out))
@@ -100,3 +112,26 @@ class NumbersWithGaps(_ExcusedScores):
     def excused(self, chunk: Chunk) -> pl.Series:
         """Return which rows have a missing value. A word is still an error."""
         return self._scores.missing(chunk)
+
+
+class _AwaitedScores(_ExcusedScores):
+    """This column reads as the one that it wraps, except that a gap becomes NO_SCORE and any other fault UNREADABLE."""
+
+    def __init__(self, scores: NumberColumn, mapped: MappedCells | None) -> None:
+        """Wrap the column `scores`, which is read through `mapped` if it has a map."""
+        super().__init__(scores, {}, terms.number(1))
+        self._mapped = mapped
+
+    def excused(self, chunk: Chunk) -> pl.Series:
+        """Return which rows have no usable number."""
+        cells = chunk.cells[str(self.position)]
+        numbers = (cells.cast(pl.String) if holds_text(cells) else cells).cast(pl.Float64, strict=False)
+        return self._lack_numbers(chunk) | (numbers.abs() > limits.MAGNITUDE).fill_null(False)
+
+    def convert(self, chunk: Chunk, mark: str) -> Floats:
+        """Return the scores as floats under this decimal mark."""
+        values, is_gap = super().convert(chunk, mark), self._scores.missing(chunk)
+        if self._mapped:
+            is_gap &= ~self._mapped.is_unknown(chunk)
+        values[(self.excused(chunk) & ~is_gap).to_numpy()] = UNREADABLE
+        return values

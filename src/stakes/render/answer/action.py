@@ -15,6 +15,7 @@ from stakes.render.answer.bands import (
     lookup_sentence,
     lots_remark,
 )
+from stakes.render.answer.second_score import after_purchase
 from stakes.render.answer.words import Words
 from stakes.render.sections.policies import stated_limits, targets_noun, tied_with_recommended
 from stakes.render.wording.periods import each_period
@@ -46,6 +47,7 @@ def action_sentences(words: Words) -> list[str]:
     return [
         *knock_outs,
         *rule,
+        *after_purchase(words, how),
         *filter(None, [bands_remark(words, how)]),
         *queues,
         *_effect_of_limit(words, how),

@@ -145,7 +145,7 @@ def _amounts(listed: Sequence[Cuts]) -> list[float]:
 
 def _actions(how: Instructions, listed: Sequence[Cuts]) -> list[str]:
     """Return the actions that occur in any of the `listed` sets of score bands, from the mildest to the strongest."""
-    return [action for action in how.order if any(action in cuts.actions for cuts in listed)]
+    return [action for action in how.decisions if any(action in cuts.actions for cuts in listed)]
 
 
 def _one_cut(how: Instructions, listed: Sequence[Cuts]) -> _ActionPair | None:

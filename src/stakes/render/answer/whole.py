@@ -22,6 +22,7 @@ from stakes.render.answer.constraints import constraint_lines
 from stakes.render.answer.gate import gate_line
 from stakes.render.answer.holding import holds_lines, pin_down_line
 from stakes.render.answer.promise import outcomes_assumption, promise_sentences, saved_rule_advice
+from stakes.render.answer.second_score import purchase_fact
 from stakes.render.answer.sureness import sure_line
 from stakes.render.answer.words import Words, share
 from stakes.render.layout.document import Block, Bullets, Fact, Facts, Section, TextTable
@@ -107,6 +108,7 @@ def _facts(words: Words) -> Facts:
         Fact(words.voice.either("Saves", "Gains"), worth.saves_line(words) or "", "verdict"),
         Fact(words.voice.either("Costs", "Earns"), worth.costs_line(words) or ""),
         Fact("Work", worth.work_line(words) or ""),
+        Fact(*purchase_fact(words) or ("Buys", "")),
         Fact("Staff", strategy.staff_line(words) or ""),
         *(Fact(label, text) for label, text in constraint_lines(words)),
         Fact("Overflow", strategy.overflow_line(words) or ""),
@@ -257,6 +259,7 @@ def assumed_costs(findings: Findings) -> str | None:
             if cell != 0
         ]
         clauses += [f'"{name}" {words.voice.either("costs", "earns")} {series(priced)}'] if priced else []
+    clauses += [f"{column} costs {figure(costs.price_of(column), 12)} each time it is used" for column in costs.prices]
     subject = f"{words.voice.noun.capitalize()}s assumed" + (f", in {costs.unit}" if costs.unit else "")
     sentence = f"{subject}: {'; '.join(clauses)}."
     return sentence if len(sentence) <= _LONGEST_COSTS_SENTENCE else f"{subject}: see the evidence."

@@ -5,6 +5,7 @@ from decimal import Decimal
 from stakes.core.numbers import Number, amount
 from stakes.core.results import NO_SCORE, Difference, Findings, PolicyResult, Saving
 from stakes.core.words import series
+from stakes.render.answer.second_score import prices_clause
 from stakes.render.answer.words import Words, count, share
 from stakes.render.layout.document import span
 from stakes.render.sections.policies import has_targets, limit_noun, ranked, targets_noun
@@ -184,7 +185,7 @@ def costs_line(words: Words) -> str:
         text += f", {'down' if each < before else 'up'} from {amount(before)}"
     if words.scale.cases != 1 and (total := words.scale.cost(chosen)) is not None:
         text += f"; {words.scaled(voice.signed(total))}"
-    return text
+    return text + prices_clause(words, chosen)
 
 
 def work_line(words: Words) -> str | None:

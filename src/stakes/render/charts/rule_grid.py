@@ -150,12 +150,18 @@ class RuleGrid:
         """Whether a knock-out decides any point of the map."""
         return any(self.meaning(int(panel.codes.max())).is_knock_out for panel in self.panels)
 
+    @property
+    def _decisions(self) -> list[str]:
+        """The names of the actions, and then of getting a second score if the rule may."""
+        actions = self.findings.costs.actions
+        return [*actions, *(name for name in self.how.decisions if name not in actions)]
+
     def meaning(self, code: int) -> Region:
         """Return the (action, is_knock_out) that an integer in a panel's grid stands for.
 
         A code is the action's index, plus the number of actions if a knock-out gives it rather than the score.
         """
-        actions = self.findings.costs.actions
+        actions = self._decisions
         return Region(actions[code % len(actions)], code >= len(actions))
 
     def _strip(self, cuts: Cuts) -> Array:
@@ -165,7 +171,7 @@ class RuleGrid:
         """
         way = -1 if self.how.lower_is_positive else 1
         bands = np.searchsorted(way * np.array(cuts.starts), way * self.scores.values(_SCORE_STEPS), "right")
-        codes = np.array([self.findings.costs.actions.index(action) for action in cuts.actions])
+        codes = np.array([self._decisions.index(action) for action in cuts.actions])
         return np.tile(codes[bands], (_STRIP_ROWS, 1))
 
     def _codes_by_amount(self, segment: str | None, amounts: Array) -> Array:
@@ -175,8 +181,8 @@ class RuleGrid:
         how = self.how
         axes = {how.amounts[0]: amounts, str(how.score): self.scores.values(_SCORE_STEPS)}
         cases = case_grid(how.decider.rule, segment, how.held, axes)
-        code = how.usual_action
+        code = how.usual_action if how.first_step is None else how.first_step
         for rule in reversed(self.drawn_knock_outs):
             cases |= {reading.term.value: cases[reading.column] for reading in rule.truth.inputs}
-            code = terms.where(rule.holds, rule.action + len(self.findings.costs.actions), code)
+            code = terms.where(rule.holds, rule.action + len(self._decisions), code)
         return evaluate(code, cases).reshape(len(amounts), -1)

@@ -120,7 +120,7 @@ def _draw_panel(ax: Axes, words: Words, grid: RuleGrid, panel: Panel, heights: A
     scores, unnamed = grid.scores.values(panel.codes.shape[1]), {}
     for code in np.unique(panel.codes).tolist():
         region, (action, is_knock_out) = panel.codes == code, grid.meaning(code)
-        label, fill, alpha = words.verb(action), _fill(grid.how.order, action), 1.0
+        label, fill, alpha = words.verb(action), _fill(grid.how.decisions, action), 1.0
         if is_knock_out:
             label, alpha = f"{label} (knock-out)", _KNOCK_OUT_ALPHA
         ax.contourf(scores, heights, region, [0.5, 1.5], colors=[fill], alpha=alpha)

@@ -10,6 +10,7 @@ from stakes.core import limits
 from stakes.core.expression import Expression, Name
 from stakes.core.numbers import Number, plain
 from stakes.core.results import Findings, ModelResult, PolicyResult
+from stakes.core.results.policies import Charge
 from stakes.io.reading import notation
 from stakes.render.answer.standing import (
     is_passed_over,
@@ -77,15 +78,14 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
                 "role": role(findings, policy),
                 "cases": _exact(policy.cases),
                 "fixed": repricing.fixed_input(policy),
-                "overtime": _exact(policy.overtime_cost),
-                "pay": _exact(policy.staff_cost),
+                "charges": _charges(policy.charges, repricing),
                 "sums": _sums(findings.sums[policy.name]),
             }
             for policy in policies
         ],
     }
     for stride in _STRIDES:
-        curves = [_curve(findings, model, stride) for model in models]
+        curves = [_curve(findings, model, repricing, stride) for model in models]
         text = json.dumps({**document, "models": curves}, separators=(",", ":"), allow_nan=False)
         # "<" is escaped, so that no label can close the script element that holds this.
         if len(text := text.replace("<", "\\u003c")) <= _MOST_BYTES:
@@ -96,6 +96,19 @@ def payload(findings: Findings, repricing: Repricing) -> str | None:
 def _exact(number: Number | None) -> str | None:
     """Return a number as text that the script can read without loss, such as "2/3". None stays None."""
     return None if number is None else str(number) if isinstance(number, Fraction) else plain(number)
+
+
+def _charges(charges: Sequence[Charge], repricing: Repricing) -> list[list[Any]]:
+    """Return each charge for the page's script, as its name, its quantity and the formula of its unit price."""
+    listed = []
+    for each in charges:
+        size, price = (
+            (each.cost, Fraction(1)) if each.score is None else (each.cases, repricing.score_prices[each.score])
+        )
+        listed.append(
+            [printable(each.name), _exact(tidied(size) if isinstance(size, float) else size), _formula(price)]
+        )
+    return listed
 
 
 def _scale(scale: Scale) -> dict[str, Any]:
@@ -181,7 +194,7 @@ def _sums(sums: Sums) -> list[Any]:
     return [list(map(_compact, cell)) if any(cell[1:]) else _compact(cell[0]) for row in sums for cell in row]
 
 
-def _curve(findings: Findings, model: ModelResult, stride: int) -> dict[str, Any]:
+def _curve(findings: Findings, model: ModelResult, repricing: Repricing, stride: int) -> dict[str, Any]:
     """Return the data of a model's threshold slider for the page's script, with the counts and sums at each threshold.
 
     It keeps every `stride`-th threshold of the cost curve, those that the policies use, and that of flagging nobody.
@@ -197,8 +210,7 @@ def _curve(findings: Findings, model: ModelResult, stride: int) -> dict[str, Any
         "stops": [
             {
                 "threshold": None if stop.threshold is None else plain(stop.threshold),
-                "overtime": plain(tidied(stop.overtime_cost)),
-                "pay": plain(tidied(stop.staff_cost)),
+                "charges": _charges(stop.charges, repricing),
                 "barred": why_stop_cannot_win(model, stop),
                 "sums": _sums([[list(map(tidied, cell)) for cell in row] for row in stop.sums]),
             }

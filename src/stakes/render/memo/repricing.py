@@ -66,7 +66,7 @@ class Repricing:
     """The editable inputs of the costs, and the formulas that price each cell's sums from them.
 
     `parts` has each cell's components, by action and outcome. `locked` names the parameters that act on each case by
-    itself, so that no sum can price another value of them.
+    itself, so that no sum can price another value of them. `score_prices` has the formula of each score's price.
     """
 
     def __init__(self, findings: Findings) -> None:
@@ -82,6 +82,7 @@ class Repricing:
         used, tied = (
             {name for tree in trees for name in find(tree)} for find in (expression.names, self._locked_names)
         )
+        used |= {name for price in costs.prices.values() for name in expression.names(price)}
         self.locked = [name for name in costs.parameters if name in tied]
         self.inputs: list[Input] = []
         self._leeway = {each.parameter: each for each in findings.leeway if findings.leeway_retuned}
@@ -90,6 +91,7 @@ class Repricing:
         }
         self.parts = {(a, y): [self._part(a, y, each) for each in costs.cells[a][y]] for a, y in costs.positions()}
         self.prices = [price for a, y in costs.positions() for price in self._prices(a, y)]
+        self.score_prices = {column: self._on_inputs(price) for column, price in costs.prices.items()}
         self._fixed: dict[tuple[str | None, Fraction], int] = {}
         for policy in findings.policies:
             if policy.fixed_cost and (key := (policy.model, Fraction(policy.fixed_cost))) not in self._fixed:

@@ -22,6 +22,7 @@ from stakes.core.terms import AS_OPERAND, Term
 from stakes.core.truth import label_number
 from stakes.core.words import capital
 from stakes.io.cases.checks import policy_checks
+from stakes.io.cases.layout import NO_SCORE
 from stakes.io.reading.notation import MISSING_NUMBER
 from stakes.render.answer.bands import average_batch
 from stakes.render.answer.words import Words
@@ -82,6 +83,7 @@ def _rule_data(words: Words, spec: PolicySpec, how: Instructions, fields: list[F
     steps, actions, knock_outs = Steps(inputs), spec.costs.actions, spec.decider.knock_outs
     # The reason gives the case's band on the one score or, for a rule that has none, on its one amount.
     along = how.score or (how.amounts[0] if len(how.amounts) == 1 and not spec.scores else None)
+    along = None if how.second else along  # Its cuts would be those for just one value of the second score.
     drawn = {*how.quotas, *(name for queue in how.queues if queue.first == "random" for name in queue.actions)}
     on_overtime = {name for queue in how.queues if queue.overtime is not None for name in queue.actions}
     return {
@@ -105,6 +107,8 @@ def _rule_data(words: Words, spec: PolicySpec, how: Instructions, fields: list[F
         "checks": [
             [steps.add(x.holds), printable(capital(spelled(x.message, as_option)))] for x in policy_checks(spec)
         ],
+        "noScore": NO_SCORE,
+        "awaited": [[printable(x), steps.add(spec.decider.uses(x))] for x in spec.awaited],
         "usual": steps.add(how.usual_action),
         "withRoom": steps.add(how.action_with_room),
         "whenFull": None if how.action_when_full is None else steps.add(how.action_when_full),

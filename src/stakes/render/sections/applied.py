@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from stakes.core.applied import Applied, SetAside
-from stakes.core.labels import period_or_column
+from stakes.core.labels import get_decision, period_or_column
 from stakes.core.numbers import figure, percent
 from stakes.core.policy import PolicySpec
 from stakes.core.words import counted, series
@@ -74,10 +74,14 @@ def applied_outline(applied: Applied) -> list[Section]:
         [row.action, figure(row.cases), percent(row.share), percent(row.promised_share), figure(row.overtime_cases)]
         for row in applied.workload
     ]
+    waiting = {column: cases for column, cases in applied.waiting.items() if cases}
+    # The promised shares are of the final actions, so they would mislead beside those of an unfinished batch.
+    rows = [[*row[:3], "-", row[4]] for row in rows] if waiting else rows
+    rows += [[get_decision(x), figure(cases), percent(cases / applied.cases), "-", "-"] for x, cases in waiting.items()]
     blocks: list[Block] = [
         f"The rule is to {policy.in_words}.",
         without_empty_columns(TextTable(["Action", "Cases", "Share", "Promised", "On overtime"], rows)),
-        *_cost_paragraphs(applied),
+        *(_waiting_paragraphs(applied) if waiting else _cost_paragraphs(applied)),
     ]
     if applied.spent is not None:
         blocks.append(f"It spends {Voice(policy.costs).money(applied.spent)} in all.")
@@ -86,7 +90,8 @@ def applied_outline(applied: Applied) -> list[Section]:
             f"lowest {applied.tie_break}" if applied.tie_break else "a digest of each row; --tie-break sets an order"
         )
         blocks.append(f"{counted(applied.tied_cases, 'case')} tied for the last places, which went by {order}.")
-    sections = [Section(f"Decided {counted(applied.cases, 'case')} into {applied.output}", blocks)]
+    decided = f"{applied.cases - sum(waiting.values()):,} of " if waiting else ""
+    sections = [Section(f"Decided {decided}{counted(applied.cases, 'case')} into {applied.output}", blocks)]
     if applied.set_aside:
         sections.append(_set_aside(applied.set_aside))
     if applied.caveats:
@@ -105,8 +110,19 @@ def _set_aside(aside: SetAside) -> Section:
 
 def _cost_per_case(applied: Applied) -> float | None:
     """Return the mean expected cost of the cases for which it is known, or None if there are none."""
-    cases = applied.cases - applied.unscored_cases
+    cases = applied.cases - applied.unscored_cases - sum(applied.waiting.values())
     return applied.expected_cost / cases if applied.expected_cost is not None and cases else None
+
+
+def _waiting_paragraphs(applied: Applied) -> Iterator[str]:
+    """Yield a paragraph for each priced score that cases wait for: what it will cost, and what to do next."""
+    costs = applied.policy.costs
+    for column, cases in ((column, cases) for column, cases in applied.waiting.items() if cases):
+        total = Voice(costs).money(costs.price_of(column) * cases)
+        yield (
+            f"Get {column} for the {counted(cases, 'case')} that {'needs' if cases == 1 else 'need'} it, at {total} in "
+            "all. Then apply the policy again."
+        )
 
 
 def _cost_paragraphs(applied: Applied) -> Iterator[str]:
@@ -127,6 +143,7 @@ def _cost_paragraphs(applied: Applied) -> Iterator[str]:
         return
     each = applied.expected_cost / applied.cases
     overtime = ", with overtime" if any(row.overtime_cases for row in applied.workload) else ""
+    overtime += f", with the price of {series(policy.costs.prices)}" if policy.costs.prices else ""
     if applied.unscored_cases:
         yield f"No expected {noun} is known for {counted(applied.unscored_cases, 'knocked-out case')} without a score."
         if others := applied.cases - applied.unscored_cases:
@@ -166,6 +183,7 @@ def applied_data(applied: Applied) -> dict[str, Any]:
         "expected_cost": expected,
         "expected_cost_per_case": _cost_per_case(applied),
         "unscored_cases": applied.unscored_cases,
+        "waiting": dict(applied.waiting),
         "promise": {
             "flag_rate": None if policy.flag is None else promise.action_shares[policy.flag],
             "cost_per_case": promise.cost_per_case,

@@ -13,6 +13,7 @@ from stakes.core.numbers import Number, amount, figure, in_full, percent, plain
 from stakes.core.results import Findings, PolicyResult
 from stakes.core.results.findings import PolicySums
 from stakes.core.results.sizes import HIDDEN_AMONG
+from stakes.core.words import capital
 from stakes.render.layout.document import Block, Bullets, Section, TextTable, Voice
 from stakes.render.wording.scale import scale_of
 
@@ -82,8 +83,11 @@ def account_blocks(costs: CostTable, policy: PolicyResult, sums: PolicySums | No
     blocks: list[Block] = [_matrix(costs, product)]
     if sums and (lines := list(_per_case_workings(costs, policy, sums))):
         blocks.append(Bullets(lines))
+    for charge in (x for x in policy.charges if x.score is not None):
+        price = Product(costs.price_of(str(charge.score)), charge.cases or 0)
+        blocks.append(f"{capital(charge.name)}: {working([price], charge.cost)}.")
     if policy.total_cost is not None:
-        extras = {"fixed cost": policy.fixed_cost, "overtime": policy.overtime_cost, "pay": policy.staff_cost}
+        extras = {"fixed cost": policy.fixed_cost, **{x.name: x.cost for x in policy.charges}}
         added = "".join(f", {voice.either('with', 'after')} {in_full(x)} {name}" for name, x in extras.items() if x)
         each = (
             ""

@@ -52,6 +52,10 @@ class Prices:
         """Return the address, such as "Costs!$D$12", of the unit price at this index, for another sheet to use."""
         return "Costs!" + address(self.first_price + position, _PRICE, True)
 
+    def score_price(self, column: str) -> str:
+        """Return the formula of a score's price, as a cost, for another sheet to use."""
+        return _formula(self.repricing.score_prices[column], "Costs!")
+
     def labels(self, price: Price) -> list[str]:
         """Return a price's three labels: its action, its outcome, and what it multiplies, such as "sum of amount"."""
         costs, unit = self.findings.costs, f"sum of {self.repricing.term_name(price.term)}" if price.term else "cases"
@@ -112,16 +116,17 @@ class Prices:
             sheet.book.define_name(name, f"=Costs!{address(row, _VALUE, True)}")
 
 
-def _formula(tree: Expression) -> str:
+def _formula(tree: Expression, sheet: str = "") -> str:
     """Return a price's formula in a spreadsheet's syntax.
 
-    It has only numbers and cell addresses, so that no name of the user's is ever read as a formula.
+    It has only numbers and cell addresses, so that no name of the user's is ever read as a formula. `sheet` goes
+    before each address.
     """
     if isinstance(tree, Name):
-        return address(_FIRST_INPUT + int(tree.text), _VALUE, True)
+        return sheet + address(_FIRST_INPUT + int(tree.text), _VALUE, True)
     if isinstance(tree, Fraction):
         return f"({plain(tree).upper()})" if tree < 0 else plain(tree).upper()
-    parts = [_formula(operand) for operand in tree.operands]
+    parts = [_formula(operand, sheet) for operand in tree.operands]
     if tree.function in ("+", "*"):
         return f"({tree.function.join(parts)})"
     return f"(1/{parts[0]})" if tree.function == "inverse" else f"{tree.function.upper()}({','.join(parts)})"

@@ -21,7 +21,7 @@ _MOST_ROWS_WITH_ZEROS = 16
 def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult]) -> dict[str, str]:
     """Write the Ledger sheet, with a row of quantity times unit cost for each action and outcome of each policy.
 
-    Fixed costs, overtime and pay get rows too. Return, by policy name, the range of cells that add up to its cost.
+    Fixed costs and charges get rows too. Return, by policy name, the range of cells that add up to its cost.
     """
     voice = Voice(prices.findings.costs)
     rates = [is_from_rates(policy) for policy in policies]
@@ -54,10 +54,14 @@ def write_ledger(sheet: Sheet, prices: Prices, policies: Sequence[PolicyResult])
             measure = "fixed cost, over the volume" if per_case else "fixed cost"
             line(row, [policy.name, "", "", measure], part, minus + fixed, cost)
             row += 1
-        for measure, extra in {"overtime": policy.overtime_cost, "pay": policy.staff_cost}.items():
-            if extra:
-                line(row, [policy.name, "", "", measure], 1.0, None, float(voice.signed(extra)))
-                row += 1
+        for each in policy.charges:
+            if each.score is None:
+                line(row, [policy.name, "", "", each.name], 1.0, None, float(voice.signed(each.cost)))
+            else:
+                price = float(voice.signed(prices.findings.costs.price_of(each.score)))
+                source = minus + prices.score_price(each.score)
+                line(row, [policy.name, "", "", each.name], float(each.cases or 0), source, price)
+            row += 1
         ranges[policy.name] = "Ledger!" + column_range(_AMOUNT, first, row - 1)
     return ranges
 

@@ -2,6 +2,7 @@
 
 from stakes.core.numbers import figure
 from stakes.core.results import Cutoff, ModelResult
+from stakes.core.words import capital, series
 from stakes.render.answer.standing import ranking_label, why_stop_cannot_win
 from stakes.render.layout.document import Voice
 from stakes.render.memo.repricing import tidied
@@ -13,7 +14,7 @@ WIDTHS = (14, 28, 11, 17, 16, 14, 16, 12)
 # The rows of the chart, of the unit prices and of the first threshold.
 _CHART, _PRICES, _FIRST = 3, 18, 20
 # Columns. The sums take one each, from the last of these on.
-_STANDING, _TOTAL, _EACH, _SAVING, _OVERTIME, _SUMS = 1, 4, 5, 6, 7, 8
+_STANDING, _TOTAL, _EACH, _SAVING, _CHARGES, _SUMS = 1, 4, 5, 6, 7, 8
 _NOBODY = "none flagged"
 
 
@@ -55,7 +56,7 @@ class Thresholds:
         self._write_best()
         sheet.cells.repeat_rows(_FIRST - 1)
         sheet.cells.set_column(_SUMS, _SUMS + len(self.used), 16)
-        sheet.text(_PRICES, _OVERTIME, f"Unit {voice.noun}", "check")
+        sheet.text(_PRICES, _CHARGES, f"Unit {voice.noun}", "check")
         for column, position in enumerate(self.used, _SUMS):
             sheet.formula(_PRICES, column, self.prices.price_cell(position), self.prices.values[position], "check")
         against = f"{voice.saving.capitalize()} {self.scale.words} against {self.findings.reference}"
@@ -66,7 +67,8 @@ class Thresholds:
             f"{voice.noun.capitalize()} a case",
             against,
         ]
-        figures.append(f"{'Overtime and pay' if self.findings.staffing else 'Overtime'} on the judged cases")
+        charged = dict.fromkeys(each.name for stop in model.curve for each in stop.charges)
+        figures.append(f"{capital(series(charged or ['overtime']))} on the judged cases")
         sums = ["{} when {}: {}".format(*self.prices.labels(price)) for price in self.used.values()]
         sheet.headers(_FIRST - 1, ["Threshold", "Standing"], [*figures, *sums], 57)
         for row, stop in enumerate(model.curve, _FIRST):
@@ -108,6 +110,18 @@ class Thresholds:
         """Return whether this threshold costs the least at the reported costs, but for floating-point error."""
         return stop.total_cost - self.least <= 1e-12 * abs(self.least)
 
+    def _write_charges(self, row: int, stop: Cutoff) -> None:
+        """Write what a threshold's charges come to. It is a formula if the score has a price, which can be edited."""
+        total = float(sum(each.cost for each in stop.charges))
+        if all(each.score is None for each in stop.charges):
+            self.sheet.number(row, _CHARGES, total, "money")
+            return
+        parts = (
+            repr(float(x.cost)) if x.score is None else f"{float(x.cases or 0)!r}*{self.prices.score_price(x.score)}"
+            for x in stop.charges
+        )
+        self.sheet.formula(row, _CHARGES, "+".join(parts), total, "money")
+
     def _write_row(self, row: int, stop: Cutoff) -> None:
         """Write the row for the threshold `stop`: its rates, its counts and sums by action and outcome, and formulas
         for its cost, its saving and whether it is the best.
@@ -116,7 +130,7 @@ class Thresholds:
         sheet.number(row, 0, stop.threshold, "left", _NOBODY)
         sheet.number(row, 2, stop.flag_rate, "share")
         sheet.number(row, 3, stop.sensitivity, "share", "-")
-        sheet.number(row, _OVERTIME, stop.overtime_cost + stop.staff_cost, "money")
+        self._write_charges(row, stop)
         for column, price in enumerate(self.used.values(), _SUMS):
             size = tidied(stop.sums[price.action][price.outcome][price.term])
             sheet.number(row, column, size, quantity_style(size))
@@ -131,7 +145,7 @@ class Thresholds:
         end, charge, scale = _SUMS + len(self.used) - 1, voice.either("+", "-"), self.scale
         unit_prices = f"{address(_PRICES, _SUMS, True)}:{address(_PRICES, end, True)}"
         formula = f"SUMPRODUCT({unit_prices},{address(row, _SUMS)}:{address(row, end)})"
-        formula += charge + address(row, _OVERTIME)
+        formula += charge + address(row, _CHARGES)
         if fixed := self.prices.fixed_cell(self.policy):
             formula += charge + fixed
         cases, cost = float(self.policy.cases or 1), scale.of(stop.total_cost, self.policy, self.policy.fixed_cost)

@@ -30,9 +30,13 @@ class Aucs(NamedTuple):
     tests: list[AucTest]
 
     def of_policy(self, candidate: Candidate) -> float | None:
-        """Return the AUC of the score that a policy reads, or None if it reads none or that has no AUC."""
-        auc = self.by_model.get(candidate.model or "") if candidate.scores else None
+        """Return the AUC of the score that a policy reads, or None if it reads none or two, or has no AUC."""
+        auc = None if candidate.final.second else self.of_score(candidate)
         return auc.value if auc else None
+
+    def of_score(self, candidate: Candidate) -> Auc | None:
+        """Return the AUC of a policy's score, which for a rule on two is the first, or None."""
+        return self.by_model.get(candidate.score_name or "") if candidate.scores else None
 
 
 def measure_aucs(scoring: Scoring, models: Sequence[ScoredModel]) -> Aucs:
@@ -45,11 +49,11 @@ def measure_aucs(scoring: Scoring, models: Sequence[ScoredModel]) -> Aucs:
         return Aucs({}, [])
     histograms = {model.name: (model.score, model.threshold_costs.coarse) for model in models if model.threshold_costs}
     for candidate in scoring.candidates:
-        if candidate.model and candidate.scores and candidate.model not in histograms:
+        if (name := candidate.score_name) and candidate.scores and name not in histograms:
             [score], keys = candidate.scores, [problem.per_case.part_key, problem.per_case.outcome_key]
-            alone = replace(scoring.problem, models=[Model(candidate.model, candidate.scores)])
+            alone = replace(scoring.problem, models=[Model(name, candidate.scores)])
             grid = alone.totals.are_probabilities(alone.models[0].scores)
-            histograms[candidate.model] = (
+            histograms[name] = (
                 score,
                 build_histogram(problem.table, score.term, grid, keys, [problem.per_case.weight], problem.where),
             )
@@ -76,7 +80,14 @@ def no_signal_caveats(candidate: Candidate, auc: Auc | None) -> Iterator[Caveat]
     """
     scores = {score.column for score in candidate.scores}
     amounts = [column for column in candidate.final.columns if column not in scores]
-    if amounts and auc and auc.low is not None and auc.high is not None and auc.low <= 0.5 <= auc.high < _USEFUL_AUC:
+    if (
+        amounts
+        and not candidate.final.second
+        and auc
+        and auc.low is not None
+        and auc.high is not None
+        and auc.low <= 0.5 <= auc.high < _USEFUL_AUC
+    ):
         yield Caveat(
             "no-signal",
             f"The scores of {candidate.model} tell the outcomes apart no better than chance (AUC "
@@ -96,7 +107,7 @@ def fallen_auc_caveats(candidate: Candidate, auc: Auc | None, cases: float) -> I
     if promise.auc - auc.value > max(_LEAST_FALL, _STANDARD_ERRORS * error):
         yield Caveat(
             "ranking-fell",
-            f"The scores of {candidate.model} tell the outcomes apart less well than when the rule was saved: their "
-            f"AUC has fallen from {fixed(promise.auc, 2)} to {fixed(auc.value, 2)}, where 0.5 is chance. Have the "
-            "model looked at.",
+            f"The scores of {candidate.score_name} tell the outcomes apart less well than when the rule was saved: "
+            f"their AUC has fallen from {fixed(promise.auc, 2)} to {fixed(auc.value, 2)}, where 0.5 is chance. Have "
+            "the model looked at.",
         )

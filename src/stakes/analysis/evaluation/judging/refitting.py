@@ -7,6 +7,7 @@ import numpy as np
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.method import Fit, Method
+from stakes.analysis.fitting.methods.combined import Combined
 from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets
 from stakes.analysis.fitting.methods.least_cost import Calibrated
 from stakes.analysis.fitting.methods.thresholds import Stated, Tuned
@@ -32,9 +33,11 @@ class Refit:
         # If the saved policy recorded no targets, the refitted cost in its promise ignored them, so this one must too.
         constraints = problem.constraints if saved.constraints.targets else problem.constraints.just_limits
         self._model: ScoredModel | None = refittable_model(replace(problem, constraints=constraints), saved)
-        method = CalibratedWithinTargets() if constraints.targets else refitting_method(saved.decider)
+        needs_other = constraints.targets and not saved.decider.second
+        method = CalibratedWithinTargets() if needs_other else refitting_method(saved.decider)
         self.candidate = fit_candidate(method, self._model) if self._model else None
-        self.misses_targets = bool(self._model and constraints.targets and not self.candidate)
+        lacks_scores = self._model and self._model.second and self._model.joint.has_both is not None
+        self.misses_targets = bool(self._model and constraints.targets and not self.candidate and not lacks_scores)
 
     def cost(self) -> float | None:
         """Return the new rule's cost per case on the judged rows, with overtime but no fixed cost or pay, or None."""
@@ -59,7 +62,9 @@ class Refit:
 
 
 def refitting_method(decider: Decider) -> Method:
-    """Return the method for refitting a rule like this: `Tuned` if it is thresholds on a score, else `Calibrated`."""
+    """Return the method for refitting a rule like this: `Combined`, `Tuned` for thresholds, or else `Calibrated`."""
+    if decider.second:
+        return Combined()
     return Tuned() if decider.rule.banded_score else Calibrated()
 
 
@@ -71,13 +76,23 @@ def refittable_model(problem: Problem, saved: PolicySpec) -> ScoredModel | None:
     whole = replace(problem, models=[model])
     problem = whole.rest
     tuning, judged = (problem.totals.counts(parts) for parts in (problem.splits.tuning, problem.splits.judged))
-    return None if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2 else ScoredModel(whole, model)
+    if np.sort(tuning)[-2] < FOLDS or np.count_nonzero(judged) < 2:
+        return None
+    if (second := saved.decider.second) is None:
+        return ScoredModel(whole, model)
+    can_calibrate = whole.has_cases_to_calibrate(second.score)
+    return ScoredModel(whole, model).combined(replace(model, second=second.score)) if can_calibrate else None
 
 
 def are_same_costs(saved: CostTable, costs: CostTable) -> bool:
     """Return whether two tables give every action and outcome the same cost, in whatever order the outcomes are."""
     places = [find_label(outcome, saved.outcomes) for outcome in costs.outcomes]
-    return len(saved.outcomes) == len(places) and all(
-        (place := places[y]) is not None and saved.expanded[a][place] == costs.expanded[a][y]
-        for a, y in costs.positions()
+    are_same_prices = all(saved.price_of(column) == costs.price_of(column) for column in saved.prices)
+    return (
+        are_same_prices
+        and len(saved.outcomes) == len(places)
+        and all(
+            (place := places[y]) is not None and saved.expanded[a][place] == costs.expanded[a][y]
+            for a, y in costs.positions()
+        )
     )

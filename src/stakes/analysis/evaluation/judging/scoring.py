@@ -21,6 +21,7 @@ from stakes.core.costs import CostTable
 from stakes.core.decider import Decider
 from stakes.core.numbers import denoised
 from stakes.core.results import NO_SCORE, Basis, Metrics, PolicyResult, Swap, Tuning
+from stakes.core.results.policies import Charge
 from stakes.core.terms import Term
 from stakes.io.cases.layout import SEGMENT
 
@@ -67,9 +68,9 @@ class Scoring:
     def _is_optimum_enough(self) -> bool:
         """Whether the cost and counts that a threshold search recorded can spare a pass over the tuning rows.
 
-        They cannot if there is a team to pay or a constraint to keep on average, since they record neither.
+        They cannot if there is a team or a price to pay, or a constraint to keep on average, which they do not record.
         """
-        return not (self.problem.constraints.team or self.problem.constraints.on_average)
+        return not (self.problem.constraints.team or self.problem.constraints.on_average or self.problem.costs.prices)
 
     @cached_property
     def moments(self) -> Moments:
@@ -207,7 +208,7 @@ class Scoring:
     def _priced(self, own: int, position: int) -> PolicyResult:
         """Return the cost and measures of the candidate at `own`, from the decisions at `position` in `moments`.
 
-        The cost includes overtime, the team's pay and the model's fixed cost. The two positions differ only to price a
+        The cost includes the charges and the model's fixed cost. The two positions differ only to price a
         cross-validated candidate's final rule, which is tallied as a further policy.
         """
         candidate = self.candidates[own]
@@ -222,8 +223,7 @@ class Scoring:
             cases=self.cases,
             volume=self.volume,
             fixed_cost=self.fixed_costs.get(candidate.model or "", Fraction(0)),
-            overtime_cost=denoised(float(self.moments.overtime(position).sum())),
-            staff_cost=self.pay_of(self.people[own]),
+            charges=[*self.moments.charges(position), Charge("pay", self.pay_of(self.people[own]))],
         )
         seen = self.moments.sums(position)[..., 0].sum(axis=1)
         shares = self.problem.decided_by(candidate.final).action_shares(seen, self.moments.parts)
@@ -284,7 +284,7 @@ class Scoring:
         )
 
     def running_cost(self, position: int) -> float:
-        """Return this policy's cost per case, with overtime but without its fixed cost or a team's pay."""
+        """Return this policy's cost per case, with overtime and prices, but without its fixed cost or a team's pay."""
         policy = self.policies[position]
         return float(((policy.total_cost or 0) - policy.fixed_cost - policy.staff_cost) / self.cases)
 
@@ -297,7 +297,7 @@ class Scoring:
                 cases=self.cases,
                 volume=self.volume,
                 fixed_cost=policy.fixed_cost,
-                running_cost=policy.overtime_cost + policy.staff_cost,
+                charges=policy.charges,
                 baseline=policy.is_baseline,
             )
             for policy, sums in zip(self.policies, self.sums, strict=False)
@@ -336,7 +336,7 @@ class Scoring:
     def swaps(self, before: int, after: int) -> tuple[Swap, ...]:
         """Return the cases whose action changes from the policy at `before` to that at `after`, and what that saves.
 
-        They are grouped by outcome and pair of actions. The saving is in the cases' own costs, without overtime, pay or
+        They are grouped by outcome and pair of actions. The saving is in the cases' own costs, without charges or
         fixed costs. Where tied cases share a capacity, as few as possible are taken to move.
         """
         moments, costs = self.moments, self.problem.costs

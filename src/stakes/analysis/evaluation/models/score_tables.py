@@ -22,6 +22,7 @@ from stakes.core.constraints import ONE
 from stakes.core.numbers import denoised
 from stakes.core.results import Cutoff, CutoffRates, Decile, Reliability
 from stakes.core.results.models import CutoffMeasures
+from stakes.core.results.policies import Charge, total_of
 
 _LONG_TABLE_CUTS = 150
 
@@ -87,16 +88,16 @@ class _AtCuts:
 
 
 def cutoff_tables(
-    by_threshold: ThresholdCosts, marked: Sequence[float], fixed_cost: float, pay: float
+    by_threshold: ThresholdCosts, marked: Sequence[float], fixed_cost: float, charges: Sequence[Charge]
 ) -> tuple[list[Cutoff], list[Cutoff]]:
     """Return two tables of cost and rates by threshold: a short one at round steps, and a long one for reports.
 
-    Both include the thresholds in `marked`. `fixed_cost` and the team's `pay` for the judged rows are added to every
+    Both include the thresholds in `marked`. `fixed_cost` and the `charges` for the judged rows are added to every
     cost. The score's histogram must already have been split exactly at these thresholds.
     """
     short_cuts, long_cuts = _choose_cuts(by_threshold, marked)
     cuts = np.unique([*short_cuts, *long_cuts])
-    rows = _cutoff_rows(by_threshold, cuts, fixed_cost, pay)
+    rows = _cutoff_rows(by_threshold, cuts, fixed_cost, charges)
     return list(compress(rows, np.isin(cuts, short_cuts))), list(compress(rows, np.isin(cuts, long_cuts)))
 
 
@@ -176,14 +177,17 @@ def _rates(by_threshold: ThresholdCosts, cuts: Array, judged: _AtCuts) -> list[C
     return [row(index, cut) for index, cut in enumerate(cuts.tolist())]
 
 
-def _cutoff_rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float, pay: float) -> list[Cutoff]:
+def _cutoff_rows(
+    by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float, charges: Sequence[Charge]
+) -> list[Cutoff]:
     """Return a row of the cutoff table for each threshold in `cuts`: its rates, costs and missed targets.
 
-    Costs are given for the judged and for the tuning rows. They include overtime, `fixed_cost` and the team's `pay`,
-    which is for the judged rows.
+    Costs are given for the judged and for the tuning rows. They include overtime, `fixed_cost` and the other `charges`,
+    which are for the judged rows.
     """
     splits, positions = by_threshold.problem.splits, by_threshold.histogram.position(cuts)
-    judged = _at_cuts(by_threshold, splits.judged, positions, fixed_cost + pay)
+    charged = float(sum(charge.cost for charge in charges))
+    judged = _at_cuts(by_threshold, splits.judged, positions, fixed_cost + charged)
     tuning = _at_cuts(by_threshold, splits.tuning, positions, fixed_cost)
     cases, missed = judged.weight, _missed_targets(by_threshold.problem, judged)
     return [
@@ -191,13 +195,16 @@ def _cutoff_rows(by_threshold: ThresholdCosts, cuts: Array, fixed_cost: float, p
             **vars(rates),
             total_cost=float(judged.total_costs[index]),
             cost_per_case=float(judged.total_costs[index] / cases),
-            tuning_cost_per_case=float(tuning.total_costs[index] / tuning.weight + pay / cases),
-            overtime_cost=float(judged.overtime[index]),
-            staff_cost=pay,
+            tuning_cost_per_case=float(tuning.total_costs[index] / tuning.weight + charged / cases),
+            overtime_cost=overtime,
+            staff_cost=float(total_of(charges, "pay")),
+            charges=(*([Charge("overtime", overtime)] if overtime else ()), *charges),
             missed_targets=missed[index],
             sums=tuple(tuple(map(tuple, of_action)) for of_action in judged.sums[index].tolist()),
         )
-        for index, rates in enumerate(_rates(by_threshold, cuts, judged))
+        for index, (rates, overtime) in enumerate(
+            zip(_rates(by_threshold, cuts, judged), judged.overtime.tolist(), strict=True)
+        )
     ]
 
 

@@ -48,10 +48,10 @@ def _describe_model(
     tuned = [scoring.candidates[own[kind]].fit.bands for kind in (Tuned.name, Constrained.name) if kind in own]
     marked = [*model.fixed_cuts, *(cut for bands in tuned if bands for cut in bands.cuts)]
     limited = set(problem.constraints.limited)
-    pay = float(scoring.policies[own[Tuned.name]].staff_cost) or float(
-        scoring.policies[own[Calibrated.name]].staff_cost
-    )
-    short, long = cutoff_tables(by_threshold, marked, float(scoring.fixed_costs.get(name, 0)), pay)
+    # A rule that gives every case one action pays for no team and no score, but any other cutoff would.
+    paid = (x for kind in (Calibrated.name, Tuned.name) for x in scoring.policies[own[kind]].charges)
+    charges = list({x.name: x for x in paid if x.kind != "overtime"}.values())
+    short, long = cutoff_tables(by_threshold, marked, float(scoring.fixed_costs.get(name, 0)), charges)
     return replace(
         result,
         **auc.result_fields(),

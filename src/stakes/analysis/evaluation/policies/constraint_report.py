@@ -14,6 +14,7 @@ from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.evaluation.recommendation import Eligibility, Shortlist
 from stakes.analysis.evaluation.team_size import with_team
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
+from stakes.analysis.fitting.methods.combined import Combined
 from stakes.analysis.fitting.methods.constrained import Constrained, method_within
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.problem import Problem
@@ -52,7 +53,11 @@ class ConstraintReport:
     def of(cls, evaluation: JudgedEvaluation) -> "ConstraintReport":
         """Return the report on how the evaluation's chosen or recommended policy stands against the constraints."""
         return cls(
-            evaluation.scoring, evaluation.eligibility, evaluation.shortlist, evaluation.models, evaluation.described
+            evaluation.scoring,
+            evaluation.eligibility,
+            evaluation.shortlist,
+            evaluation.fitted_models,
+            evaluation.described,
         )
 
     @property
@@ -278,7 +283,8 @@ class ConstraintReport:
         free = self.shortlist.without_targets.get(model)
         if free is not None and self.eligibility.targets.is_set_to_keep(free):
             return free
-        return self.scoring.positions_by_method(model).get(Constrained.name)
+        own = self.scoring.positions_by_method(model)
+        return own.get(Constrained.name, own.get(Combined.name))
 
     def _cost_of_targets(self, model: str) -> Number | None:
         """Return how much more the model's rule costs for keeping all the targets; None if either rule is missing."""
@@ -304,7 +310,9 @@ class ConstraintReport:
         problem, targets = self.scoring.problem, self.scoring.problem.constraints.targets
         wanted = series(target.rate_in_words(target.wanted) for target in targets)
         for model in self.models:
-            if (position := self._rule_within_targets(model.name)) is None:
+            if (position := self._rule_within_targets(model.name)) is None and model.second:
+                continue  # The step on the second score says so.
+            if position is None:
                 limits = dict.fromkeys(f"the {limit.wording.noun}" for limit in problem.constraints.limits)
                 within = f", within {series(limits)}" if limits else ""
                 rows = ", on the cases that set the rules" if problem.splits.basis == "held-out" else ""

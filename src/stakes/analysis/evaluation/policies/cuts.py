@@ -14,6 +14,7 @@ from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array
 from stakes.core import limits, terms
 from stakes.core.decider import Decider
+from stakes.core.labels import get_decision
 from stakes.core.results import Cuts
 from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.core.rules import Bands, Score, SegmentBands
@@ -41,6 +42,7 @@ class CutFinder:
     decider: Decider
     score: Score
     amounts: Sequence[str]
+    other_decisions: Sequence[str] = ()  # the names of any positions past those of the actions
 
     def cuts(self, action: Term) -> tuple[Cuts, ...]:
         """Return the score thresholds at which a rule changes its action, for each segment and a few round amounts.
@@ -95,7 +97,7 @@ class CutFinder:
         The term `action` gives each case's action. All the cases are in this `segment`, where None means the common
         rule.
         """
-        names, found = self.problem.costs.actions, []
+        names, found = (*self.problem.costs.actions, *self.other_decisions), []
         for amount, chosen in zip(amounts, self._decided(action, segment, amounts), strict=True):
             changes = np.flatnonzero(np.diff(chosen)) + 1
             actions = tuple(names[chosen[at]] for at in (0, *changes))
@@ -170,6 +172,28 @@ class CutFinder:
         values = np.quantile(sample, quantiles, method="nearest")
         rough, finer = (sorted({float(f"{value:.{digits}g}") for value in values}) for digits in (1, 2))
         return rough if len(rough) >= _ENOUGH_AMOUNTS else finer
+
+
+@dataclass(frozen=True)
+class FirstStep:
+    """This is what a rule that buys a second score does on the first alone: it takes an action, or gets the second.
+
+    `term` gives the position of the action or, past those, of getting the score.
+    """
+
+    term: Term
+    finder: CutFinder
+
+    @classmethod
+    def of(cls, problem: Problem, decider: Decider) -> "FirstStep | None":
+        """Return the decider's first step, or None unless it buys a second score for only some cases."""
+        pricing, second, actions = decider.pricing, decider.second, problem.costs.actions
+        if not (pricing and second and problem.sides) or (is_bought := pricing.probabilities.is_bought) is None:
+            return None
+        [first], get = pricing.probabilities.scores, get_decision(second.score.column)
+        amounts = [name for name in decider.columns if name not in (first.column, second.score.column)]
+        term = terms.where(is_bought, len(actions), pricing.before_purchase.term)
+        return cls(term, CutFinder(problem, decider, first, amounts, [get]))
 
 
 def _round_steps_over(scores: Array) -> Array:

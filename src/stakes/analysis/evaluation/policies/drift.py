@@ -64,21 +64,21 @@ def add_drift(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
 def _whole_and_segments(
     scoring: Scoring, policy: int, breakdowns: Sequence[Breakdown]
 ) -> Iterator[tuple[Moments, Array, dict[str, Any]]]:
-    """Yield (moments, overtime, marks) of the policy at this position, for all the judged cases and then by segment.
+    """Yield (moments, charges, marks) of the policy at this position, for all the judged cases and then by segment.
 
     The moments are its weighted sums over those cases, and the overtime is its cost for each group of cases in them.
     The marks are the fields of `Drift` that identify the segment, and are empty for all the cases.
     """
     problem, whole = scoring.problem, scoring.moments_for_intervals
-    yield whole.of_policy(policy, np.arange(len(whole.cases)), problem), whole.overtime(policy), {}
+    yield whole.of_policy(policy, np.arange(len(whole.cases)), problem), whole.charged(policy), {}
     for breakdown in breakdowns:
         codes = np.arange(len(problem.cases.labels[breakdown.code.value]))
-        overtime = breakdown.moments.overtime(policy)
+        charged = breakdown.moments.charged(policy)
         for each in breakdown.segments:
             inside = terms.lookup(breakdown.code, np.isin(codes, each.codes).astype(np.intp)) > 0
             marks = {"by": breakdown.column, "segment": each.label, "small": each.small, "pooled": each.pooled}
             moments = breakdown.moments.of_policy(policy, each.cells, replace(problem, where=inside))
-            yield moments, overtime[each.cells], marks
+            yield moments, charged[each.cells], marks
 
 
 def _drift_rows(verdict: SavedVerdict, breakdowns: Sequence[Breakdown]) -> tuple[list[Drift], list[Caveat]]:
@@ -89,9 +89,9 @@ def _drift_rows(verdict: SavedVerdict, breakdowns: Sequence[Breakdown]) -> tuple
     """
     scoring, policy, saved = verdict.evaluation.scoring, verdict.position, verdict.saved
     name, rows, moments_of_row = scoring.candidates[policy].name, [], []
-    for moments, overtime, marks in _whole_and_segments(scoring, policy, breakdowns):
+    for moments, charged, marks in _whole_and_segments(scoring, policy, breakdowns):
         refit = Refit(moments.problem, saved) if marks else verdict.evaluation.refit(policy)
-        rows.append(replace(_against_promise(name, moments, overtime, saved, refit), **marks))
+        rows.append(replace(_against_promise(name, moments, charged, saved, refit), **marks))
         moments_of_row.append(moments)
     late = _late_rows(rows, moments_of_row, saved)
     if late:
@@ -188,16 +188,16 @@ def _late_caveat(finding: str, *, has_periods: bool) -> Caveat:
     )
 
 
-def _against_promise(name: str, moments: Moments, overtime: Array, saved: PolicySpec, refit: Refit) -> Drift:
+def _against_promise(name: str, moments: Moments, charged: Array, saved: PolicySpec, refit: Refit) -> Drift:
     """Compare a saved policy's cost per case with that when it was saved, and split the change into three causes.
 
     They are prevalence, ranking (what even a refitted rule has lost, at the old mix of outcomes) and calibration (the
-    rest). Costs include overtime, but not fixed costs or a team's pay. `moments` has the sums of just this policy, and
-    `overtime` its cost for each group of cases in them. `refit` is a new rule on the same cases.
+    rest). Costs include overtime and prices, but not fixed costs or a team's pay. `moments` has the sums of just this
+    policy, and `charged` those charges for each group of cases in them. `refit` is a new rule on the same cases.
     """
     problem, promise, shares = moments.problem, saved.promise, promised_shares(moments.problem, saved)
     by_outcome = (moments.sums(0) * problem.coefficients).sum(axis=(0, 2))
-    by_outcome += np.bincount(moments.outcomes, overtime, len(shares))
+    by_outcome += np.bincount(moments.outcomes, charged, len(shares))
     sizes = np.bincount(moments.outcomes, moments.weights, len(shares))
     cost, uncertainty = float(by_outcome.sum() / moments.weight), Uncertainty(moments, {}, {})
     down, up = (

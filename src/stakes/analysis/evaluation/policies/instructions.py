@@ -9,7 +9,7 @@ import numpy as np
 
 from stakes.analysis.constraints.prices import with_prices
 from stakes.analysis.evaluation.judged import JudgedEvaluation
-from stakes.analysis.evaluation.policies.cuts import CutFinder
+from stakes.analysis.evaluation.policies.cuts import CutFinder, FirstStep
 from stakes.analysis.fitting.candidates import Candidate
 from stakes.analysis.problem.problem import Problem
 from stakes.backends.numpy.evaluator import evaluate
@@ -58,7 +58,9 @@ def _instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResu
     columns = dict.fromkeys([*decider.rule.columns, *ranked_by])
     amounts = tuple(name for name in columns if name not in {each.column for each in candidate.scores})
     finder = CutFinder(problem, decider, score, amounts) if score and problem.sides else None
-    cuts = finder.cuts(usual) if finder else ()
+    if first_step := FirstStep.of(problem, decider):
+        finder, amounts = first_step.finder, tuple(first_step.finder.amounts)
+    cuts = finder.cuts(first_step.term if first_step else usual) if finder else ()
     cuts_with_room = finder.cuts(with_room) if finder and levels != while_empty else cuts
     cuts_when_full: tuple[Cuts, ...] = ()
     if finder and binding and len(limits.limited) == 1 and {*decider.columns} <= {finder.score.column, *amounts}:
@@ -83,7 +85,9 @@ def _instructions_for(problem: Problem, candidate: Candidate, policy: PolicyResu
         cuts=cuts,
         cuts_with_room=() if cuts_with_room == cuts else cuts_with_room,
         cuts_when_full=cuts_when_full,
-        is_steady=finder is None or finder.is_steady(usual),
+        is_steady=finder is None or finder.is_steady(first_step.term if first_step else usual),
+        second=decider.second.score.column if decider.second else None,
+        first_step=first_step.term if first_step else None,
         always=None if (always := decider.rule.term.constant) is None else actions[int(always)],
         knock_outs=tuple((actions[rule.action], rule.condition) for rule in decider.knock_outs if rule != hiding),
         quotas={quota.subject: quota.bound for quota in decider.quotas},

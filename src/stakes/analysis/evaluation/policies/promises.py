@@ -14,6 +14,7 @@ from stakes.core.labels import column_key
 from stakes.core.policy import PolicySpec, Promise
 from stakes.core.profile import Profile
 from stakes.core.results import PolicyResult
+from stakes.core.rules import Score
 
 
 def policy_spec(
@@ -21,20 +22,21 @@ def policy_spec(
     policy: PolicyResult,
     auc: float | None,
     actual: str,
-    probabilities: Container[str],
+    probabilities: Container[tuple[Score, ...]],
     seen: SeenScores,
     profile: Profile | None,
 ) -> PolicySpec:
     """Return a judged policy in the form that is saved: its rule, costs, constraints and how it did when judged.
 
-    `actual` is the outcome's column, `probabilities` names the models whose scores are from 0 to 1, and `seen` has the
-    ranges of its scores.
+    `actual` is the outcome's column, `probabilities` has the scores of each model whose scores are from 0 to 1, and
+    `seen` has the ranges of its scores.
     """
     problem, candidate = scoring.problem, scoring.candidates[scoring.position(policy.name)]
     fixed_costs = {model: cost for model, cost in scoring.fixed_costs.items() if model == candidate.model}
     decider = problem.for_new_cases(candidate.final)
     if decider.knock_outs:
         decider = replace(decider, knock_outs=decider.knock_outs.with_cutoffs(seen.cutoffs))
+    prices = {column: x for column, x in problem.costs.prices.items() if decider.uses(column).constant != 0}
     spec = PolicySpec(
         name=candidate.name,
         model=candidate.model,
@@ -42,12 +44,12 @@ def policy_spec(
         scores=candidate.scores,
         decider=decider,
         constraints=problem.constraints,
-        costs=replace(problem.costs, fixed_costs=fixed_costs, arrays={}),
+        costs=replace(problem.costs, fixed_costs=fixed_costs, prices=prices, arrays={}),
         actual=actual,
         positive=problem.positive,
         flag=problem.sides.order[-1] if problem.sides else None,
         promise=replace(_promise(scoring, policy, auc), profile=profile),
-        probabilities=candidate.saved.probabilities if candidate.saved else candidate.model in probabilities,
+        probabilities=candidate.saved.probabilities if candidate.saved else candidate.scores in probabilities,
         volume=_stated_volume(problem) if problem.constraints.on_arrival and not problem.constraints.per else None,
         fixed_cost_volume=_cases_ranked_on(scoring) if any(fixed_costs.values()) else None,
         score_ranges=seen.ranges,

@@ -12,6 +12,7 @@ from stakes.analysis.evaluation.judging.refitting import refittable_model, refit
 from stakes.analysis.evaluation.judging.scoring import Scoring
 from stakes.analysis.fitting.candidates import Candidate, fit_candidate
 from stakes.analysis.fitting.method import Method
+from stakes.analysis.fitting.methods.combined import Combined
 from stakes.analysis.fitting.methods.constrained import CalibratedWithinTargets, Constrained
 from stakes.analysis.fitting.methods.least_cost import Calibrated, Segmented
 from stakes.analysis.fitting.methods.thresholds import Tuned
@@ -175,9 +176,9 @@ def retuner(
     def adapted(method: Method) -> Method:
         """Return `method` or, if the targets must be kept, the calibrated method of fitting that keeps them.
 
-        A method that fits each segment apart is never replaced.
+        A method that fits each segment apart, or to two scores, is never replaced.
         """
-        return CalibratedWithinTargets() if within_targets and not isinstance(method, Segmented) else method
+        return CalibratedWithinTargets() if within_targets and not isinstance(method, Segmented | Combined) else method
 
     refittable_rules = [
         (position, adapted(each.method))

@@ -107,7 +107,7 @@ class SavedVerdict:
             row = replace(row, has_other_limits=True)
         candidate, eligibility = evaluation.scoring.candidates[position], evaluation.eligibility
         misses_targets = bool(evaluation.problem.constraints.targets) and not eligibility.targets.passes(position)
-        auc, gain = evaluation.aucs.by_model.get(candidate.model or ""), evaluation.gain_from_refitting(position)
+        auc, gain = evaluation.aucs.of_score(candidate), evaluation.gain_from_refitting(position)
         found: dict[AlarmKind, bool] = {
             "cost": row.held is False,
             "target": misses_targets and row.held is not None,

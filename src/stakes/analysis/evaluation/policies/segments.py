@@ -115,10 +115,9 @@ def _natural_order(label: str) -> str:
 def _segment_results(scoring: Scoring, breakdown: Breakdown, reference: int) -> list[Segment]:
     """Return, for each segment, every policy's cost, measures, impact ratio and saving on the policy at `reference`.
 
-    Costs include overtime, but not fixed costs or a team's pay.
+    Costs include overtime and prices, but not fixed costs or a team's pay.
     """
     problem, moments, summaries = scoring.problem, breakdown.moments, []
-    overtime = [moments.overtime(policy) for policy in range(len(scoring.candidates))]
     unseen = np.array([_unseen_weights(breakdown, problem.decided_by(each.final)) for each in scoring.candidates])
     by_policy = _impacts_by_policy(breakdown, unseen)
     for segment, own_unseen, *own_impacts in zip(breakdown.segments, unseen.swapaxes(0, 1), *by_policy, strict=True):
@@ -135,7 +134,7 @@ def _segment_results(scoring: Scoring, breakdown: Breakdown, reference: int) -> 
                 basis="",
                 cases=cases,
                 volume=None,
-                overtime_cost=denoised(float(overtime[policy][cells].sum())),
+                charges=moments.charges(policy, cells),
             )
             for policy, candidate in enumerate(scoring.candidates)
         ]

@@ -32,7 +32,7 @@ def add_what_if(evaluation: JudgedEvaluation, findings: Findings) -> Findings:
     # A model whose rule missed the targets on the judged cases would do the same if it were tuned again.
     barred = {x.model for x in evaluation.standing if x.is_set_to_keep and not x.is_saved}
     barred -= {x.model for x in evaluation.standing if x.is_set_to_keep and x.eligible}
-    models = [model for model in evaluation.models if model.name not in barred]
+    models = [model for model in evaluation.fitted_models if model.name not in barred]
     rival = retuner(scoring, recommended, models, evaluation.shortlist.policies, within_targets)
     pricer = RefittingPricer(problem, request, evaluation.models) if request.retune else None
     return with_what_if(findings, repricer, request.vary, pricer, rival)

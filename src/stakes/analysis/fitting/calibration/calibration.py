@@ -23,6 +23,7 @@ class _Buckets:
     """This holds one score column's weights in coarse buckets, to calibrate it to the probability of `outcome`."""
 
     outcome: int
+    lows: Array  # (buckets,): the lowest score of each
     scores: Array  # (buckets,): the middle of each, rising
     weights: Array  # (parts, 2, buckets): of the other outcomes, and of this one
 
@@ -44,6 +45,11 @@ class Calibration:
             calibrators = tuple(self._fit(buckets, rows) for buckets in self._buckets)
             self._fitted[rows] = Probabilities(self._model.scores, self._problem.positive, calibrators)
         return self._fitted[rows]
+
+    @property
+    def lowest_scores(self) -> Array:
+        """The lowest turned score in each of the buckets of a two-outcome model, rising."""
+        return self._buckets[0].lows
 
     @cached_property
     def _buckets(self) -> list[_Buckets]:
@@ -88,4 +94,4 @@ def _coarse_buckets(histogram: Histogram, score: Score, outcome: int, weights: A
     lows, highs = histogram.lows[starts], np.maximum.reduceat(histogram.highs, starts)
     # A pile at exactly 0 or 1 stays there, with whatever is too near it to tell apart.
     middles = np.select([lows == 0, highs == 1], [0.0, 1.0], lows / 2 + highs / 2)
-    return _Buckets(outcome, middles, np.add.reduceat(weights, starts, axis=-1))
+    return _Buckets(outcome, lows, middles, np.add.reduceat(weights, starts, axis=-1))

@@ -10,10 +10,12 @@ function decision(rule, run, entries) {
   const refused = names((entry) => entry.refusal);
   if (refused.length) return undecided(`Correct ${listed(refused)}.`);
   const isNeeded = ({ kinds }) => kinds.includes("needed number") || kinds.includes("segment");
-  const lacking = names((entry) => entry.isEmpty && isNeeded(entry.field));
+  // A score that has a price may be left empty until the rule asks for it.
+  const isAwaited = (entry) => entry.isEmpty && rule.awaited.some(([name]) => name === entry.field.name);
+  const lacking = names((entry) => entry.isEmpty && isNeeded(entry.field) && !isAwaited(entry));
   if (lacking.length) return undecided(`Fill in ${listed(lacking)}.`);
 
-  const inputs = entries.flatMap((entry) => entry.values);
+  const inputs = entries.flatMap((entry) => (isAwaited(entry) ? [rule.noScore] : entry.values));
   const values = run(inputs);
   const first = rule.knockOuts.find((each) => !values[each.fails]);
   if (first && !values[first.holds]) {
@@ -27,7 +29,10 @@ function decision(rule, run, entries) {
     const reason = `The knock-out "${knockOutText(rule, first)}" applies, and it comes before the rest of the rule.`;
     return { lead: `Decision: ${rule.actions[first.action].verb}`, reasons: [reason] };
   }
+  const wanted = rule.awaited.find(([name, isUsed]) => values[isUsed] && names(isAwaited).includes(name));
+  if (wanted) return { lead: `Decision: get ${wanted[0]}`, reasons: ["The rule buys that score for this case. Fill it in to see the action."] };
   const { lead, step, remarks, namesBatch } = underLimits(rule, values);
+  remarks.push(...rule.awaited.filter(([, isUsed]) => !values[isUsed]).map(([name]) => `This case is not worth the price of ${name}, so that is not read.`));
   // Where the lead does not say that the cuts are those of an average batch, the reason does.
   const batch = step === rule.usual && rule.usual !== rule.withRoom && !namesBatch ? rule.averageBatch : "";
   const reason = rule.along ? bandReason(rule, run, { step, batch }, inputs, entries) : rule.why;

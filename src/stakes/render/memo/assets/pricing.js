@@ -50,7 +50,8 @@ function account(data, entry, prices, inputs) {
   }
   const cases = Exact.of(entry.cases);
   const fixedCost = entry.fixed === null ? ZERO : inputs[entry.fixed];
-  const running = knownSum([...cells.filter((cost) => cost !== ZERO), Exact.of(entry.overtime), Exact.of(entry.pay)]);
+  const charges = entry.charges.map(([name, size, formula]) => [name, workOut(formula, inputs)?.times(Exact.of(size)) ?? null]);
+  const running = knownSum([...cells.filter((cost) => cost !== ZERO), ...charges.map(([, cost]) => cost)]);
   // An entry with every cell known but no number of cases came from rates, and its sums are shares of one case.
   const fromRates = entry.cases === null && !entry.sums.includes(null);
   const { scale } = data;
@@ -59,8 +60,7 @@ function account(data, entry, prices, inputs) {
   // At a stated volume a fixed cost is paid once, however many cases judged the policy.
   const extras = {
     "fixed cost": scale.isProjected ? fixedCost : onScale(fixedCost),
-    overtime: onScale(Exact.of(entry.overtime)),
-    pay: onScale(Exact.of(entry.pay)),
+    ...Object.fromEntries(charges.map(([name, cost]) => [name, onScale(cost)])),
   };
   const cost = cleaned(scale, knownSum([onScale(running), extras["fixed cost"]]));
   const scaleCases = scale.cases === null ? cases : Exact.of(scale.cases);
