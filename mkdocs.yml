@@ -49,6 +49,7 @@ nav:
       - how-to/rows.md
       - how-to/constraints.md
       - how-to/strategies.md
+      - how-to/second-score.md
       - how-to/what-if.md
       - how-to/studies.md
       - how-to/reports.md
@@ -64,6 +65,7 @@ nav:
       - how-it-works/recommendation.md
       - how-it-works/formulas.md
       - how-it-works/constraints.md
+      - how-it-works/second-score.md
       - how-it-works/uncertainty.md
       - how-it-works/checks.md
       - how-it-works/monitoring.md

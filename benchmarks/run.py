@@ -2,8 +2,8 @@
 
 python benchmarks/run.py [GROUP ...]
 
-The groups are commands, everyday, constraints, large, monitor, app, sweeps, grouping, intervals, estimator and
-one_case.
+The groups are commands, everyday, constraints, large, monitor, second_score, app, sweeps, grouping, intervals,
+estimator and one_case.
 """
 
 import subprocess
@@ -21,6 +21,7 @@ GROUPS = (
     "constraints",
     "large",
     "monitor",
+    "second_score",
     "app",
     "sweeps",
     "grouping",

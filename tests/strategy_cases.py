@@ -22,6 +22,7 @@ KNOCK_OUTS = [
     "decline if region in ('Île', 'NA') and not day < '2026-01-06'",
 ]
 TO_REVIEW = ["review if vip == 1", "decline if age < 18"]
+BUREAU = {"lower_is_positive": "bureau", "price": {"bureau": 6}, "combine": True}
 
 MIXES = {
     "knock-outs and a target": (PER_LOAN, {"force": KNOCK_OUTS, "min_share": "approve=70%"}),
@@ -41,6 +42,11 @@ MIXES = {
     "several limits on arrival": (
         OFFERS,
         {"capacity": "review=7", **SHARED_BUDGET, "max_positive_rate": "approve=16%", "per": "day", "realtime": True},
+    ),
+    "a second score": (THREE_WAYS, {**BUREAU, "force": TO_REVIEW}),
+    "a second score and constraints": (
+        OFFERS,
+        {**BUREAU, "capacity": "review=7", "min_share": "approve=70%", "per": "day", "realtime": True},
     ),
     "a capacity and a budget": (OFFERS, {"capacity": "review=7", "budget": "review=6", "spend": "hours", "per": "day"}),
     "a budget for two actions": (OFFERS, {**SHARED_BUDGET, "per": "day", "force": TO_REVIEW}),
@@ -68,6 +74,7 @@ def loans(rows=400, seed=0):
             "hours": random.choice([0, 0.5, 1, 2.5], rows, p=[0.05, 0.35, 0.3, 0.3]),
             "score": 1 / (1 + np.exp(-risk)),
             "outcome": np.where(is_bad, "bad", "good"),
+            "bureau": (660 - 10 * risk - 45 * is_bad + random.normal(0, 35, rows)).round(),
         }
     )
 
@@ -88,7 +95,8 @@ def fitted_policies(mix):
 
 
 def new_loans():
-    """With tied scores, other spellings, and a region that no rule has met."""
+    """With tied scores, other spellings, a region that no rule has met, and bureau scores that have yet to come."""
     cases = loans(240, seed=1).with_columns(pl.col("score").round(1).clip(0.05, 0.95))
+    cases = cases.with_columns(bureau=pl.when(pl.col("id") % 3 > 0).then("bureau"))
     respelt = pl.when(pl.col("id") % 7 == 0).then(pl.col("region").str.to_uppercase() + " ").otherwise("region")
     return cases.with_columns(region=pl.when(pl.col("id") % 11 == 0).then(pl.lit("Mars")).otherwise(respelt))

@@ -139,3 +139,16 @@ THREE = ["a", "b", "c", "a", "b"], ["a", "b", "c", "b", "c"]
 def test_refusals(shell, text, words):
     shell.write("m.txt", text)
     shell.refuses(LINE + " --prevalence 10%", *words)
+
+
+def test_a_winner_that_rounding_could_reverse_is_a_warning():
+    def report(recall):
+        rows = {"leave": {"precision": 0.9, "recall": recall}, "stay": {"precision": recall, "recall": 0.9}}
+        average = {"precision": None, "recall": None, "support": 2000}
+        return {name: {**row, "support": 1000} for name, row in rows.items()} | {"macro avg": average}
+
+    def codes(recall):
+        result = stakes.compare({"a": report(0.9), "b": report(recall)}, COSTS, positive="leave")
+        return {caveat.code for caveat in result.caveats}
+
+    assert "rounding-decides" in codes(0.89) and "rounding-decides" not in codes(0.87)

@@ -196,3 +196,13 @@ def test_ranges_may_have_exponents(shell):
     shell.write("c.csv", 'band,n,bads\n"(-0.001, 1.43e-05]",900,20\n"(1.43e-05, 0.96]",100,50\n')
     shell.run("evaluate c.csv --frequency n --events bads --score band --fp 1 --fn 5 --save p.json")
     assert list(stakes.load_policy("p.json").decide({"band": [1.43e-5, 1.44e-5]})["decision"]) == ["pass", "flag"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_figures_are_of_the_printed_rule_where_a_band_is_at_the_break_even(shell, seed):
+    """The middle band is 19% bad, and the break-even is 19.05%, so the folds' own rules disagree on it."""
+    shell.write("c.csv", RANGES)
+    line = f"evaluate c.csv --frequency accounts --events bads --lower-is-positive band --seed {seed}"
+    policy = shell.json(f"{line} --fp 1 --fn 4.25")["band calibrated"]
+    assert policy["workload"]["flag"] in (1000, 3000) and policy["total_cost"] == policy["tuning"]["total_cost"]
+    assert "drawing lots in the band 600-649" in shell.run(f"{line} --capacity 20%").words

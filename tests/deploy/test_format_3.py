@@ -21,6 +21,8 @@ STORED = Path(__file__).with_name("format-3")
         ("no-score", {"amount": [199, 201]}, "pass flag", []),
         # Ranges up to 649 are flagged, by label or by raw score.
         ("ranges", {"band": ["<600", "650-699", "649", "650", "600-649"]}, "flag pass flag pass flag", []),
+        # The second score is worth its price only where the first leaves the outcome in doubt.
+        ("second-score", {"s": [0.02, 0.5, 0.5], "t": [0.9, 0.9, 0.1]}, "pass flag pass", []),
         # The small offer gains 38, 8 and 4 for 2, and the big one 90, 15 and 5 for 10. There is 14, and one small.
         (
             "shared-budget",

@@ -183,7 +183,8 @@ def check_the_table(problem, memo, fresh, described):
     assert is_clear.mean() > 0.5
     if not re.search(r"at most \d|Past \d", answer_of(memo).partition("\n- **")[0]):
         is_clear &= ~table.is_on_an_edge(fresh)
-        assert (read == decided)[is_clear].all()
+        may_stray = "need not lie between their cuts" in memo
+        assert (read == decided)[is_clear].mean() >= (0.99 if may_stray else 1)
         return
     # The table is for an average batch, so on any one day some cases near a cut go the other way.
     assert (read == decided)[is_clear].mean() > 0.9

@@ -86,7 +86,7 @@ def _evaluated(keywords: dict[str, Any], costs: Any) -> Any:
 def _compared(keywords: dict[str, Any], costs: Any) -> Any:
     """Run `compare` on the study's files, or on the counts that it holds."""
     if CASES in keywords and "counts" in keywords:
-        raise StakesError("The study has counts of its own. Give counts=None to use other cases in their place.")
+        raise StakesError("Give either cases or counts, and not both.")
     counts = keywords.pop(CASES, None)
     if isinstance(counts, tuple):
         counts = list(map(FilePath, counts))

@@ -63,7 +63,7 @@ class Session:
         opening: A study that is waiting for its files.
         opened_with: What the user should know of the study that was opened, such as a file that has changed.
         kept: What that study had besides the page's job.
-        saved: The job that was last saved or opened as a study.
+        saved: The job, or the request of the review, that was last saved or opened as a study.
         reviewed: The last result of monitoring the saved policy.
         is_review_due: Whether a study of `monitor` has been opened, and has yet to be run.
         decided: The last file of decisions for new cases.
@@ -82,7 +82,7 @@ class Session:
     opening: Opening | None = None
     opened_with: list[str] = field(default_factory=list)
     kept: Kept = field(default_factory=Kept)
-    saved: Job | None = None
+    saved: object = None
     reviewed: Reviewed | None = None
     is_review_due: bool = False
     decided: Decided | None = None
@@ -123,7 +123,8 @@ class Session:
     @property
     def is_unsaved(self) -> bool:
         """Whether there is work on the page that no saved study holds."""
-        return self.form.source is not None and (self.saved is None or self.saved != self.job)
+        shown = reviewed.request if (reviewed := self.current_review) else self.job
+        return self.form.source is not None and (self.saved is None or self.saved != shown)
 
     @property
     def takeaway(self) -> Takeaway | None:
@@ -181,9 +182,9 @@ class Session:
             self.reviewed, self.notices[REVIEW] = None, outcome.template
         return "watch"
 
-    def record_saving(self, job: Job) -> None:
-        """Note that the user has downloaded this job's study."""
-        self.saved = job
+    def record_saving(self, work: object) -> None:
+        """Note that the user has downloaded the study of this job, or of the review with this request."""
+        self.saved = work
 
     def record_decisions(self, outcome: Decided | StakesError) -> None:
         """Store the file of decisions for new cases, or the error that prevented it."""
@@ -389,6 +390,8 @@ class Session:
         self.refresh()
         self.saved = self.job if opening.name.lower().endswith(".toml") and not opening.changed else None
         self.is_review_due = opening.study.command == "monitor"
+        if self.is_review_due and not opening.changed and (review := Review.of(self.inputs)):
+            self.saved = review.request
         return "watch" if self.is_review_due else "see"
 
     @property

@@ -262,7 +262,7 @@ def test_every_output_of_a_cross_validated_mix(mix, tmp_path):
     reports = [tmp_path / name for name in ("m.md", "m.xlsx")]
     result = evaluate(costs, **options, in_sample=False, by="prior", report=reports, show="all")
     chosen = result[result.recommended]
-    assert chosen.total_cost == pytest.approx(sum(cell.cost for cell in chosen.cells) + chosen.staff_cost)
+    assert chosen.total_cost == pytest.approx(sum(each.cost for each in (*chosen.cells, *chosen.charges)))
     assert chosen.low < chosen.total_cost < chosen.high
     assert ("What the knock-outs are worth" in reports[0].read_text()) == ("force" in options)
     assert "Judged on 400 cases" in str(result)

@@ -70,7 +70,7 @@ def test_an_alarm_ends_when_the_measure_recovers():
     found = without_outcomes(weeks(USUAL, STUCK, USUAL, USUAL))
     assert (found.verdict, found.alarms) == ("too-early", ())
     assert {(alarm.since, alarm.until) for alarm in found.past_alarms} == {("2026-W03", "2026-W03")}
-    assert "Earlier alarms have ended. In 2026-W03 the scores" in words(found)
+    assert "Earlier alarms have ended, as the later weeks were not as far off. In 2026-W03 the scores" in words(found)
 
 
 def test_the_outcomes_of_a_spell_that_was_mended_are_no_new_alarm():
@@ -425,3 +425,17 @@ def test_monitor_and_evaluate_agree_on_outcomes_that_are_lost_at_random_once_the
     [row] = stakes.evaluate(cases, policy=policy(), frequency="n", drop_missing=True, trust="y").drift
     assert (vouched.verdict, row.verdict) == ("holding", "holding")
     assert vouched.overall.cost_per_case == row.cost_per_case == pytest.approx(0.35)
+
+
+def test_an_alarm_does_not_end_on_a_fall_that_could_be_chance():
+    """A precision of 80% falls to 72% and then recovers to 78.5%, which is too little for an alarm by itself."""
+    saved = policy(cases=weeks([100 * n for n in USUAL]), min_precision=0.8)
+    small = weeks(*[(144, 56, 20, 180)] * 3, *[(157, 43, 20, 180)] * 2)
+    assert "target" in kinds(look(small, saved).alarms)
+    assert "target" not in kinds(look(weeks(*[(136, 64, 20, 180)] * 3, *[(160, 40, 20, 180)] * 4), saved).alarms)
+
+
+def test_evaluate_does_not_advise_waiting_for_outcomes_that_are_vouched_for():
+    asked, fewer = {"policy": policy(), "frequency": "n"}, weeks((3400, 1600, 400, 4600))
+    assert "wait for them" in words(stakes.evaluate(fewer, **asked))
+    assert "wait for them" not in words(stakes.evaluate(fewer, **asked, trust="y"))

@@ -118,8 +118,12 @@ class CountTable:
             third=sum(n * deviation**3 for n, deviation in deviations),
             unseen_down=-min(deviation for _, deviation in deviations),
             unseen_up=max(deviation for _, deviation in deviations),
-            doubt=sum(cases * self._swing(outcome, costs) for outcome, cases in self.doubts.items()),
+            doubt=self.doubt(costs),
         )
+
+    def doubt(self, costs: Sequence[Sequence[float]]) -> float:
+        """Return how far the total cost may be off, where rounded rates leave the counts open."""
+        return sum(cases * self._swing(outcome, costs) for outcome, cases in self.doubts.items())
 
     def _swing(self, outcome: int, costs: Sequence[Sequence[float]]) -> float:
         """Return the most that the total cost moves if one observed case of this outcome had another action."""

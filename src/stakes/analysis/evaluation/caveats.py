@@ -63,13 +63,13 @@ def warn_of_weak_scores(evaluation: JudgedEvaluation, findings: Findings) -> Fin
     The described policy is the chosen or recommended one. Its score is questioned only if the rule also reads a column
     such as an amount, which can make its cost look fine.
     """
-    scoring, aucs = evaluation.scoring, evaluation.aucs.by_model
+    scoring, aucs = evaluation.scoring, evaluation.aucs
     caveats: list[Caveat] = []
     # Without the cases that an action hid, the scores span less, and their AUC is lower for that reason alone.
     for candidate in () if scoring.problem.unseen else scoring.candidates:
-        caveats += fallen_auc_caveats(candidate, aucs.get(candidate.model or ""), float(scoring.cases))
+        caveats += fallen_auc_caveats(candidate, aucs.of_score(candidate), float(scoring.cases))
     described = scoring.candidates[evaluation.described]
-    caveats += no_signal_caveats(described, aucs.get(described.model or ""))
+    caveats += no_signal_caveats(described, aucs.of_score(described))
     return replace(findings, caveats=tuple(caveats))
 
 

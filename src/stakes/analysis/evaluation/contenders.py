@@ -92,6 +92,20 @@ def without_repeated_baseline(scoring: Scoring) -> Scoring:
     return scoring.without(last) if is_repeated else scoring
 
 
+def with_baseline_free_of_targets(scoring: Scoring) -> Scoring:
+    """Return the scoring with a rule without a score that keeps just the limits, if the targets changed that rule.
+
+    It is for a recommendation that misses the targets. Against a baseline that kept them, its saving would include
+    what they cost.
+    """
+    problem = scoring.problem
+    if not any(x.kind == NO_SCORE and x.is_bound_by(problem.constraints.targets) for x in scoring.candidates):
+        return scoring
+    free = baselines(problem.with_constraints(problem.constraints.just_limits))[-1]
+    free = replace(free, traits=replace(free.traits, keeps_targets=False))
+    return replace(scoring, candidates=[free if each.kind == NO_SCORE else each for each in scoring.candidates])
+
+
 def saved_candidates(problem: Problem, request: Request, taken: Sequence[str] = ()) -> list[Candidate]:
     """Return a candidate for each saved policy of the request, with a name that is not among those `taken`."""
     candidates: list[Candidate] = []

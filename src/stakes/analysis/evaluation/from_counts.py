@@ -112,6 +112,7 @@ def compare_counts(
             *_prevalence_caveats(observed, sides, prevalence),
             *_case_caveats(observed, same, batch),
             *_threshold_caveats(policies, ranked_by),
+            *([] if unstated else _rounding_caveats(tables, policies, pricer.matrix, choice.recommended)),
             *([] if unstated else cost_caveats(costs, sides)),
         ),
         diagnosis=tuple(diagnose(costs, sides, policies, ranked_by)),
@@ -373,6 +374,27 @@ def _case_caveats(tables: Sequence[CountTable], same: bool, batch: CountTable) -
             "unpaired",
             "Separate tables cannot be paired, so there is no interval on the difference between two models. "
             "`stakes evaluate` gives one from the cases.",
+        )
+
+
+def _rounding_caveats(
+    tables: Sequence[CountTable],
+    policies: Sequence[PolicyResult],
+    matrix: Sequence[Sequence[float]],
+    recommended: str | None,
+) -> Iterator[Caveat]:
+    """Yield a warning if counts that fit the same rounded rates would make another policy the cheapest."""
+    costs = {
+        policy.name: (float(policy.cost_per_case), table.doubt(matrix) / float(table.cases))
+        for table, policy in zip(tables, policies, strict=True)
+        if policy.cost_per_case is not None and table.cases
+    }
+    own, doubt = costs.pop(recommended or "", (0.0, 0.0))
+    if rivals := [name for name, (cost, other) in costs.items() if 0 <= cost - own < doubt + other]:
+        yield Caveat(
+            "rounding-decides",
+            f"The rates are too rounded to tell {recommended} from {series(rivals)}: counts that fit them just as well "
+            "would reverse the order, and change every difference below. Give the confusion matrices instead.",
         )
 
 

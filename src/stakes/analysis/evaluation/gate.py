@@ -135,7 +135,8 @@ class Gate:
                 f"{Arg.PROBABILITIES}, {Arg.DECISION} or {Arg.POLICY}."
             )
         return (
-            f"{Arg.GATE} has no new model to test: today's policy reads {listing([x.column for x in today.scores])} "
+            f"{Arg.GATE} has no new model to test: today's policy reads "
+            f"{listing([score.column for score in today.all_scores])} "
             "too, so a worse model would make both dearer, and pass. Keep today's scores under that name, and give the "
             f"new model's another. To test just a new rule on today's scores, name the rule with {Arg.CHOOSE}."
         )
@@ -148,7 +149,7 @@ class Gate:
     def _shares_todays_scores(self, position: int) -> bool:
         """Return whether the policy reads any column of scores that today's policy reads."""
         mine, todays = (
-            {column_key(x.column) for x in self.scoring.candidates[at].scores} for at in (position, self.today)
+            {column_key(x.column) for x in self.scoring.candidates[at].all_scores} for at in (position, self.today)
         )
         return bool(mine & todays)
 

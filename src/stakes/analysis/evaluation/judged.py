@@ -14,6 +14,7 @@ from stakes.analysis.evaluation.contenders import (
     combined_model,
     find_policy,
     saved_candidates,
+    with_baseline_free_of_targets,
     without_repeated_baseline,
 )
 from stakes.analysis.evaluation.gate import Gate
@@ -82,6 +83,9 @@ class JudgedEvaluation:
         fixed_costs, self.fixed_cost_caveats = pricing.fixed_costs(problem.costs, model_names, problem.combined)
         scoring = Scoring(problem, candidates, fixed_costs, problem.volume, is_reported=is_reported)
         self.scoring = without_repeated_baseline(scoring)
+        if problem.constraints.targets and problem.costs.columns and not self.eligibility.is_enforced:
+            self.scoring = without_repeated_baseline(with_baseline_free_of_targets(scoring))
+            del self.eligibility
         self.current: str | None = None
         self._refits: dict[int, Refit] = {}
         if request.current is not None:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from stakes.analysis.fitting.method import Fit, Method, Traits
 from stakes.analysis.fitting.scored_model import ScoredModel
 from stakes.analysis.problem.splits import Parts, Splits
@@ -33,11 +35,17 @@ class Candidate:
     saved: PolicySpec | None = None
     cut_in_name: str | None = None
     file_in_name: str | None = None
+    shares_a_cut: bool = False  # whether the final rule stands in for a fold's, which differed on a crowded score
 
     @property
     def final(self) -> Decider:
         """The final rule, fitted to all the tuning rows, with its knock-outs. It is the one reported and saved."""
         return self.fit.decider
+
+    @property
+    def all_scores(self) -> tuple[Score, ...]:
+        """The model's scores, and then any second score."""
+        return (*self.scores, *([self.final.second.score] if self.final.second else ()))
 
     @property
     def score_name(self) -> str | None:
@@ -94,6 +102,8 @@ def fit_candidate(method: Method, model: ScoredModel, judged: Parts | None = Non
     by_fold = list(filter(None, fits))
     if len(by_fold) < len(folds):
         return None
+    differs = [_differs_on_a_crowd(model, final, fit) for fit in by_fold]
+    by_fold = [final if is_other else fit for fit, is_other in zip(by_fold, differs, strict=True)]
     return Candidate(
         name=method.policy_name(model.name),
         model=model.name,
@@ -105,4 +115,17 @@ def fit_candidate(method: Method, model: ScoredModel, judged: Parts | None = Non
         is_learnt=is_learnt,
         method=method,
         cut_in_name=method.cut_in_name,
+        shares_a_cut=any(differs),
     )
+
+
+def _differs_on_a_crowd(model: ScoredModel, final: Fit, fold: Fit) -> bool:
+    """Return whether a fold's thresholds and the final ones give different actions to a score that many cases share.
+
+    That happens where a grade or a band lies near the break-even. The cost then hardly depends on its action, but the
+    workload does, and the figures of the fold's rule would not be those of the rule that is printed.
+    """
+    if final.bands is None or fold.bands is None or not len(crowded := model.crowded_scores):
+        return False
+    ours, theirs = (np.take(x.actions, np.searchsorted(x.cuts, crowded, "right")) for x in (final.bands, fold.bands))
+    return bool((ours != theirs).any())

@@ -23,10 +23,13 @@ from stakes.analysis.fitting.threshold_counts import is_all_cutoffs
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.analysis.problem.splits import Parts
 from stakes.analysis.tallies.histogram import Histogram
+from stakes.backends.table import Array
 from stakes.core.constraints import Constraints
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError
 from stakes.core.rules import Bands, LeastCost, Probabilities, Score
+
+_SHARE_OF_A_CROWD, _CASES_OF_A_CROWD = 0.03, 50
 
 
 class ScoredModel:
@@ -105,6 +108,16 @@ class ScoredModel:
     def score_bins(self) -> Histogram | None:
         """The histogram of the score as first tallied, before any bin was split. None with more than two outcomes."""
         return self._unsplit.coarse if self._unsplit else None
+
+    @cached_property
+    def crowded_scores(self) -> Array:
+        """The turned scores that each have a good part of the cases to themselves, as a grade or a band does."""
+        if (bins := self.score_bins) is None:
+            return np.zeros(0)
+        weights = bins.sums[0].reshape(-1, len(bins.lows)).sum(axis=0)
+        shares = weights / weights.sum()
+        is_crowded = (shares >= _SHARE_OF_A_CROWD) & (shares * self.problem.totals.cases.sum() >= _CASES_OF_A_CROWD)
+        return np.asarray(bins.lows[is_crowded & (bins.lows == bins.highs)])
 
     @property
     def has_cutoffs(self) -> bool:

@@ -43,7 +43,7 @@ class Evidence:
     def _is_model_in_doubt(self) -> bool:
         """Whether an alarm points at the scores themselves, and not at the cases' amounts or their number."""
         spec = self.spec
-        goes_by_score_alone = {*spec.columns} <= {*spec.rule_scores} and not spec.batch_limits
+        goes_by_score_alone = {*spec.columns} <= {*spec.all_scores} and not spec.batch_limits
         of_model = {"scores", "ranking", "outcomes", "positives", *(["share"] if goes_by_score_alone else [])}
         return bool(spec.rule_scores and self.alarms & of_model)
 

@@ -20,6 +20,8 @@ from stakes.core.results.monitoring import Every
 MATERIAL_PSI = 0.1
 # An alarm stands while this share remains of the rise that sets one off.
 _TO_STAND = 2 / 3
+# A fall shows a recovery from this many standard errors. It is more than usual, as the run was picked for being high.
+_TO_RECOVER = 3
 # It takes this many periods to tell how much more than by chance they differ.
 _FEWEST_FOR_DISPERSION = 8
 # The median of a squared normal variable, and its relative error when it is estimated from one value.
@@ -155,10 +157,21 @@ class Rise(Watch):
         """Return whether most of the rise that matters remains after a run, and over it and the later periods.
 
         With the whole of it, an alarm on a level that is just at the bar would start and end from period to period.
-        The level of `provided` is the noisier, so a period or two of it do not end an alarm.
+        The level of `provided` is the noisier, so a period or two of it do not end an alarm. Nor does a
+        lesser rise that could be the same one by chance.
         """
+        remains = self._stays_high(run.stop, periods) or self._may_remain(run, periods)
         has_harm = self.provided is None or self.provided._stays_high(run.start, periods)
-        return has_harm and self._stays_high(run.start, periods) and self._stays_high(run.stop, periods)
+        return has_harm and self._stays_high(run.start, periods) and remains
+
+    def _may_remain(self, run: Run, periods: int) -> bool:
+        """Return whether the level after a run is still up, and is not shown to be lower than it was in the run."""
+        starts, stops = np.array([run.start, run.stop]), np.array([run.stop, periods])
+        (during, after), sizes = self.level(starts, stops), _over_runs(self.sizes, starts, stops)
+        variances = (
+            _over_runs(self.variances, starts, stops) * self._dispersion / np.where(sizes > 0, sizes, np.inf) ** 2
+        )
+        return bool(after > _TO_STAND * self.least / 2 > 0 and during - after < _TO_RECOVER * np.sqrt(variances.sum()))
 
     def _stays_high(self, start: int, stop: int) -> bool:
         """Return whether a run has enough of the rise that matters to keep an alarm standing."""

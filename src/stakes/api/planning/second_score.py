@@ -13,6 +13,7 @@ from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.expression import Expression
+from stakes.core.label_maps import map_of
 from stakes.core.labels import get_decision, name_key
 from stakes.core.numbers import exact, figure
 from stakes.core.policy import PolicySpec
@@ -130,8 +131,11 @@ def with_second_score(problem: Problem, options: EvaluateOptions, costs: CostTab
         raise unbought(problem.rest, column)
     if second is None:
         return problem
-    if problem.bands:
-        raise StakesError(f"{Arg.COMBINE} needs each case's scores, and not bands of them.")
+    if problem.bands_of(second.scores) and not map_of(second.name, problem.cases.maps):
+        raise StakesError(
+            f"{quoted(second.name)} stands for bands, and a combined rule would take its numbers for raw scores. Label "
+            f"its bands by their ranges, or read them through {Arg.MAP}."
+        )
     first = next(x for x in problem.models if x is not second and x.name in options.contenders.single_scores)
     problem = replace(problem, combined=Model(f"{first.name} + {second.name}", first.scores, second.scores[0]))
     if not lacking:

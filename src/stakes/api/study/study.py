@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from typing import Any, Self
 
 from stakes.api.arguments import as_list
-from stakes.api.options.commands import TAKES
+from stakes.api.options.commands import CASES, TAKES
 from stakes.api.options.costs import CostOptions
 from stakes.api.study.keys import Value, keys_of, outputs_of
 from stakes.core.cost_document import to_document
@@ -151,10 +151,13 @@ class Study:
         """Return the study's keywords with those `given` in their place. None takes one away.
 
         A file or table of costs takes the place of all the study's costs. Both errors' costs replace its table.
+        Typed counts and files of counts replace each other.
         """
         has_both = all(given.get(name) is not None for name in ("fp", "fn"))
         replaces_all = given.get(COSTS) or (has_both and COSTS in self.keywords)
         kept = {name: x for name, x in self.keywords.items() if not (replaces_all and name in _COST_KEYS)}
+        if given.get(CASES) or given.get("counts"):
+            kept = {name: x for name, x in kept.items() if name not in (CASES, "counts")}
         return {name: value for name, value in {**kept, **given}.items() if value is not None}
 
     @property

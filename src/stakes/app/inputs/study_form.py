@@ -78,11 +78,14 @@ class _Typist:
         return ["yes" if each is True else str(each) for each in as_list(self._keywords.get(keyword))]
 
     def type_review(self) -> None:
-        """Type the options of `monitor` into the review's boxes. The answer gets the policy and the outcome."""
+        """Type the options of `monitor` into the review's boxes.
+
+        The answer gets the policy, the outcome and any trust.
+        """
         for keyword, option in OF_REVIEW.items():
             for line, text in enumerate(self._texts(keyword)):
                 self._form.values[REVIEW_PREFIX + (f"{keyword}.{line}" if option.is_repeatable else keyword)] = text
-            if keyword != "actual":
+            if keyword not in ("actual", "trust"):
                 self._keywords.pop(keyword, None)
 
     def take_defaults(self, policy: str, costs: CostTable | None) -> CostTable:

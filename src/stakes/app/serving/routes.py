@@ -128,7 +128,10 @@ class _Routes:
             raise HTTPException(409, _OUT_OF_DATE)
         is_study = request.query_params.get("name") == FILE_NAME
         make = partial(saved_study, reviewed.study, self._session.kept) if is_study else reviewed.page
-        return Response(await self._worker.on_analysis_thread(make), media_type="application/octet-stream")
+        content = await self._worker.on_analysis_thread(make)
+        if is_study:
+            await self._worker.on_session_thread(partial(self._session.record_saving, reviewed.request))
+        return Response(content, media_type="application/octet-stream")
 
     async def chart(self, request: Request) -> Response:
         """Send the chart that the query's `place` names, as SVG inside JSON, or null if it is unknown or its answer is

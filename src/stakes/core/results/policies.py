@@ -150,12 +150,14 @@ class Tuning:
         total_cost: The rule's cost on the tuning cases.
         cost_per_case: `total_cost` divided by `cases`.
         shares_prices: Whether some fold's rule took the final rule's prices on the constraints, and not its own.
+        shares_a_cut: Whether the final rule stood in for some fold's, which gave a crowded score another action.
     """
 
     cases: Number
     total_cost: Number
     cost_per_case: Number
     shares_prices: bool = field(default=False, metadata={"json": False})
+    shares_a_cut: bool = field(default=False, metadata={"json": False})
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,7 @@ class Cut:
         npv_high: Its upper end.
         fills_places: Whether the rule has no cutoff of its own, and flags the highest scores while there is room.
         draws_lots: Whether the places run out among many cases with the same score.
+        last_score: That score, if all the cases share one capacity. Otherwise None.
     """
 
     model: str
@@ -73,6 +74,7 @@ class Cut:
     npv_high: float | None
     fills_places: bool = False
     draws_lots: bool = False
+    last_score: float | None = None
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,7 @@ class Drift:
         has_unknown_constraints: Whether the policy was tuned for constraints that its file does not record. A rule that
             is fitted afresh ignores those.
         has_other_limits: Whether it is judged under a capacity or budget that it was not made for.
+        are_outcomes_trusted: Whether the user vouched that all the outcomes have come.
         is_retuning_established: Whether `retuning_saves` is sure enough, and large enough, to act on.
         by: The name of the column of segments. None in the entry for all the cases.
         psi: The population stability index of the scores, against the cases that made the rule. None for a segment, or
@@ -115,6 +116,7 @@ class Drift:
     retuning_saves: float | None
     has_unknown_constraints: bool = field(default=False, metadata={"json": False})
     has_other_limits: bool = field(default=False, metadata={"json": False})
+    are_outcomes_trusted: bool = field(default=False, metadata={"json": False})
     is_retuning_established: bool = field(default=False, metadata={"json": False})
     by: str | None = None
     psi: float | None = None

@@ -14,6 +14,7 @@ _COULD_CHANGE_THE_DECISION = VOIDING_CAVEATS | {
     "ranking-fell",
     "rates-fit-no-count",
     "reversed",
+    "rounding-decides",
     "scores-changed",
     "some-cases-only",
     "trust-carried-over",

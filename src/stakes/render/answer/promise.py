@@ -142,7 +142,7 @@ def fewer_positives(words: Words, row: Drift) -> str | None:
     Without dates, that cannot be told from outcomes that have yet to come.
     """
     findings, saved = words.findings, row.saved
-    if findings.positive is None or findings.prevalence is not None or saved is None:
+    if findings.positive is None or findings.prevalence is not None or saved is None or row.are_outcomes_trusted:
         return None
     cases = float(row.cases)
     now = sum(float(x.count or 0) for x in findings[row.policy].cells if x.actual == findings.positive) / cases

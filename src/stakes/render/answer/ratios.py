@@ -179,6 +179,9 @@ class RatioAnswer:
     def _queue(self, cut: Cut) -> str:
         """Return a rule that only fills a capacity in words. Cases that tie for the last places draw lots."""
         lots = ", drawing lots among those that tie for the last" if cut.draws_lots else ""
+        if cut.last_score is not None and (bands := bands_of(cut.model, self.findings.bands)):
+            last = bands.names[bands.values.index(cut.last_score)]
+            lots = f", drawing lots in the band {last}, where they run out"
         return f"flag the cases with the {self._top(cut)} until the places are used{lots}"
 
     def _scores(self, model: str, threshold: float | None) -> str:

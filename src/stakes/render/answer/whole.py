@@ -217,6 +217,11 @@ def _how_it_was_tested(words: Words) -> str | None:
         return None
     if findings.basis == "held-out":
         return "The rule was set on earlier ones." if findings.judged_from else "None of them helped to set the rule."
+    if findings.basis == "cross-validated" and words.chosen.tuning.shares_a_cut:
+        return (
+            "The rule was set on some and tried on the others, in turn. Many cases share a score right at the cut, and "
+            "their action was set on all, which can flatter it a little."
+        )
     if findings.basis == "cross-validated" and words.chosen.tuning.shares_prices:
         return (
             "The rule was set on some and tried on the others, in turn. How hard it leans to keep its limits and "

@@ -56,7 +56,8 @@ class MonitorAnswer:
         past = [x for x in findings.past_alarms if first is None or x.kind in SHIFTS or x.since < first]
         past = sorted(past, key=lambda alarm: alarm.until, reverse=True)[:_AT_MOST_PAST_ALARMS]
         lesser = [x.message for x in self.findings.caveats if not is_warning(x)]
-        ended = "An earlier alarm has ended." if len(past) == 1 else "Earlier alarms have ended."
+        ended = "An earlier alarm has ended" if len(past) == 1 else "Earlier alarms have ended"
+        ended += f", as the later {findings.every}s were not as far off."
         return [*([" ".join([ended, *self._sentences(past)])] if past else []), *lesser]
 
     @property
@@ -287,8 +288,11 @@ class MonitorAnswer:
                 f"{voice.interval(overall.low, overall.high)}){audit}. The promise is "
                 f"{voice.value(promise.cost_per_case)}{'' if promise.low is None else f' (likely {likely})'}",
             )
+        # Only some cases have a second score, so the measures of a score are those of the first.
+        of_first = findings.policy.scores[0].column if findings.policy.decider.second else ""
         if overall.expected_cost_per_case is not None:
-            psi = "" if overall.psi is None else f". Their stability index (PSI) is {fixed(overall.psi, 3)}"
+            index = f"The stability index (PSI) of {of_first}" if of_first else "Their stability index (PSI)"
+            psi = "" if overall.psi is None else f". {index} is {fixed(overall.psi, 3)}"
             each = voice.with_unit(voice.value(overall.expected_cost_per_case))
             yield Fact("Forecast", f"{self.words.predictor} predict a {voice.noun} of {each} a case for these{psi}")
         if findings.is_judged and overall.positives is not None:
@@ -299,7 +303,9 @@ class MonitorAnswer:
         if overall.auc is not None:
             then = "" if promise.auc is None else f" ({fixed(promise.auc, 3)} when the rule was made)"
             others = f"Gini {fixed(overall.gini or 0, 3)}, KS {fixed(overall.ks or 0, 3)}"
-            yield Fact("Ranking", f"AUC {fixed(overall.auc, 3)}{then}, {others}")
+            yield Fact(
+                "Ranking", f"AUC {fixed(overall.auc, 3)}{then}, {others}{of_first and f', for {of_first} alone'}"
+            )
 
     def _decision_facts(self) -> Iterator[Fact]:
         """Yield the lines on the actions' shares, the decisions that went against the rule, and each constraint."""

@@ -330,7 +330,8 @@ class Scoring:
                 scoring, place = self.final_on_tuning_rows(position := self.position(candidate.name))
                 policy = scoring._priced(position if scoring is self else place, place)
                 total, metrics = Fraction(policy.total_cost or 0), policy.metrics
-            tunings[candidate.name] = Tuning(cases, total, total / cases, candidate.shares_prices), metrics
+            tuning = Tuning(cases, total, total / cases, candidate.shares_prices, candidate.shares_a_cut)
+            tunings[candidate.name] = tuning, metrics
         return tunings
 
     def swaps(self, before: int, after: int) -> tuple[Swap, ...]:

@@ -54,6 +54,8 @@ def _knock_out_results(evaluation: JudgedEvaluation, chosen: int) -> tuple[list[
     scoring, candidate = evaluation.scoring, evaluation.scoring.candidates[chosen]
     seen = evaluation.seen_by(candidate)
     needed = _needed_for_unscored_cases(scoring.problem, candidate.scores, seen)
+    if second := candidate.final.second:
+        needed = _needed_for_unscored_cases(scoring.problem, [second.score], seen, second.score.column) | needed
     caveats = [
         Caveat(
             "knock-out-unscored",
@@ -93,10 +95,13 @@ def _cutoffs_that_take_codes(problem: Problem, seen: SeenScores) -> Iterator[Cav
         )
 
 
-def _needed_for_unscored_cases(problem: Problem, scores: Sequence[Score], seen: SeenScores) -> dict[KnockOut, str]:
+def _needed_for_unscored_cases(
+    problem: Problem, scores: Sequence[Score], seen: SeenScores, lacking: str = "a score"
+) -> dict[KnockOut, str]:
     """Return the knock-outs without which some judged case could not be decided, because it lacks a real score.
 
-    Each comes with words for the judged cases that it decides, and for how many of them have no score.
+    Each comes with words for the judged cases that it decides, and for how many of them lack what is called
+    `lacking`.
     """
     if not scores:
         return {}
@@ -109,13 +114,17 @@ def _needed_for_unscored_cases(problem: Problem, scores: Sequence[Score], seen: 
     key = Key(knock_outs.first, len(knock_outs) + 1)
     [tally] = problem.table.tally(Query([key], [*stranded, unscored, one], (), problem.among(problem.splits.judged)))
     cases = tally.dense(len(knock_outs) + 1)
-    return {rule: _cases_in_words(*cases[at, -2:].tolist()) for at, rule in enumerate(knock_outs) if cases[at, at]}
+    return {
+        rule: _cases_in_words(cases[at, -2], cases[at, -1], lacking)
+        for at, rule in enumerate(knock_outs)
+        if cases[at, at]
+    }
 
 
-def _cases_in_words(unscored: float, decided: float) -> str:
+def _cases_in_words(unscored: float, decided: float, lacking: str) -> str:
     """Return words such as "40 judged cases, 12 of them without a score" for the cases that a knock-out decides."""
     part = "" if unscored == decided else f", {figure(unscored)} of them"
-    return f"{counted(decided, 'judged case')}{part} without a score"
+    return f"{counted(decided, 'judged case')}{part} without {lacking}"
 
 
 def _has_gap_or_code(problem: Problem, scores: Sequence[Score], seen: SeenScores) -> Term:

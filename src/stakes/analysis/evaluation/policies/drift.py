@@ -21,6 +21,7 @@ from stakes.analysis.inference.variance import Uncertainty
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.backends.table import Array
 from stakes.core import terms, tolerances
+from stakes.core.arguments import Arg
 from stakes.core.errors import quoted
 from stakes.core.intervals import NORMAL_QUANTILE
 from stakes.core.numbers import percent
@@ -184,7 +185,7 @@ def _late_caveat(finding: str, *, has_periods: bool) -> Caveat:
     return Caveat(
         "outcomes-late",
         f"{finding} If outcomes are still to arrive, every cost here is wrong: judge older cases, or wait.{advice} If "
-        "the outcomes are all in, --trust their column.",
+        f"the outcomes are all in, say so with {Arg.TRUST} on their column.",
     )
 
 

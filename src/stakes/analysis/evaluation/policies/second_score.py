@@ -98,6 +98,8 @@ def _borders(model: ScoredModel, score: Score) -> Array:
     exact = np.unique(
         np.quantile(sample, [1 - x if score.lower_is_positive else x for x in _QUANTILES], method="higher")
     )
+    if problem.bands_of([score]):  # A border must be a band's own value, which names it.
+        return np.asarray(exact[exact > sample.min()])
     rounded = (np.unique([float(f"{x:.{digits}g}") for x in exact]) for digits in range(2, 18))
     return np.asarray(next(each[each > sample.min()] for each in rounded if len(each) == len(exact)))
 

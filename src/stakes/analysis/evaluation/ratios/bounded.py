@@ -86,8 +86,11 @@ class _End:
         found = replace(cut_of(model, by_threshold, threshold, table, position), fills_places=self.fills_places)
         if abs(from_each[position] - flagged) <= _SPLIT_SHARE * flagged:
             return found
-        within = implied_within(by_threshold, int((from_each > flagged).sum()) - 1)
-        return replace(found, implied=found.implied if problem.constraints.per else within, draws_lots=True)
+        if problem.constraints.per:
+            return replace(found, draws_lots=True)
+        last = int((from_each > flagged).sum()) - 1
+        score = by_threshold.score.turned(float(by_threshold.histogram.lows[last]))
+        return replace(found, implied=implied_within(by_threshold, last), draws_lots=True, last_score=score)
 
     def has_margin(self, model: str) -> bool:
         """Return whether a cutoff of the model keeps every bound with the chance that was asked for."""

@@ -36,7 +36,7 @@ document.addEventListener("click", (event) => {
   else if ("decide" in data) decide();
   else if ("decided" in data) downloadDecided();
   else if ("review" in data) change(() => post("review"));
-  else if (data.reviewed) save(address("reviewed", { name: data.reviewed }), data.reviewed);
+  else if (data.reviewed) downloadReviewed(data.reviewed);
 });
 
 // Copies an element's text to the clipboard, and says so on the button.

@@ -10,16 +10,18 @@ async function bring(box, file) {
 // Asks the server to decide the uploaded new cases with the present answer.
 const decide = () => withAnswer((answer) => change(() => post("decide", { answer })));
 
-// Fetches the named file of the present answer, and saves it.
-function download(name) {
-  return withAnswer(async (answer) => {
-    const content = await showingProgress(request("file", { answer, name }).then((response) => response.blob()));
-    const url = URL.createObjectURL(content);
-    save(url, name);
-    setTimeout(() => URL.revokeObjectURL(url), 60_000);
-    if (name === "study.toml") await change(); // The page now says that the work is saved.
-  });
+// Fetches the file that the query names from a route, and saves it.
+async function fetchAndSave(route, query) {
+  const content = await showingProgress(request(route, query).then((response) => response.blob()));
+  const url = URL.createObjectURL(content);
+  save(url, query.name);
+  setTimeout(() => URL.revokeObjectURL(url), 60_000);
+  if (query.name === "study.toml") await change(); // The page now says that the work is saved.
 }
+
+// Saves the named file of the present answer, or of the present review.
+const download = (name) => withAnswer((answer) => fetchAndSave("file", { answer, name }));
+const downloadReviewed = (name) => fetchAndSave("reviewed", { name });
 
 // Saves the file of decisions. It may be large, so the browser fetches it straight to the disk.
 const downloadDecided = () => withAnswer((answer) => byId("decided") && save(address("decided", { answer }), ""));
