@@ -2,13 +2,13 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
 from stakes.core import terms
 from stakes.core.rules.rule import Score
-from stakes.core.rules.second_score import SecondScore
+from stakes.core.rules.second_score import Purchase, SecondScore
 from stakes.core.terms import Term
 from stakes.core.truth import ByLabel
 
@@ -105,16 +105,33 @@ class Probabilities:
     @cached_property
     def is_bought(self) -> Term | None:
         """The per-case test that the second score is bought. None without one, or if every case has it."""
-        if self.second is None or self.positive is None:
+        if self.second is None or self.positive is None or (purchase := self.second.purchase) is None:
             return None
-        return self.second.is_bought(self.scores[0].term, self._without_second[self.positive], self.positive)
+        alone, (_, separation) = self._without_second[self.positive], self._with_second
+        return purchase.expected_saving(alone, separation, self.positive) > purchase.price
+
+    def buying(self, purchase: Purchase) -> "Probabilities":
+        """Return these probabilities with the second score bought in this way.
+
+        The copy shares the formulas of the curves, so that rules for several costs work those out only once.
+        """
+        assert self.second
+        copy = replace(self, second=replace(self.second, purchase=purchase))
+        vars(copy).update(_without_second=self._without_second, _with_second=self._with_second)
+        return copy
+
+    @cached_property
+    def _with_second(self) -> tuple[Term, Term]:
+        """The probability of the positive outcome by both scores, and the separation that the second adds."""
+        assert self.second
+        return self.second.chance(self.scores[0].term), self.second.separation(self.scores[0].term)
 
     @cached_property
     def by_outcome(self) -> list[Term]:
         """The per-case formula for the probability of each outcome, in the order of the outcomes."""
         if self.second is None or self.positive is None:
             return self._without_second
-        chance = self.second.chance(self.scores[0].term)
+        chance, _ = self._with_second
         if self.is_bought is not None:
             chance = terms.where(self.is_bought, chance, self._without_second[self.positive])
         return self._of_both_outcomes(chance)

@@ -134,9 +134,6 @@ class SecondScore:
         log_odds = intercept + slope * terms.ramp(self.score.term, self.second_scores, self.log_odds)
         return 1.0 / (terms.apply("exp", terms.clip(log_odds * -1.0, -700.0, 700.0)) + 1.0)
 
-    def is_bought(self, first: Term, chance: Term, positive: int) -> Term | None:
-        """Return the test that a case gets the second score, or None if all do. `chance` is by the `first` alone."""
-        if self.purchase is None:
-            return None
-        separation = terms.ramp(first, self.first_scores, self.separations)
-        return self.purchase.expected_saving(chance, separation, positive) > self.purchase.price
+    def separation(self, first: Term) -> Term:
+        """Return the formula for d, given that for the first score."""
+        return terms.ramp(first, self.first_scores, self.separations)

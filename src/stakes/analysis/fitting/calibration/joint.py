@@ -3,7 +3,7 @@
 docs/how-it-works/second-score.md states the method, and its letters are used here.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,7 @@ from stakes.analysis.problem.splits import Parts
 from stakes.backends.numpy.evaluator import evaluate
 from stakes.backends.table import Array, Key, Query
 from stakes.core import terms, tolerances
-from stakes.core.rules import Score, SecondScore
+from stakes.core.rules import Probabilities, Score, SecondScore
 from stakes.core.terms import Term
 
 # The cases are added up on a grid with so many even steps in the log odds of each score.
@@ -80,12 +80,12 @@ class JointCalibration:
 
     def __init__(self, problem: Problem, first: Calibration, second: Calibration, has_both: Term | None) -> None:
         self._problem, self._own, self.has_both = problem, (first, second), has_both
-        self._fitted: dict[Parts, SecondScore] = {}
+        self._fitted: dict[Parts, Probabilities] = {}
 
-    def of(self, rows: Parts) -> SecondScore:
-        """Return the second score as calibrated beside the first on these rows. Each set of rows is fitted once."""
+    def of(self, rows: Parts) -> Probabilities:
+        """Return the probabilities by both scores, as calibrated on these rows. Each set of rows is fitted once."""
         if rows not in self._fitted:
-            self._fitted[rows] = self._fit(rows)
+            self._fitted[rows] = replace(self._own[0].of(rows), second=self._fit(rows))
         return self._fitted[rows]
 
     def _score(self, which: int) -> Score:

@@ -39,12 +39,11 @@ class Combined(LeastCostMethod):
 
     def probabilities(self, model: ScoredModel, rows: Parts) -> Probabilities:
         """Return the probabilities by the first score and, where it is bought, the second."""
-        alone, second, costs = model.calibration.of(rows), model.joint.of(rows), model.problem.costs
-        if self._chooses_purchases(model):
-            known_costs = model.least_cost(alone, rows).costs
-            purchase = Purchase(costs.price_of(second.score.column), known_costs, self.surcharges or ())
-            second = replace(second, purchase=purchase)
-        return replace(alone, second=second)
+        both = model.joint.of(rows)
+        if model.second is None or not self._chooses_purchases(model):
+            return both
+        price, known_costs = model.problem.costs.price_of(model.second.column), model.least_cost(both, rows).costs
+        return both.buying(Purchase(price, known_costs, self.surcharges or ()))
 
     def _chooses_purchases(self, model: ScoredModel) -> bool:
         """Return whether only some cases get the second score."""
