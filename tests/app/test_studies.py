@@ -182,7 +182,7 @@ def test_a_study_of_monitor_opens_at_its_verdict_and_saves_again(shell, files):
         desk.answer()
         reviewed = desk.session.current_review
         assert reviewed.result.to_dict()["periods"] == expected["periods"] and not desk.session.opened_with
-        again = tomllib.loads(saved_study(reviewed.study, desk.session.kept).decode())
+        again = tomllib.loads(saved_study(desk.session.review.study, desk.session.kept).decode())
     assert again == tomllib.loads((files / "s.toml").read_text())
 
 

@@ -115,15 +115,20 @@ class Session:
         return trial.job if trial and not (self.tried and self.tried[0] == trial) else None
 
     @property
+    def review(self) -> Review | None:
+        """The review as its boxes now stand, once one has been run. It is then the page's work, and not the answer."""
+        return Review.of(self.inputs) if self.reviewed else None
+
+    @property
     def current_review(self) -> Reviewed | None:
         """The last result of monitoring if its inputs have not changed since, and otherwise None."""
-        review = Review.of(self.inputs) if self.reviewed else None
+        review = self.review
         return self.reviewed if review and self.reviewed and self.reviewed.request == review.request else None
 
     @property
     def is_unsaved(self) -> bool:
         """Whether there is work on the page that no saved study holds."""
-        shown = reviewed.request if (reviewed := self.current_review) else self.job
+        shown = review.request if (review := self.review) else self.job
         return self.form.source is not None and (self.saved is None or self.saved != shown)
 
     @property
@@ -411,7 +416,7 @@ class Session:
         """Clear the form, the answer and the pinned one, and delete the uploads and any file of decisions."""
         self._drop_offered()
         self.pinned, self.opening, self.saved, self.opened_with = None, None, None, []
-        self.kept, self.is_review_due = Kept(), False
+        self.kept, self.reviewed, self.is_review_due = Kept(), None, False
         folder.discard(self.form, self.form.files)
         if self.decided:
             for path in filter(None, (self.decided.path, self.decided.set_aside)):

@@ -30,7 +30,6 @@ class Reviewed:
     """This is the result of `monitor` for a `request`, by which to tell when it is out of date."""
 
     request: object
-    study: Study
     result: MonitorResult
 
     @property
@@ -81,7 +80,12 @@ class Review:
         """All that the result depends on."""
         return self._keywords, [(path, stamp(path)) for path in (*self._files, self._keywords.get("outcomes", ""))]
 
+    @property
+    def study(self) -> Study:
+        """The review as a study, with the paths at which the app reads its files."""
+        policy, cases = self._files
+        return Study.of("monitor", {**self._keywords, "policy": policy, "cases": cases})
+
     def run(self) -> Reviewed:
         """Run `monitor`."""
-        result, (policy, cases) = monitor(*self._files, **self._keywords), self._files
-        return Reviewed(self.request, Study.of("monitor", {**self._keywords, "policy": policy, "cases": cases}), result)
+        return Reviewed(self.request, monitor(*self._files, **self._keywords))

@@ -123,14 +123,16 @@ class _Routes:
         return await self._page_after(partial(self._session.record_review, await self._worker.review()))
 
     async def reviewed(self, request: Request) -> Response:
-        """Send the last review as a page or, if the query asks, as a study. Send 409 if it is out of date."""
-        if (reviewed := await self._worker.on_session_thread(lambda: self._session.current_review)) is None:
+        """Send the last review's page or, if the query asks, the review's study. Send 409 if it is out of date."""
+        session, worker = self._session, self._worker
+        review, reviewed = await worker.on_session_thread(lambda: (session.review, session.current_review))
+        if review and request.query_params.get("name") == FILE_NAME:
+            content = await worker.on_analysis_thread(partial(saved_study, review.study, session.kept))
+            await worker.on_session_thread(partial(session.record_saving, review.request))
+        elif reviewed:
+            content = await worker.on_analysis_thread(reviewed.page)
+        else:
             raise HTTPException(409, _OUT_OF_DATE)
-        is_study = request.query_params.get("name") == FILE_NAME
-        make = partial(saved_study, reviewed.study, self._session.kept) if is_study else reviewed.page
-        content = await self._worker.on_analysis_thread(make)
-        if is_study:
-            await self._worker.on_session_thread(partial(self._session.record_saving, reviewed.request))
         return Response(content, media_type="application/octet-stream")
 
     async def chart(self, request: Request) -> Response:
