@@ -91,6 +91,7 @@ RUNS = {
         f"evaluate {CASES} --costs costs.toml --in-sample --decision today --current today --unobserved pay --gate 2%",
         "evaluate claims.csv --policy policy.json",
         f"evaluate {CASES} --fp 85 --vary fn",
+        f"evaluate {CASES} --score old_model --costs costs.toml --in-sample --price new_model=4 --combine",
         "compare --counts 'A: tp=70 fn=30 fp=90 tn=810' --counts 'B: fn=45 fp=20' --fp 30 --fn 120",
         "compare --counts 'A: sensitivity=0.9 specificity=0.8' --prevalence 2% --fp 10 --fn 500 --vary fn --vary fp",
     ],

@@ -86,6 +86,28 @@ def test_a_saved_rule_is_judged_and_monitored_on_the_scores_that_it_bought(polic
         stakes.evaluate(later.with_columns(t=None), policy=policy, frequency="n")
 
 
+def test_a_few_cases_that_could_not_get_the_score_may_be_dropped(policy):
+    rows = TABLE.select(pl.exclude("n").repeat_by("n").explode()).with_columns(day=date(2026, 1, 5))
+    failed, watch = rows.tail(1).with_columns(t=None), {"date": "day", "matures": "0d", "as_of": "2026-03-01"}
+    few, many = (pl.concat([rows, *[failed] * count], how="vertical_relaxed") for count in (20, 200))
+    with pytest.raises(StakesError, match=r"row 2001.*drop_missing"):
+        stakes.monitor(policy, few, **watch)
+    result = stakes.evaluate(few, policy=policy, drop_missing=True)
+    assert result.policies[0].total_cost == 2200 and "Dropped 20 rows" in words(result)
+    assert stakes.monitor(policy, few, **watch, drop_missing=True).overall.cost_per_case == 1.1
+    with pytest.raises(StakesError, match="200 of 2,200 rows lack a score"):
+        stakes.monitor(policy, many, **watch, drop_missing=True)
+
+
+def test_the_advice_points_at_a_bought_score_that_has_gone_bad(policy):
+    # Now t says nothing, so to stop buying it for half of the cases saves 0.5 a case.
+    later = TABLE.with_columns(n=pl.Series([5, 495, 15, 485, 250, 250, 250, 250]) * 5, day=date(2026, 1, 5))
+    found = stakes.monitor(policy, later, date="day", matures="0d", as_of="2026-03-01", frequency="n")
+    assert found.retuning.stops_buying == "t" and found.retuning.saves == pytest.approx(0.5, abs=0.05)
+    assert "would all but stop buying t" in words(found)
+    assert stakes.evaluate(later, policy=policy, frequency="n").drift[0].retuning_stops_buying == "t"
+
+
 @pytest.mark.parametrize(
     ("key", "value", "message"),
     [

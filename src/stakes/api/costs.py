@@ -56,6 +56,7 @@ class Costs(Shown, CostTable):
         profit: Whether the cells are profits.
         parameters: By name, each with its `value`, `low`, `high` and `source`.
         fixed_costs: By model, the cost that is added once.
+        prices: By column, the price of a score. Only the costs of a result or a policy have any.
         unit: The unit of the costs, such as "USD".
         scope: What the costs cover.
         omitted: Costs that were left out on purpose.

@@ -36,6 +36,8 @@ Kind = Literal[
     "missing",  # 1 if the cell is missing, and otherwise 0
     "segment",  # its `label_number`, even if it is missing
 ]
+# The kinds that read a number as itself.
+NUMERIC: tuple[Kind, ...] = ("number", "number or word")
 
 
 class Reading(NamedTuple):

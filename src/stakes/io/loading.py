@@ -12,6 +12,7 @@ import numpy as np
 from stakes.backends.numpy.evaluator import Evaluator, field
 from stakes.backends.numpy.store import Store
 from stakes.backends.progress import READING, progress
+from stakes.backends.table import Array
 from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
@@ -20,7 +21,19 @@ from stakes.core.results import Source
 from stakes.core.words import series
 from stakes.io.cases.column_kinds import KindFinder
 from stakes.io.cases.folds import BATCH_ROWS, Dealer, Fields
-from stakes.io.cases.layout import ACTUAL, PART, SPLIT, TEST, TRAIN, Cases, Check, Layout, Selection, may_be_stacked
+from stakes.io.cases.layout import (
+    ACTUAL,
+    PART,
+    SPLIT,
+    TEST,
+    TRAIN,
+    Cases,
+    Check,
+    Layout,
+    Selection,
+    may_be_stacked,
+    require_few_gaps,
+)
 from stakes.io.cases.predicted import Predicted, ScoreRange
 from stakes.io.cases.split import DateSplit
 from stakes.io.cases.summary_table import Events, Positives
@@ -86,7 +99,8 @@ def load_cases(
         labels = loader.labels
         score_ranges += loader.score_ranges
         summaries += loader.summaries
-        sizes.append((loader.rows, part.dropped))
+        require_few_gaps(part.rows.name, loader.gaps, loader.rows)
+        sizes.append((loader.rows - loader.gaps, part.dropped + loader.gaps))
     if layout.events:
         labels["actual"] = list(layout.events.outcomes)
     if layout.split is not None:
@@ -149,6 +163,11 @@ def enforce(checks: Sequence[Check], fields: Fields, batch: Batch, source: str) 
             raise StakesError(f"{source}, {batch.locate(row)}: {check.message}{_quote_cells(batch, row, check.shown)}")
 
 
+def _keeping(fields: Fields, is_kept: Array) -> Fields:
+    """Return a batch's arrays with only some of its rows."""
+    return {name: values[is_kept] if np.ndim(values) else values for name, values in fields.items()}
+
+
 def _quote_cells(batch: Batch, row: int, names: Sequence[str]) -> str:
     """Return a sentence that quotes a row's cells in the named columns, or "" if the batch has not kept them."""
     keys = set(map(name_key, names))
@@ -188,7 +207,7 @@ class _Loader:
         """
         # The reader starts again if it has to change its mind about how a column writes numbers.
         self.store.rewind(mark)
-        self.rows, self.score_ranges = 0, list[ScoreRange]()
+        self.rows, self.gaps, self.score_ranges = 0, 0, list[ScoreRange]()
         self.summaries: list[Positives] = []
         self.labels = {name: list(self.earlier.get(name, ())) for name in self.coded}
         self.codes = {
@@ -239,7 +258,7 @@ class _Loader:
         self.rows += batch.rows
         if self.predicted:
             self._add_positive_probability(self.predicted, fields, batch.rows)
-        enforce(self.layout.checks, fields, batch, self.reader.name)
+        enforce([check for check in self.layout.checks if not self._drops(check)], fields, batch, self.reader.name)
         fields.setdefault(field(ACTUAL), np.zeros(batch.rows, np.uint8))
         for name in self.coded:
             fields[field(terms.code(name))] = self._shared_codes(name, fields[field(terms.code(name))])
@@ -255,8 +274,16 @@ class _Loader:
             fields = self._by_outcome(self.layout.events, fields, batch)
         for size in (self.layout.weight, self.layout.frequency):
             if size is not None and not (counted := fields[field(terms.column(size))] > 0).all():
-                fields = {name: values[counted] if np.ndim(values) else values for name, values in fields.items()}
+                fields = _keeping(fields, counted)
+        for check in filter(self._drops, self.layout.checks):
+            is_whole = Evaluator(fields, _length(fields)).array(check.holds)
+            self.gaps += len(is_whole) - int(is_whole.sum())
+            fields = _keeping(fields, is_whole)
         return fields
+
+    def _drops(self, check: Check) -> bool:
+        """Return whether a row that fails this check is left out, and not refused."""
+        return check.is_about_a_gap and self._file.options.drop_missing
 
     def _by_outcome(self, events: Events, fields: Fields, batch: Batch) -> Fields:
         """Return a summary table's rows twice: with the frequency of their negatives, and then of their positives."""

@@ -80,9 +80,9 @@ def test_a_price_may_be_a_parameter_with_a_range():
 
 def test_a_price_is_in_the_ledger_and_can_be_edited(tmp_path):
     result = evaluated(report=tmp_path / "m.xlsx")
-    assert "Purchases of t: 1,000 x 1 = 1,000" in words(result.showing("costs"))
+    assert "Spent on t: 1,000 x 1 = 1,000" in words(result.showing("costs"))
     book = openpyxl.load_workbook(tmp_path / "m.xlsx")
-    [row] = (x for x in book["Ledger"].values if x[0] == "s + t" and x[3] == "purchases of t")
+    [row] = (x for x in book["Ledger"].values if x[0] == "s + t" and x[3] == "spent on t")
     assert row[4] == 1000 and book["Costs"][row[5].removeprefix("=Costs!").replace("$", "")].value == 1
 
 
@@ -159,6 +159,33 @@ def test_a_score_that_was_bought_only_for_some_is_refused(drop_missing):
     with pytest.raises(StakesError, match="no fair sample"):
         evaluate(PER_LOAN, cases, **BUREAU | {"combine": False}, drop_missing=drop_missing)
     assert evaluate(PER_LOAN, cases, **BUREAU, force="approve if score <= 0.3").second_score.share_bought > 0
+
+
+def test_no_knock_out_is_advised_where_none_would_do():
+    cases = loans(3000).with_columns(bureau=pl.when(pl.col("id") % 3 > 0).then("bureau"))
+    with pytest.raises(StakesError, match="To make a new rule, buy it for a random sample") as error:
+        evaluate(PER_LOAN, cases, **BUREAU)
+    assert "knock-out" not in str(error.value)
+
+
+def test_no_knock_out_is_advised_for_a_code_in_the_second_score():
+    code = pl.when(pl.col("id") % 10 == 0).then(9999).otherwise("bureau")
+    with pytest.raises(StakesError, match=r"code for no score.*where.*decided by hand") as error:
+        evaluate(PER_LOAN, loans(6000).with_columns(bureau=code), **BUREAU)
+    assert "force" not in str(error.value)
+    with pytest.raises(StakesError, match="decide them by hand"):
+        evaluate(PER_LOAN, loans(3000), **BUREAU).policy.decide(loans(300).with_columns(bureau=9999))
+
+
+def test_the_band_ends_where_a_knock_out_on_the_first_score_starts():
+    [cuts] = evaluated(force="flag if s > 0.55").second_score.cuts
+    assert cuts.actions == ("pass", "get t", "flag") and cuts.starts[1] == 0.551
+
+
+def test_the_step_after_a_purchase_names_what_a_constraint_adds():
+    assert "by both scores, which stakes apply" in words(evaluated())
+    result = evaluate(PER_LOAN, loans(3000), **BUREAU, min_share="approve=92%")
+    assert "by both scores once the prices that keep the constraints are added" in words(result)
 
 
 def test_a_few_gaps_may_be_dropped():

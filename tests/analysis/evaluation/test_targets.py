@@ -196,8 +196,8 @@ def test_an_assured_rule_holds_that_often(kind):
 def test_the_memo_bars_a_threshold_that_misses_a_target(tmp_path):
     graded(min_share="pass=60%", report=[tmp_path / "m.html", tmp_path / "m.xlsx", tmp_path / "m.md"])
     page = (tmp_path / "m.html").read_text()
-    assert '"threshold":"0.15","overtime":"0","pay":"0","barred":"misses a target"' in page
-    assert '"threshold":"0.5","overtime":"0","pay":"0","barred":null' in page
+    assert '"threshold":"0.15","charges":[],"barred":"misses a target"' in page
+    assert '"threshold":"0.5","charges":[],"barred":null' in page
 
 
 @pytest.mark.parametrize(

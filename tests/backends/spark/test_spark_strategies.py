@@ -2,6 +2,7 @@
 
 import polars as pl
 import pytest
+from second_score_cases import TABLE, evaluated
 from strategy_cases import MIXES, PER_LOAN, evaluate, loans, new_loans, result_of
 
 import stakes
@@ -65,3 +66,13 @@ def test_cases_without_outcomes(on_spark):
     here, there = (evaluate(PER_LOAN, each, **options) for each in (cases, on_spark(cases)))
     assert there.unobserved.cases == cases["outcome"].null_count()
     assert there["score constrained"].total_cost == pytest.approx(here["score constrained"].total_cost)
+
+
+def test_a_few_cases_that_could_not_get_a_second_score_may_be_dropped(on_spark):
+    policy, rows = evaluated().policy, TABLE.select(pl.exclude("n").repeat_by("n").explode())
+    failed = rows.tail(1).with_columns(t=None)
+    few, many = (on_spark(pl.concat([rows, *[failed] * count], how="vertical_relaxed")) for count in (20, 200))
+    result = stakes.evaluate(few, policy=policy, drop_missing=True)
+    assert (result.policies[0].total_cost, result.policies[0].cases) == (2200, 2000)
+    with pytest.raises(stakes.StakesError, match="200 of 2,200 rows lack a score"):
+        stakes.evaluate(many, policy=policy, drop_missing=True)

@@ -157,7 +157,9 @@ def _refusal(problem: Problem, column: str, codes: Sequence[Code], has_rules: bo
     values, is_one = [code.value for code in codes], len(codes) == 1
     where = Arg.WHERE.given(repr(_condition(column, values, "!=", "not in")))
     remedy = f"Leave those cases out with {where}."
-    if has_rules:
+    if (both := problem.combined) and both.second and both.second.column == column in problem.costs.prices:
+        remedy += " No knock-out can read a score that has yet to be bought, so such cases must be decided by hand."
+    elif has_rules:
         by_action: dict[str, list[float]] = {}
         for value, action in zip(values, _cheapest_actions(problem, column, values), strict=True):
             by_action.setdefault(problem.costs.actions[action], []).append(value)

@@ -8,10 +8,7 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import figure, plain
 from stakes.core.rules import Score
 from stakes.core.words import counted
-from stakes.io.cases.layout import lacks_score
-
-# If a larger share of the cases lack a priced score, to leave them out would judge the rules on a chosen few.
-MOST_TO_DROP = 0.05
+from stakes.io.cases.layout import MOST_TO_DROP, lacks_score
 
 
 def unbought(problem: Problem, column: str, first: Score | None = None, wanting: float = 0) -> StakesError:
@@ -29,18 +26,23 @@ def unbought(problem: Problem, column: str, first: Score | None = None, wanting:
             f"{finding} Those are no fair sample, so a rule on it alone cannot be judged. Give {Arg.COMBINE} with the "
             "score that chose them, or use cases that all have it."
         )
-    if wanting:
-        finding += f" The combined rule would buy it for {figure(wanting)} of the others, so it cannot be judged."
-    else:
-        finding += " Too few of those that have it have each outcome to calibrate it."
+    sample = "buy it for a random sample of all cases, and use those."
+    if not wanting:
+        return StakesError(f"{finding} Too few of those that have it have each outcome to calibrate it. So {sample}")
+    finding += f" The combined rule would buy it for {figure(wanting)} of the others, so it cannot be judged."
+    if knock_outs := _knock_outs_around(problem, column, first):
+        return StakesError(
+            f"{finding} Keep the rule to the cases that have it, with knock-outs that decide the rest, such as "
+            f"{knock_outs}. Or {sample}"
+        )
     return StakesError(
-        f"{finding} Keep the rule to the cases that have it, with knock-outs that decide the rest"
-        f"{_example(problem, column, first)}. Or buy it for a random sample of all cases, and use those."
+        f"{finding} To make a new rule, {sample} If a saved rule chose these, {Arg.POLICY} can still judge it on "
+        f"them, without {Arg.COMBINE} and the scores."
     )
 
 
-def _example(problem: Problem, column: str, first: Score) -> str:
-    """Return a clause with the knock-outs that would decide the cases outside the band of those that have the score.
+def _knock_outs_around(problem: Problem, column: str, first: Score) -> str:
+    """Return the options for the knock-outs that would decide the cases outside the band of those that have the score.
 
     It is "" if cases inside that band lack it too.
     """
@@ -55,4 +57,4 @@ def _example(problem: Problem, column: str, first: Score) -> str:
     below, above = (problem.costs.actions[x] for x in (order[0], order[-1])[:: -1 if first.lower_is_positive else 1])
     rules = {f"{below} if {name} < {plain(low)}": score < low, f"{above} if {name} > {plain(high)}": score > high}
     needed = (Arg.FORCE.given(quoted(text, 200)) for text, test in rules.items() if problem.cases_lacking(column, test))
-    return f", such as {' '.join(needed)}"
+    return " ".join(needed)

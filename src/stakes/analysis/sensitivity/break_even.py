@@ -11,9 +11,10 @@ from stakes.analysis.costing.pricing import cheapest
 from stakes.analysis.costing.repricing import PREVALENCE, Repricer
 from stakes.core import tolerances
 from stakes.core.arguments import Arg
-from stakes.core.costs import CostTable
+from stakes.core.costs import CostTable, price_parameter
 from stakes.core.envelope import Line, lower_envelope
 from stakes.core.errors import StakesError, listing, quoted, suggestion
+from stakes.core.expression import names
 from stakes.core.results import BreakEven, Range, WinnerMap
 
 PolicyCosts = Mapping[str, Fraction]
@@ -161,6 +162,9 @@ class WhatIf:
             cells = {costs.cell_name(a, y): (a, y) for a, y in costs.positions()}
             if sides and len(costs.actions) == 2:
                 cells |= {short: sides.cell(short) for short in ("fp", "fn", "tp", "tn")}
+            for column in (x for x in costs.prices if price_parameter(x) == name and name not in cells):
+                parameters = listing(names(costs.prices[column]))
+                raise StakesError(f"The price of {quoted(column)} is set by {parameters}, so give that to {Arg.VARY}.")
             if name not in cells:
                 known = [*costs.parameters, *cells, PREVALENCE]
                 raise StakesError(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from stakes.analysis.checks.unbought import MOST_TO_DROP, unbought
+from stakes.analysis.checks.unbought import unbought
 from stakes.analysis.problem.problem import Model, Problem
 from stakes.api.options.evaluation import EvaluateOptions
 from stakes.api.options.per_action import named_values
@@ -18,6 +18,7 @@ from stakes.core.labels import get_decision, name_key
 from stakes.core.numbers import exact, figure
 from stakes.core.policy import PolicySpec
 from stakes.core.words import counted
+from stakes.io.cases.layout import MOST_TO_DROP
 
 
 def with_prices(costs: CostTable, options: EvaluateOptions, saved: Sequence[PolicySpec]) -> CostTable:

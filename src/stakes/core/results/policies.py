@@ -241,8 +241,8 @@ class Charge:
 
     @property
     def name(self) -> str:
-        """What text calls it, such as "overtime" or "purchases of bureau"."""
-        return self.kind if self.score is None else f"purchases of {self.score}"
+        """What text calls it, such as "overtime" or "spent on bureau"."""
+        return self.kind if self.score is None else f"spent on {self.score}"
 
 
 def total_of(charges: Iterable[Charge], kind: str) -> Number:

@@ -88,6 +88,7 @@ class Drift:
         has_other_limits: Whether it is judged under a capacity or budget that it was not made for.
         are_outcomes_trusted: Whether the user vouched that all the outcomes have come.
         is_retuning_established: Whether `retuning_saves` is sure enough, and large enough, to act on.
+        retuning_stops_buying: The column of a priced score that a rule fitted afresh would all but stop buying, if any.
         by: The name of the column of segments. None in the entry for all the cases.
         psi: The population stability index of the scores, against the cases that made the rule. None for a segment, or
             if the policy has no profile or reads no score.
@@ -118,6 +119,7 @@ class Drift:
     has_other_limits: bool = field(default=False, metadata={"json": False})
     are_outcomes_trusted: bool = field(default=False, metadata={"json": False})
     is_retuning_established: bool = field(default=False, metadata={"json": False})
+    retuning_stops_buying: str | None = field(default=None, metadata={"json": False})
     by: str | None = None
     psi: float | None = None
     verdict: Verdict | None = None
@@ -147,9 +149,12 @@ class Retuning:
         low: The lower end of its 95% interval.
         high: The upper end of its 95% interval.
         established: Whether the saving is sure enough, and large enough, to act on.
+        stops_buying: The column of a priced score that the new rule buys under a tenth as often as the saved one. None
+            if there is no such score.
     """
 
     saves: float
     low: float
     high: float
     established: bool
+    stops_buying: str | None = None

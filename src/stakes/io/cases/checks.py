@@ -86,7 +86,10 @@ def _readable(spec: PolicySpec, column: str) -> Iterator[Check]:
     """Yield the check that a priced score is a number. The reader lets any cell through, as it may not be needed."""
     if column in spec.awaited:
         is_read = terms.where(terms.column(column).equals(UNREADABLE), 0, 1) > 0
-        fault = "is not a number, or a label that its map has. Leave it blank until the score has come."
+        fault = (
+            "is not a number, or a label that its map has. If the score has yet to be asked for, leave it blank. If "
+            "none could be had, leave the case out and decide it by hand."
+        )
         yield Check(is_read, f"{quoted(column)} is needed, but {fault}", shown=(column,))
 
 
@@ -96,7 +99,8 @@ def bought_checks(spec: PolicySpec) -> Iterator[Check]:
         yield Check(
             terms.where(lacks_score(column), spec.decider.uses(column), 0).equals(0),
             f"the saved rule needs {quoted(column)} for this case, which lacks it, so what the rule would have done is "
-            "not known. Use cases that this rule decided once their scores had come, or fill the score in.",
+            f"not known. Fill the score in. If a few cases could not get it, {Arg.DROP_MISSING} leaves them out.",
+            is_about_a_gap=True,
         )
 
 

@@ -9,6 +9,7 @@ from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.column_kinds import ColumnKind, Recorded
 from stakes.core.conditions import Condition
+from stakes.core.errors import StakesError
 from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.label_maps import LabelMap
 from stakes.core.results import Caveat, Source
@@ -34,6 +35,9 @@ NO_SCORE = 1.2345e-300
 # What a new case has in place of a priced score that is no number, which matters only if the case needs that score.
 UNREADABLE = 1.2346e-300
 
+# If a larger share of the cases lack a priced score, to leave them out would judge the rules on a chosen few.
+MOST_TO_DROP = 0.05
+
 Lookalikes = Callable[[str, float, Sequence[str]], Mapping[str, Lookalike]]
 
 
@@ -57,6 +61,8 @@ class Check:
 
     `span` is the column, low and high of a check that says no more than that. `excluded` is the column and the values
     of a check that only rules those out. `shown` are the columns whose cells help to explain a failure.
+
+    If it `is_about_a_gap`, a row fails it for want of a value, and `drop_missing` leaves out a few such rows.
     """
 
     holds: Term
@@ -64,6 +70,16 @@ class Check:
     span: tuple[str, int, int] | None = None
     shown: tuple[str, ...] = ()
     excluded: tuple[str, tuple[int, ...]] | None = None
+    is_about_a_gap: bool = False
+
+
+def require_few_gaps(source: str, dropped: int, rows: int) -> None:
+    """Raise if too many of a source's rows were dropped because they lack a score that a saved rule would buy."""
+    if dropped > MOST_TO_DROP * rows:
+        raise StakesError(
+            f"{source}: {dropped:,} of {rows:,} rows lack a score that the saved rule needs for them. The rest are no "
+            f"fair sample, so {Arg.DROP_MISSING} leaves out no more than {MOST_TO_DROP:.0%}. Fill the score in."
+        )
 
 
 @dataclass(frozen=True)

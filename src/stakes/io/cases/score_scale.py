@@ -14,7 +14,7 @@ from stakes.core.errors import StakesError, quoted
 from stakes.core.numbers import percent
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
-from stakes.core.words import counted
+from stakes.core.words import capital, counted
 from stakes.io.cases.layout import Check, lacks_score
 
 # 999 is not among them, as many scales end there.
@@ -30,12 +30,25 @@ _IF_REAL = "If such scores are real, delete the range of the score from the poli
 
 @dataclass(frozen=True)
 class ScoreScale:
-    """The least and the greatest value that a column of scores had when a policy was made."""
+    """The least and the greatest value that a column of scores had when a policy was made.
+
+    `is_bought` says that it is a second score, which only some cases are given, and so no knock-out may read.
+    """
 
     column: str
     low: float
     high: float
     are_probabilities: bool
+    is_bought: bool = False
+
+    @property
+    def remedy_for_a_code(self) -> str:
+        """What to do about the cases that have a code for no score, as a clause."""
+        if self.is_bought:
+            return "leave those cases out and decide them by hand, since the rule has nothing to go by for them"
+        return (
+            f"leave those cases out, or make the rule again with a knock-out ({Arg.FORCE}) that names the code with =="
+        )
 
     @property
     def width(self) -> float:
@@ -92,7 +105,7 @@ class ScoreScale:
         placeholder for a missing score, such as -999.
         """
         score, name = terms.column(self.column), quoted(self.column)
-        remedy = f"make the rule again with a knock-out ({Arg.FORCE}) that names the code with ==. {_IF_REAL}"
+        remedy = f"{self.remedy_for_a_code}. {_IF_REAL}"
         if top := self.other_scale_top:
             example = "a probability" if top == 1 else "a probability, a percentage or log odds"
             yield Check(
@@ -104,7 +117,7 @@ class ScoreScale:
         if self.codes:
             yield Check(
                 terms.fold("and", [(score < float(code)) | (score > float(code)) for code in self.codes]),
-                f"{name} holds a usual code for no score, and {self.in_words}. Leave such cases out, or {remedy}",
+                f"{name} holds a usual code for no score, and {self.in_words}. {capital(remedy)}",
                 shown=(self.column,),
                 excluded=(self.column, self.codes),
             )
@@ -115,8 +128,11 @@ def scales_of(spec: PolicySpec) -> list[ScoreScale]:
 
     Formats 1 and 2 record none.
     """
+    bought = second.score.column if (second := spec.decider.second) and second.purchase else None
     return [
-        ScoreScale(name, low, high, spec.probabilities if name in spec.rule_scores else low >= 0 and high <= 1)
+        ScoreScale(
+            name, low, high, spec.probabilities if name in spec.rule_scores else low >= 0 and high <= 1, name == bought
+        )
         for name, (low, high) in spec.score_ranges.items()
         if name in spec.all_scores or name in spec.knock_out_scores
     ]
@@ -192,8 +208,8 @@ class BatchScale:
             raise StakesError(f"{source}: {name} {sign}, but {made_on}. Give scores on that scale. {_IF_REAL}")
         if sign := self._sign_of_a_code(counts):
             raise StakesError(
-                f"{source}: {name} {sign}, but {made_on}. That looks like a code for no score. Leave those cases out, "
-                f"or make the rule again with a knock-out ({Arg.FORCE}) that names the code with ==. {_IF_REAL}"
+                f"{source}: {name} {sign}, but {made_on}. That looks like a code for no score. "
+                f"{capital(self._scale.remedy_for_a_code)}. {_IF_REAL}"
             )
 
     def _sign_of_another_scale(self, counts: ScoreCounts, cases_by_action: Sequence[float]) -> str | None:

@@ -13,7 +13,7 @@ from stakes.core.words import capital, series
 from stakes.render.answer.words import Words
 from stakes.render.answer.worth import disqualifying_fault, lead_over
 from stakes.render.sections.policies import targets_noun
-from stakes.render.wording.alarms import AlarmWords
+from stakes.render.wording.alarms import AlarmWords, stops_buying
 
 # One part of the gap from the promise is named as the cause if its share of the gap lies between these.
 _LEAST_CAUSE_SHARE, _GREATEST_CAUSE_SHARE = 0.7, 1.5
@@ -316,7 +316,8 @@ def _refitting_remark(words: Words, row: Drift) -> str | None:
     if not (row.is_retuning_established and is_worth_it):
         return None
     each = voice.with_unit(voice.value(refitted_cost))
+    needed = "both scores, combined" if row.saved and row.saved.decider.second else "the score's column too"
     return (
         f"A rule set afresh on these cases would {voice.either('cost', 'earn')} about {each} a case; to get one, "
-        "evaluate them with the score's column too."
+        f"evaluate them with {needed}.{stops_buying(row.retuning_stops_buying)}"
     )

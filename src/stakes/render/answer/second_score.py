@@ -20,9 +20,10 @@ def after_purchase(words: Words, how: Instructions) -> Iterator[str]:
     """Yield the sentence on what to do once a second score has been bought, if the rule ever buys it."""
     if how.first_step is not None and any(get_decision(str(how.second)) in cuts.actions for cuts in how.cuts):
         best = words.voice.either("cost least", "earn most")
+        priced = " once the prices that keep the constraints are added" if how.is_priced else ""
         yield (
-            f"Once a case has its {how.second}, take the action that is expected to {best} by both scores, which "
-            "stakes apply works out."
+            f"Once a case has its {how.second}, take the action that is expected to {best} by both scores{priced}, "
+            "which stakes apply works out."
         )
 
 

@@ -14,7 +14,7 @@ from stakes.core.words import capital, counted, series
 from stakes.render.answer.caveats import is_warning
 from stakes.render.answer.promise import CHECK_THE_MODEL
 from stakes.render.layout.document import Fact, Facts, Voice, span
-from stakes.render.wording.alarms import AlarmWords, limit_name, rounded_count
+from stakes.render.wording.alarms import AlarmWords, limit_name, rounded_count, stops_buying
 
 _AT_MOST_PAST_ALARMS = 3
 _GO_ON_OVERRULING = "let people go on overruling it"
@@ -215,7 +215,7 @@ class MonitorAnswer:
         if findings.advice == "tune-again":
             if retuning and retuning.established:
                 opening = "Tune it again" if findings.alarms else "Even so, tune it again"
-                return f"{opening}: that would {voice.save} {self._saving()}."
+                return f"{opening}: that would {voice.save} {self._saving()}.{stops_buying(retuning.stops_buying)}"
             kept = self._missed_constraints
             if retuning:
                 return f"Tune it again on these cases, so that it keeps {kept}."

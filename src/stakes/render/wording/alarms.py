@@ -120,3 +120,10 @@ def limit_name(limit: Constraint) -> str:
 def rounded_count(count: float | None) -> str:
     """Return a count that may be an estimate, as a whole number from ten up and to one decimal below."""
     return figure(round(count or 0, 0 if (count or 0) >= 10 else 1))
+
+
+def stops_buying(column: str | None) -> str:
+    """Return a space and a sentence that a new rule would hardly buy this priced score, or "" for None."""
+    return (
+        f" The new rule would all but stop buying {column}, so check what has become of that score." if column else ""
+    )

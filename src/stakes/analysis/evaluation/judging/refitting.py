@@ -58,7 +58,9 @@ class Refit:
         spread, cases = uncertainty.spread(1, 0), float(scoring.cases)
         saves, (down, up) = scoring.running_cost(0) - scoring.running_cost(1), spread.margins()
         is_established = saves >= least and saves * cases > spread.lower_margin(uncertainty.widened(z))
-        return Retuning(saves, saves - down / cases, saves + up / cases, is_established)
+        before, now = ({x.score: float(x.cases or 0) for x in each.charges if x.score} for each in scoring.policies)
+        dropped = next((column for column, bought in before.items() if now.get(column, 0) < bought / 10), None)
+        return Retuning(saves, saves - down / cases, saves + up / cases, is_established, dropped)
 
 
 def refitting_method(decider: Decider) -> Method:

@@ -19,6 +19,7 @@ from stakes.core.results import Cuts
 from stakes.core.results.sizes import MOST_SEGMENTS
 from stakes.core.rules import Bands, Score, SegmentBands
 from stakes.core.terms import Term
+from stakes.core.truth import NUMERIC
 
 # Cuts are listed at these quantiles of the amount, rounded to one digit if that leaves enough different amounts.
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
@@ -193,6 +194,10 @@ class FirstStep:
         [first], get = pricing.probabilities.scores, get_decision(second.score.column)
         amounts = [name for name in decider.columns if name not in (first.column, second.score.column)]
         term = terms.where(is_bought, len(actions), pricing.before_purchase.term)
+        # A knock-out on these same columns narrows the band, which would otherwise be overstated.
+        for rule in reversed(decider.knock_outs.rules):
+            if all(x.kind in NUMERIC and x.column in (first.column, *amounts[:1]) for x in rule.truth.inputs):
+                term = terms.where(rule.holds, rule.action, term)
         return cls(term, CutFinder(problem, decider, first, amounts, [get]))
 
 
