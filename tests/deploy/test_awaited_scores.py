@@ -95,8 +95,26 @@ def test_a_few_cases_that_could_not_get_the_score_may_be_dropped(policy):
     result = stakes.evaluate(few, policy=policy, drop_missing=True)
     assert result.policies[0].total_cost == 2200 and "Dropped 20 rows" in words(result)
     assert stakes.monitor(policy, few, **watch, drop_missing=True).overall.cost_per_case == 1.1
-    with pytest.raises(StakesError, match="200 of 2,200 rows lack a score"):
-        stakes.monitor(policy, many, **watch, drop_missing=True)
+    assert "'t' could not be had for 1.0% of the cases" in words(result)
+    weighted = few.with_columns(w=pl.when(pl.col("t").is_null()).then(10).otherwise(1))
+    for cases, weight in ((many, None), (weighted, "w")):
+        with pytest.raises(StakesError, match=r"for 9\.1% of the cases"):
+            stakes.monitor(policy, cases, **watch, weight=weight, drop_missing=True)
+    coded = few.with_columns(pl.col("t").fill_null(-1))
+    assert stakes.monitor(policy, coded, **watch, drop_missing=True).overall.cost_per_case == 1.1
+
+
+def test_people_who_follow_the_rule_pay_for_the_scores_that_it_bought(policy):
+    made = pl.when((pl.col("s") > 0.1) & (pl.col("t") > 0.5)).then(pl.lit("flag")).otherwise(pl.lit("pass"))
+    had_all = TABLE.with_columns(made=made)
+    at_work = had_all.with_columns(t=pl.when(pl.col("s") > 0.1).then("t"))
+    for cases, price, total, note in (
+        (at_work, None, 2200, "charged as the saved rule is"),
+        (had_all, None, 1200, "charged nothing"),
+        (at_work, "made=2", 5200, ""),
+    ):
+        result = stakes.evaluate(cases, policy=policy, frequency="n", decision="made", price=price)
+        assert result["made given"].total_cost == total and note in words(result)
 
 
 def test_the_advice_points_at_a_bought_score_that_has_gone_bad(policy):

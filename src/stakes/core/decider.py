@@ -28,6 +28,7 @@ class Decider:
         knock_outs: The conditions that decide a case before the rule does.
         is_least_cost: Whether `rule` is only `pricing` written as thresholds.
         quotas: Limits that belong to the rule itself, besides any that the user stated.
+        overrules: The saved rule after which people made these past decisions, with the scores that it had bought.
     """
 
     rule: Rule
@@ -36,6 +37,7 @@ class Decider:
     knock_outs: KnockOuts = NONE
     is_least_cost: bool = False
     quotas: tuple[Quota, ...] = ()
+    overrules: "Decider | None" = None
 
     @cached_property
     def term(self) -> Term:
@@ -71,6 +73,8 @@ class Decider:
 
         It is what a score's price is charged for.
         """
+        if self.overrules:
+            return self.overrules.uses(column)
         if column not in self._uses:
             is_read = column in self.columns or (isinstance(self.rule, Given) and self.rule.column == column)
             used = terms.number(int(is_read))

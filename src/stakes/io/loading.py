@@ -18,7 +18,9 @@ from stakes.core.arguments import Arg
 from stakes.core.errors import StakesError, quoted
 from stakes.core.labels import find_label, label_key, name_key
 from stakes.core.results import Source
+from stakes.core.terms import Term
 from stakes.core.words import series
+from stakes.io.cases.checks import unless
 from stakes.io.cases.column_kinds import KindFinder
 from stakes.io.cases.folds import BATCH_ROWS, Dealer, Fields
 from stakes.io.cases.layout import (
@@ -32,11 +34,11 @@ from stakes.io.cases.layout import (
     Layout,
     Selection,
     may_be_stacked,
-    require_few_gaps,
 )
 from stakes.io.cases.predicted import Predicted, ScoreRange
 from stakes.io.cases.split import DateSplit
 from stakes.io.cases.summary_table import Events, Positives
+from stakes.io.cases.unbought_rows import is_unbought, note_on_unbought_rows
 from stakes.io.reading.libraries import frame_library
 from stakes.io.reading.options import ReadOptions
 from stakes.io.reading.reader import Batch
@@ -90,7 +92,7 @@ def load_cases(
     fingerprints = [_in_background(file.fingerprint) for file in files if hashed]
     finder = KindFinder(layout, files)
     labels: dict[str, list[str]] = {}
-    sizes = []
+    sizes, unbought = [], []
     score_ranges: list[ScoreRange] = []
     summaries: list[Positives] = []
     for number, part in enumerate(parts):
@@ -99,7 +101,7 @@ def load_cases(
         labels = loader.labels
         score_ranges += loader.score_ranges
         summaries += loader.summaries
-        require_few_gaps(part.rows.name, loader.gaps, loader.rows)
+        unbought += note_on_unbought_rows(part.rows.name, layout.checks, *loader.lacking_and_all)
         sizes.append((loader.rows - loader.gaps, part.dropped + loader.gaps))
     if layout.events:
         labels["actual"] = list(layout.events.outcomes)
@@ -108,7 +110,7 @@ def load_cases(
     if predicted:
         predicted.require_plausible(score_ranges)
         labels["predicted"] = [label for part in parts for label in part.rows.labels[_PREDICTED]]
-    notes = [note for part in parts for note in part.notes]
+    notes = [*(note for part in parts for note in part.notes), *unbought]
     if join:
         sizes.append((join.rows - join.dropped, join.dropped))
         notes += join.outcomes.notes
@@ -199,6 +201,8 @@ class _Loader:
         self.store, self.reader, self.layout, self.earlier, self.part = store, source.rows, layout, earlier, part
         self._file = source.file
         self.coded, self.predicted = layout.coded(), predicted
+        self._is_unbought = is_unbought(layout.checks) if source.file.options.drop_missing else None
+        self._checks = list(unless(layout.checks, self._is_unbought))
 
     def load(self, mark: int, batches: Iterator[Batch]) -> None:
         """Check all the batches, assign their rows to folds, and append them to the store.
@@ -208,6 +212,7 @@ class _Loader:
         # The reader starts again if it has to change its mind about how a column writes numbers.
         self.store.rewind(mark)
         self.rows, self.gaps, self.score_ranges = 0, 0, list[ScoreRange]()
+        self.lacking_and_all = np.zeros(2)  # the cases that are dropped for want of a priced score, and all of them
         self.summaries: list[Positives] = []
         self.labels = {name: list(self.earlier.get(name, ())) for name in self.coded}
         self.codes = {
@@ -258,7 +263,7 @@ class _Loader:
         self.rows += batch.rows
         if self.predicted:
             self._add_positive_probability(self.predicted, fields, batch.rows)
-        enforce([check for check in self.layout.checks if not self._drops(check)], fields, batch, self.reader.name)
+        enforce(self._checks, fields, batch, self.reader.name)
         fields.setdefault(field(ACTUAL), np.zeros(batch.rows, np.uint8))
         for name in self.coded:
             fields[field(terms.code(name))] = self._shared_codes(name, fields[field(terms.code(name))])
@@ -275,15 +280,15 @@ class _Loader:
         for size in (self.layout.weight, self.layout.frequency):
             if size is not None and not (counted := fields[field(terms.column(size))] > 0).all():
                 fields = _keeping(fields, counted)
-        for check in filter(self._drops, self.layout.checks):
-            is_whole = Evaluator(fields, _length(fields)).array(check.holds)
-            self.gaps += len(is_whole) - int(is_whole.sum())
-            fields = _keeping(fields, is_whole)
-        return fields
+        return fields if self._is_unbought is None else self._without_unbought(self._is_unbought, fields)
 
-    def _drops(self, check: Check) -> bool:
-        """Return whether a row that fails this check is left out, and not refused."""
-        return check.is_about_a_gap and self._file.options.drop_missing
+    def _without_unbought(self, test: Term, fields: Fields) -> Fields:
+        """Return a batch's arrays without the rows that lack a score which a saved rule needs, and count those."""
+        block = Evaluator(fields, _length(fields))
+        is_dropped, sizes = block.array(test), block.array(self.layout.size)
+        self.gaps += int(is_dropped.sum())
+        self.lacking_and_all += (sizes[is_dropped].sum(), sizes.sum())
+        return _keeping(fields, ~is_dropped)
 
     def _by_outcome(self, events: Events, fields: Fields, batch: Batch) -> Fields:
         """Return a summary table's rows twice: with the frequency of their negatives, and then of their positives."""

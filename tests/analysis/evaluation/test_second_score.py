@@ -183,9 +183,9 @@ def test_the_band_ends_where_a_knock_out_on_the_first_score_starts():
 
 
 def test_the_step_after_a_purchase_names_what_a_constraint_adds():
-    assert "by both scores, which stakes apply" in words(evaluated())
+    assert "by both scores. stakes apply" in words(evaluated())
     result = evaluate(PER_LOAN, loans(3000), **BUREAU, min_share="approve=92%")
-    assert "by both scores once the prices that keep the constraints are added" in words(result)
+    assert "by both scores, after an adjustment for the least share" in words(result)
 
 
 def test_a_few_gaps_may_be_dropped():

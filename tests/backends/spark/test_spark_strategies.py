@@ -74,5 +74,5 @@ def test_a_few_cases_that_could_not_get_a_second_score_may_be_dropped(on_spark):
     few, many = (on_spark(pl.concat([rows, *[failed] * count], how="vertical_relaxed")) for count in (20, 200))
     result = stakes.evaluate(few, policy=policy, drop_missing=True)
     assert (result.policies[0].total_cost, result.policies[0].cases) == (2200, 2000)
-    with pytest.raises(stakes.StakesError, match="200 of 2,200 rows lack a score"):
+    with pytest.raises(stakes.StakesError, match=r"for 9\.1% of the cases"):
         stakes.evaluate(many, policy=policy, drop_missing=True)

@@ -75,7 +75,9 @@ def all_candidates(
     if combined and (candidate := _combined_candidate(combined, must_be_judged=is_reported)):
         candidates.append(candidate)
     for rule in request.given:
-        candidates.append(Candidate(f"{rule.column} given", rule.column, "given", Fit(with_fallback(problem, rule))))
+        overruled = None if rule.column in problem.costs.prices else request.overruled
+        decider = replace(with_fallback(problem, rule), overrules=overruled)
+        candidates.append(Candidate(f"{rule.column} given", rule.column, "given", Fit(decider)))
     candidates += saved_candidates(problem, request, [each.name for each in candidates])
     limits.check_limit(len(candidates), limits.POLICIES, "policies")
     candidates += [*baselines(problem, seeks_best=request.states_savings), hindsight(problem)]

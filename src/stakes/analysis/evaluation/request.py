@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from stakes.analysis.fitting.method import Method
 from stakes.analysis.fitting.methods import METHODS
+from stakes.core.decider import Decider
 from stakes.core.policy import PolicySpec
 from stakes.core.results import Margin
 from stakes.core.rules import Given
@@ -17,6 +18,7 @@ class Request:
     Attributes:
         thresholds: Stated thresholds, each of which becomes a policy for every model.
         given: The columns of decisions that were already made.
+        overruled: The saved rule whose purchases of scores those decisions were made with, if there is one.
         saved: Saved policies, each after the label of its file.
         current: What the user called today's policy.
         choose: What the user called the policy to describe in place of the recommended one.
@@ -33,6 +35,7 @@ class Request:
 
     thresholds: Sequence[float] = ()
     given: Sequence[Given] = ()
+    overruled: Decider | None = None
     saved: Sequence[tuple[str, PolicySpec]] = ()
     current: str | None = None
     choose: str | None = None

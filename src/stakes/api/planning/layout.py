@@ -56,8 +56,8 @@ def layout_of(plan: Plan, costs: CostTable, predicted: Predicted | None) -> Layo
             for names in class_columns
             for x in checks.unless_knocked_out(checks.probability_checks(names), plan.knock_outs)
         ),
-        *(check for spec in plan.saved.specs for check in checks.policy_checks(spec)),
         *(check for spec in plan.saved.specs for check in checks.bought_checks(spec)),
+        *(check for spec in plan.saved.specs for check in checks.policy_checks(spec)),
         *checks.knock_out_checks(plan.knock_outs),
         *map(checks.spend_check, plan.amounts),
     ]

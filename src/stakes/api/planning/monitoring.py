@@ -186,8 +186,8 @@ class MonitorPlan:
             readings=spec.decider.readings,
             checks=[
                 *checks.weight_checks(sampling.weight, sampling.frequency),
-                *checks.policy_checks(spec),
                 *checks.bought_checks(spec),
+                *checks.policy_checks(spec),
                 *checks.unless(checks.cost_checks(costs), lacks_amount),
             ],
             cross_validate=self.actual is not None,  # A new rule is tuned beside the saved one.
@@ -236,13 +236,12 @@ class MonitorPlan:
         pool, lists_everyone = problem.pool(problem.splits.judged), _lists_everyone(problem, self, is_audited)
         if is_audited is not None and lists_everyone:
             pool = replace(pool, weight=terms.where(is_audited, problem.per_case.powers[0], pool.weight), whole=True)
-        deciders = [spec.decider, *(Decider(given_rule(problem, column)) for column in cases.decisions)]
+        deciders = [spec.decider, *(Decider(given_rule(problem, x), overrules=spec.decider) for x in cases.decisions)]
         allocations = (allocate([each], len(costs.actions), problem.constraints, pool) for each in deciders)
         return Monitored(
             problem,
             reference,
-            # People who overrule the rule have been given the scores that it bought.
-            tuple(replace(each, uses=spec.decider.uses) for each in allocations),
+            tuple(allocations),
             lacks_outcome=terms.lookup(ACTUAL, is_gap) > 0 if is_gap.any() else None,
             lacks_amount=_any_of([lacks_needed(problem, name) for name in pending]),
             is_unforeseeable=_any_of([lacks_score(name) for name in pending if name not in late]),

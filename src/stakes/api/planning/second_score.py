@@ -150,3 +150,26 @@ def with_second_score(problem: Problem, options: EvaluateOptions, costs: CostTab
     )
     noted = replace(problem.cases, notes=[*problem.cases.notes, note])
     return replace(problem, models=[x for x in problem.models if x is not second], cases=noted)
+
+
+def rule_that_bought(problem: Problem, saved: Sequence[PolicySpec]) -> PolicySpec | None:
+    """Return the saved policy that bought the scores with which the past decisions were made, if the cases show one.
+
+    They do if they have a priced score only in part, since a rule that is at work buys it only for some.
+    """
+    if not problem.cases.decisions:
+        return None
+    return next((spec for spec in saved if any(map(problem.cases_lacking, spec.awaited))), None)
+
+
+def with_note_on_decisions(problem: Problem, saved: Sequence[PolicySpec]) -> Problem:
+    """Return the problem with a note on what past decisions are charged for the scores that a saved policy buys."""
+    free = [column for column in problem.cases.decisions if column not in problem.costs.prices]
+    if not free or not (bought := list(dict.fromkeys(column for spec in saved for column in spec.awaited))):
+        return problem
+    charge = "as the saved rule is, for" if rule_that_bought(problem, saved) else "nothing, unlike the saved rule, for"
+    note = (
+        f"The decisions in {listing(free)} are charged {charge} {listing(bought)}. To charge them a sum for every case "
+        f"instead, give their column a {Arg.PRICE}."
+    )
+    return replace(problem, cases=replace(problem.cases, notes=[*problem.cases.notes, note]))

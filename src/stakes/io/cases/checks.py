@@ -15,7 +15,7 @@ from stakes.core.numbers import sum_tolerance
 from stakes.core.policy import PolicySpec
 from stakes.core.terms import Term
 from stakes.core.words import series
-from stakes.io.cases.layout import UNREADABLE, Check, lacks_score
+from stakes.io.cases.layout import MOST_TO_DROP, UNREADABLE, Check, lacks_score
 from stakes.io.cases.predicted import Predicted
 from stakes.io.cases.score_scale import needs_no_score, scales_of
 
@@ -94,13 +94,19 @@ def _readable(spec: PolicySpec, column: str) -> Iterator[Check]:
 
 
 def bought_checks(spec: PolicySpec) -> Iterator[Check]:
-    """Yield the checks that a past case has each priced score that the policy would have bought for it."""
+    """Yield the checks that a past case has each priced score that the policy would have bought for it.
+
+    A usual code for no score, such as 9999, counts as a gap.
+    """
     for column in spec.awaited:
+        codes = (code for scale in scales_of(spec) if scale.column == column for code in scale.codes)
+        has_none = terms.fold("or", [lacks_score(column), *(terms.column(column).equals(code) for code in codes)])
         yield Check(
-            terms.where(lacks_score(column), spec.decider.uses(column), 0).equals(0),
-            f"the saved rule needs {quoted(column)} for this case, which lacks it, so what the rule would have done is "
-            f"not known. Fill the score in. If a few cases could not get it, {Arg.DROP_MISSING} leaves them out.",
-            is_about_a_gap=True,
+            terms.where(has_none, spec.decider.uses(column), 0).equals(0),
+            f"the saved rule needs {quoted(column)} for this case, which lacks it or has a code for no score. So what "
+            f"the rule would have done is not known. Fill the score in or, if under {MOST_TO_DROP:.0%} of the cases "
+            f"could not get it, leave them out with {Arg.DROP_MISSING}.",
+            lacks=column,
         )
 
 

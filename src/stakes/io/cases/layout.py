@@ -9,7 +9,6 @@ from stakes.core import limits, terms
 from stakes.core.arguments import Arg
 from stakes.core.column_kinds import ColumnKind, Recorded
 from stakes.core.conditions import Condition
-from stakes.core.errors import StakesError
 from stakes.core.knock_outs import NONE, KnockOuts
 from stakes.core.label_maps import LabelMap
 from stakes.core.results import Caveat, Source
@@ -62,7 +61,8 @@ class Check:
     `span` is the column, low and high of a check that says no more than that. `excluded` is the column and the values
     of a check that only rules those out. `shown` are the columns whose cells help to explain a failure.
 
-    If it `is_about_a_gap`, a row fails it for want of a value, and `drop_missing` leaves out a few such rows.
+    `lacks` is the priced score for want of which a row fails, if that is why. `drop_missing` leaves out a few such
+    rows.
     """
 
     holds: Term
@@ -70,16 +70,7 @@ class Check:
     span: tuple[str, int, int] | None = None
     shown: tuple[str, ...] = ()
     excluded: tuple[str, tuple[int, ...]] | None = None
-    is_about_a_gap: bool = False
-
-
-def require_few_gaps(source: str, dropped: int, rows: int) -> None:
-    """Raise if too many of a source's rows were dropped because they lack a score that a saved rule would buy."""
-    if dropped > MOST_TO_DROP * rows:
-        raise StakesError(
-            f"{source}: {dropped:,} of {rows:,} rows lack a score that the saved rule needs for them. The rest are no "
-            f"fair sample, so {Arg.DROP_MISSING} leaves out no more than {MOST_TO_DROP:.0%}. Fill the score in."
-        )
+    lacks: str | None = None
 
 
 @dataclass(frozen=True)
@@ -122,6 +113,11 @@ class Layout:
     pending: Sequence[str] = ()
     events: Events | None = None
     labelled: str | None = None
+
+    @property
+    def size(self) -> Term:
+        """The per-case formula for how many cases a row stands for, by its weight and its frequency."""
+        return terms.fold("*", [1.0, *(terms.column(x) for x in (self.weight, self.frequency) if x is not None)])
 
     def coded(self) -> dict[str, Column]:
         """Return the columns to read as integer codes for their labels, keyed by role: "actual", "split", "cluster" and

@@ -23,6 +23,7 @@ from stakes.io.cases.column_kinds import read_by_policies
 from stakes.io.cases.folds import SORTED_CASES, ranks
 from stakes.io.cases.layout import PART, SPLIT, TEST, TRAIN, Cases, Layout
 from stakes.io.cases.split import DateSplit
+from stakes.io.cases.unbought_rows import note_on_unbought_rows
 from stakes.io.loading import LABEL_KEY_BY_KIND
 from stakes.io.reading.options import Column, ReadOptions
 from stakes.io.spark.columns import kinds_in, with_codes
@@ -55,6 +56,8 @@ def load_spark_cases(
             with_codes(part, key, each.texts[key], x) for part, each, x in zip(parts, inspections, codes, strict=True)
         ]
     notes = _checked_maps(readers[0], layout, options)
+    for reader in readers:
+        notes += note_on_unbought_rows(reader.name, layout.checks, *reader.lacking_and_all(layout.size))
     rows = sum(inspection.counted for inspection in inspections)
     cases = _union_with_parts(parts, layout, labels.get("split", ()))
     # In one partition, few rows are tallied without a shuffle.

@@ -15,7 +15,8 @@ from stakes.core.errors import StakesError
 from stakes.core.label_maps import map_of
 from stakes.core.terms import Term
 from stakes.core.truth import Reading
-from stakes.io.cases.layout import NO_SCORE, Check, require_few_gaps
+from stakes.io.cases.layout import NO_SCORE, Check
+from stakes.io.cases.unbought_rows import is_unbought
 from stakes.io.reading.options import DEFAULTS, Column, ReadOptions
 from stakes.io.spark.columns import Labels, Numbers, by_position, numbers_in
 from stakes.io.spark.conditions import SparkReadings
@@ -98,11 +99,11 @@ class SparkReader:
         self.complete = " AND ".join(
             ["true", *(f"{key} IS NOT NULL" for key in self.columns), *(f"{gap} = 0" for gap in gaps)]
         )
-        self._lacks_nothing = "true"
-        if options.drop_missing:
-            wanted_too = (test for test, check in zip(tests, checks, strict=True) if check.is_about_a_gap)
-            self._lacks_nothing = " AND ".join(["true", *(f"coalesce({test}, true)" for test in wanted_too)])
-            self.complete += f" AND {self._lacks_nothing}"
+        self._unbought: str | None = None
+        if options.drop_missing and (lacks := is_unbought(checks)) is not None:
+            self.typed, [fails] = with_terms(self.typed, [lacks])
+            self._unbought = f"({self.complete} AND coalesce({fails}, false))"
+            self.complete += f" AND NOT {self._unbought}"
         # What can be wrong with a complete row: a test, and the message.
         self.faults = [
             (f"abs({key}) > {limits.MAGNITUDE}D", f"{column.subject} is infinite or past {limits.MAGNITUDE:g}.")
@@ -133,17 +134,24 @@ class SparkReader:
         `counted` is the SQL test for a row that counts. `drop_missing` is None where there is no such option.
         """
         of_complete = ["true", counted, *(test for test, _ in self.faults)]
-        tests = [f"{self.complete} AND {test}" for test in of_complete]
-        tests += [f"NOT ({self._lacks_nothing})", f"NOT ({self.complete})"]
+        tests = [*(f"{self.complete} AND {test}" for test in of_complete), f"NOT ({self.complete})"]
         texts, counts = self._scan([*tests, *(f"{key} IS NULL" for key in self.columns)])
-        rows, sized, *faulty, gaps, dropped = counts[: len(tests)]
-        require_few_gaps(self.name, gaps, rows + dropped)
+        rows, sized, *faulty, dropped = counts[: len(tests)]
         if dropped and not (drop_missing and rows):
             raise self._missing_values_error(counts[len(tests) :], drop_missing)
         for count, (_, message) in zip(faulty, self.faults, strict=True):
             if count:
                 raise StakesError(f"{message} Rows affected: {count:,} of {rows:,}.")
         return Inspection(rows, sized, dropped, texts)
+
+    def lacking_and_all(self, size: Term) -> tuple[float, float]:
+        """Return the cases that are dropped for want of a priced score, and all the cases, where a row has this size."""
+        if self._unbought is None:
+            return 0, 0
+        typed, [cases] = with_terms(self.typed, [size])
+        sums = (f"sum(IF({test}, {cases}, 0))" for test in (self._unbought, f"{self._unbought} OR {self.complete}"))
+        [(lacking, everyone)] = typed.selectExpr(*sums).collect()
+        return float(lacking or 0), float(everyone or 0)
 
     def _scan(self, tests: Sequence[str]) -> tuple[dict[str, list[str]], list[int]]:
         """Return each label column's distinct texts, and the number of rows that pass each SQL test, from one job."""

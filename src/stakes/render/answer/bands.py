@@ -36,7 +36,7 @@ def bands_sentence(words: Words, how: Instructions, cuts: Cuts) -> str:
     or more; otherwise approve".
     """
     if len(cuts.actions) == 1:
-        return f"{words.verb(cuts.actions[0], 'every case')}, whatever its {_score_noun(how)}"
+        return f"{words.verb(cuts.actions[0], 'every case')}, whatever its {score_noun(how.score)}"
     if len(cuts.actions) == 2:
         mild, strong = map(words.verb, cuts.actions)
         return f"{strong} when {how.score} is {_band(how, cuts, 1)}; otherwise {mild}"
@@ -68,9 +68,9 @@ def lots_remark(words: Words) -> str | None:
     return "The places run out among cases with the same score, which draw lots for the last of them."
 
 
-def _score_noun(how: Instructions) -> str:
-    """Return the score's column as a noun, such as "risk score"."""
-    return str(how.score) if "score" in str(how.score).lower() else f"{how.score} score"
+def score_noun(column: str | None) -> str:
+    """Return a score's column as a noun, such as "risk score"."""
+    return str(column) if "score" in str(column).lower() else f"{column} score"
 
 
 def _band(how: Instructions, cuts: Cuts, position: int) -> str:
@@ -171,7 +171,7 @@ def lookup_sentence(words: Words, how: Instructions) -> str:
         mild, strong = map(words.verb, pair)
         side = "below" if how.lower_is_positive else "above"
         return f"{strong} when {how.score} is at or {side} the cut for the case's {keys}; otherwise {mild}"
-    return f"find the case's {keys} in the table, and take the action whose band holds its {_score_noun(how)}"
+    return f"find the case's {keys} in the table, and take the action whose band holds its {score_noun(how.score)}"
 
 
 def _table(words: Words, how: Instructions, listed: Sequence[Cuts], pair: _ActionPair | None) -> TextTable:

@@ -197,7 +197,9 @@ def _advice_on_keeping(words: Words, rows: Sequence[Drift], kept: Drift) -> str:
         return " ".join(filter(None, ["Until then, no other choice here is surely better.", afresh]))
     if afresh:
         opening = f"Even so, tune {it} again." if _follows_good_news(words, kept) else f"Tune {it} again."
-        return f"{opening} {afresh} Until then keep the old one, as no other choice here is better."
+        meanwhile = " Until then keep the old one, as no other choice here is better."
+        # Not to buy a score that has gone bad is a better choice, which needs no waiting.
+        return f"{opening} {afresh}{'' if kept.retuning_stops_buying else meanwhile}"
     if kept.has_kept_promise and kept.has_unknown_constraints and not words.findings.constraints:
         return f"Keep {it}. {_UNCHECKED}"
     # Going past a limit that allows paid overtime is part of the rule, and so is no miss.

@@ -7,6 +7,7 @@ from stakes.core.numbers import amount, figure, percent
 from stakes.core.results import Findings, Instructions, PolicyResult, Saving
 from stakes.core.results.second_score import SecondScoreResult
 from stakes.core.words import series
+from stakes.render.answer.bands import score_noun
 from stakes.render.answer.words import Words
 from stakes.render.layout.document import span
 
@@ -20,10 +21,11 @@ def after_purchase(words: Words, how: Instructions) -> Iterator[str]:
     """Yield the sentence on what to do once a second score has been bought, if the rule ever buys it."""
     if how.first_step is not None and any(get_decision(str(how.second)) in cuts.actions for cuts in how.cuts):
         best = words.voice.either("cost least", "earn most")
-        priced = " once the prices that keep the constraints are added" if how.is_priced else ""
+        kept = series(dict.fromkeys(each.name for each in words.findings.constraints) or ["constraints"])
+        adjusted = f", after an adjustment for the {kept}" if how.is_priced else ""
         yield (
-            f"Once a case has its {how.second}, take the action that is expected to {best} by both scores{priced}, "
-            "which stakes apply works out."
+            f"Once a case has its {score_noun(how.second)}, take the action that is expected to {best} by both "
+            f"scores{adjusted}. stakes apply works that out."
         )
 
 
