@@ -102,7 +102,10 @@ class SparkReader:
         self._unbought: str | None = None
         if options.drop_missing and (lacks := is_unbought(checks)) is not None:
             self.typed, [fails] = with_terms(self.typed, [lacks])
-            self._unbought = f"({self.complete} AND coalesce({fails}, false))"
+            # Spark would copy this long formula into each filter on it, and run out of memory compiling that. It moves
+            # no filter past a column that is not deterministic, as one that reads the partition's number is not.
+            flag = f"spark_partition_id() >= 0 AND {self.complete} AND coalesce({fails}, false)"
+            self.typed, self._unbought = self.typed.withColumn("unbought", sql.expr(flag)), "unbought"
             self.complete += f" AND NOT {self._unbought}"
         # What can be wrong with a complete row: a test, and the message.
         self.faults = [

@@ -318,8 +318,9 @@ def _refitting_remark(words: Words, row: Drift) -> str | None:
     if not (row.is_retuning_established and is_worth_it):
         return None
     each = voice.with_unit(voice.value(refitted_cost))
-    needed = "both scores, combined" if row.saved and row.saved.decider.second else "the score's column too"
+    has_two = row.saved and row.saved.decider.second
+    step = "evaluate them with both scores, combined" if has_two else "evaluate them with the score's column too"
     return (
         f"A rule set afresh on these cases would {voice.either('cost', 'earn')} about {each} a case; to get one, "
-        f"evaluate them with {needed}.{stops_buying(row.retuning_stops_buying)}"
+        f"{step}.{stops_buying(row.retuning_stops_buying)}"
     )
