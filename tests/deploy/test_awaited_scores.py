@@ -108,13 +108,15 @@ def test_people_who_follow_the_rule_pay_for_the_scores_that_it_bought(policy):
     made = pl.when((pl.col("s") > 0.1) & (pl.col("t") > 0.5)).then(pl.lit("flag")).otherwise(pl.lit("pass"))
     had_all = TABLE.with_columns(made=made)
     at_work = had_all.with_columns(t=pl.when(pl.col("s") > 0.1).then("t"))
-    for cases, price, total, note in (
-        (at_work, None, 2200, "charged as the saved rule is"),
-        (had_all, None, 1200, "charged nothing"),
-        (at_work, "made=2", 5200, ""),
+    for cases, options, total, note in (
+        (at_work, {}, 2200, "pay for 't' wherever the saved rule buys it"),
+        (had_all, {}, 2200, "pay for 't' wherever the saved rule buys it"),
+        (had_all, {"current": "made"}, 1200, "pay nothing for 't'"),
+        (had_all, {"price": "made=0"}, 1200, ""),
+        (at_work, {"price": "made=2"}, 5200, ""),
     ):
-        result = stakes.evaluate(cases, policy=policy, frequency="n", decision="made", price=price)
-        assert result["made given"].total_cost == total and note in words(result)
+        result = stakes.evaluate(cases, policy=policy, frequency="n", decision="made", **options)
+        assert result["made given"].total_cost == total and note in words(result) and "overrul" not in words(result)
 
 
 def test_the_advice_points_at_a_bought_score_that_has_gone_bad(policy):

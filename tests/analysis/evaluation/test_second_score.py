@@ -173,6 +173,9 @@ def test_no_knock_out_is_advised_for_a_code_in_the_second_score():
     with pytest.raises(StakesError, match=r"code for no score.*where.*decided by hand") as error:
         evaluate(PER_LOAN, loans(6000).with_columns(bureau=code), **BUREAU)
     assert "force" not in str(error.value)
+    in_band = loans(6000).with_columns(bureau=pl.when(pl.col("score") > 0.1).then(code))
+    with pytest.raises(StakesError, match="bureau == '' or bureau != 9999"):
+        evaluate(PER_LOAN, in_band, **BUREAU, force="approve if score <= 0.1")
     with pytest.raises(StakesError, match="decide them by hand"):
         evaluate(PER_LOAN, loans(3000), **BUREAU).policy.decide(loans(300).with_columns(bureau=9999))
 

@@ -75,8 +75,7 @@ def all_candidates(
     if combined and (candidate := _combined_candidate(combined, must_be_judged=is_reported)):
         candidates.append(candidate)
     for rule in request.given:
-        overruled = None if rule.column in problem.costs.prices else request.overruled
-        decider = replace(with_fallback(problem, rule), overrules=overruled)
+        decider = replace(with_fallback(problem, rule), overrules=request.overruled.get(rule.column))
         candidates.append(Candidate(f"{rule.column} given", rule.column, "given", Fit(decider)))
     candidates += saved_candidates(problem, request, [each.name for each in candidates])
     limits.check_limit(len(candidates), limits.POLICIES, "policies")

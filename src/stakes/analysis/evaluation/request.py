@@ -1,6 +1,6 @@
 """Holds what the user asks of an evaluation, beyond the problem itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from stakes.analysis.fitting.method import Method
@@ -18,7 +18,7 @@ class Request:
     Attributes:
         thresholds: Stated thresholds, each of which becomes a policy for every model.
         given: The columns of decisions that were already made.
-        overruled: The saved rule whose purchases of scores those decisions were made with, if there is one.
+        overruled: By column, the saved rule whose purchases of scores those decisions were made with.
         saved: Saved policies, each after the label of its file.
         current: What the user called today's policy.
         choose: What the user called the policy to describe in place of the recommended one.
@@ -35,7 +35,7 @@ class Request:
 
     thresholds: Sequence[float] = ()
     given: Sequence[Given] = ()
-    overruled: Decider | None = None
+    overruled: Mapping[str, Decider] = field(default_factory=dict)
     saved: Sequence[tuple[str, PolicySpec]] = ()
     current: str | None = None
     choose: str | None = None

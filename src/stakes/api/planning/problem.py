@@ -25,7 +25,7 @@ from stakes.api.planning.constraints import constraints_of
 from stakes.api.planning.plan import Plan
 from stakes.api.planning.second_score import (
     are_few_unbought,
-    rule_that_bought,
+    overruling,
     with_note_on_decisions,
     with_second_score,
 )
@@ -115,7 +115,7 @@ def problem_of(
     require_amounts(problem, [name for name in layout.pending if name in costs.columns])
     if plan.options.reading.drop_missing and (few := are_few_unbought(problem, plan.awaited)):
         raise FewUnbought(few)
-    problem = with_note_on_decisions(with_second_score(problem, options, plan.costs), plan.saved.specs)
+    problem = with_note_on_decisions(with_second_score(problem, options, plan.costs), options, plan.saved.specs)
     if predicted is None and cases.lookalikes:
         asked = [column.name for column in layout.coded().values()]
         refuse_predicted_class_scores(problem, cases.lookalikes, _rising_scores(plan, problem), asked)
@@ -150,7 +150,7 @@ def request_of(plan: Plan, problem: Problem, *, splits_batches: bool = False) ->
     return Request(
         thresholds=plan.thresholds,
         given=[given_rule(problem, column) for column in options.contenders.decision],
-        overruled=overruled.decider if (overruled := rule_that_bought(problem, plan.saved.specs)) else None,
+        overruled=overruling(problem, options, plan.saved.specs),
         saved=plan.saved.labelled,
         current=analysis.current,
         choose=options.outputs.choose,

@@ -11,6 +11,7 @@ from stakes.api.options.per_action import named_values
 from stakes.core import expression, limits
 from stakes.core.arguments import Arg
 from stakes.core.costs import CostTable
+from stakes.core.decider import Decider
 from stakes.core.errors import StakesError, listing, quoted, suggestion
 from stakes.core.expression import Expression
 from stakes.core.label_maps import map_of
@@ -152,24 +153,34 @@ def with_second_score(problem: Problem, options: EvaluateOptions, costs: CostTab
     return replace(problem, models=[x for x in problem.models if x is not second], cases=noted)
 
 
-def rule_that_bought(problem: Problem, saved: Sequence[PolicySpec]) -> PolicySpec | None:
-    """Return the saved policy that bought the scores with which the past decisions were made, if the cases show one.
+def overruling(problem: Problem, options: EvaluateOptions, saved: Sequence[PolicySpec]) -> dict[str, Decider]:
+    """Return, for each column of past decisions that was made with a saved rule's purchases, that rule.
 
-    They do if they have a priced score only in part, since a rule that is at work buys it only for some.
+    As in `monitor`, people who decide beside a rule have been given the scores that it bought. That is not assumed of a
+    column with a price of its own, or of one that is named as today's policy.
     """
-    if not problem.cases.decisions:
-        return None
-    return next((spec for spec in saved if any(map(problem.cases_lacking, spec.awaited))), None)
-
-
-def with_note_on_decisions(problem: Problem, saved: Sequence[PolicySpec]) -> Problem:
-    """Return the problem with a note on what past decisions are charged for the scores that a saved policy buys."""
-    free = [column for column in problem.cases.decisions if column not in problem.costs.prices]
-    if not free or not (bought := list(dict.fromkeys(column for spec in saved for column in spec.awaited))):
-        return problem
-    charge = "as the saved rule is, for" if rule_that_bought(problem, saved) else "nothing, unlike the saved rule, for"
-    note = (
-        f"The decisions in {listing(free)} are charged {charge} {listing(bought)}. To charge them a sum for every case "
-        f"instead, give their column a {Arg.PRICE}."
+    buyer, today = (
+        next((spec.decider for spec in saved if spec.awaited), None),
+        name_key(options.analysis.current or ""),
     )
-    return replace(problem, cases=replace(problem.cases, notes=[*problem.cases.notes, note]))
+    free = (x for x in options.contenders.decision if x not in problem.costs.prices)
+    return {x: buyer for x in free if today not in (name_key(x), name_key(f"{x} given"))} if buyer else {}
+
+
+def with_note_on_decisions(problem: Problem, options: EvaluateOptions, saved: Sequence[PolicySpec]) -> Problem:
+    """Return the problem with a note on what each column of past decisions pays for the scores of a saved policy."""
+    if not (awaited := list(dict.fromkeys(x for spec in saved for x in spec.awaited))):
+        return problem
+    bought, notes = listing(awaited), []
+    for column in (x for x in options.contenders.decision if x not in problem.costs.prices):
+        if column in overruling(problem, options, saved):
+            notes.append(
+                f"The decisions in {quoted(column)} pay for {bought} wherever the saved rule buys it. If they were "
+                f"made without it, give their column a {Arg.PRICE} of 0."
+            )
+        else:
+            notes.append(
+                f"The decisions in {quoted(column)} pay nothing for {bought}. If they were made with it, give their "
+                f"column a {Arg.PRICE}."
+            )
+    return replace(problem, cases=replace(problem.cases, notes=[*problem.cases.notes, *notes])) if notes else problem

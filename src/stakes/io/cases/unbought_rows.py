@@ -25,7 +25,7 @@ def note_on_unbought_rows(source: str, checks: Sequence[Check], lacking: float, 
     if not lacking:
         return []
     columns = series(dict.fromkeys(quoted(check.lacks) for check in checks if check.lacks), "or")
-    finding = f"{columns} could not be had for {percent(lacking / cases)} of the cases of {source}"
+    finding = f"{columns} could not be had for {percent(lacking / cases)} of the cases that {source} stands for"
     if lacking > MOST_TO_DROP * cases:
         raise StakesError(
             f"{finding}, although the saved rule needed it. The rest are no fair sample, so {Arg.DROP_MISSING} leaves "

@@ -160,11 +160,20 @@ def _follows_good_news(words: Words, row: Drift) -> bool:
     return bool(row.has_kept_promise) and not fewer_positives(words, row)
 
 
+def _is_overruling(policy: PolicyResult, saved: PolicyResult) -> bool:
+    """Return whether a policy is a column of decisions that differs from a saved rule only where people overruled it.
+
+    One that pays for other scores would differ by their price too.
+    """
+    own, theirs = ({x.score for x in each.charges if x.score} for each in (policy, saved))
+    return policy.rule == "given" and own == theirs
+
+
 def _dearer_decisions(words: Words) -> str | None:
     """Return a sentence if a column of decisions surely costs more than the saved rule that is to be kept."""
     findings = words.findings
     sure = (findings[x.against] for x in findings.differences if x.established and x.total > 0)
-    if (given := next((policy for policy in sure if policy.rule == "given"), None)) is None:
+    if (given := next((policy for policy in sure if _is_overruling(policy, words.chosen)), None)) is None:
         return None
     return (
         f"If the column {given.model} has what was really done, look at where people overrule it: that "
@@ -252,7 +261,7 @@ def _replacement_advice(words: Words, rows: Sequence[Drift]) -> str:
         if lead.same_decisions or not lead.total:
             return f"The best other rule does no better, so either will do. {_OF_THE_OTHER}"
         return f"Another rule did better on these cases, but that could be luck, so either will do. {_OF_THE_OTHER}"
-    if words.chosen.rule == "given" and old.eligible and not afresh and row.advice != "check-model":
+    if _is_overruling(words.chosen, old) and old.eligible and not afresh and row.advice != "check-model":
         gain = f"{words.voice.either('saved', 'gained')} {words.scaled(lead_over(words, old))}"
         first = "Tune it again, and until then" if row.advice == "tune-again" else "Keep it, and"
         return f"{first} let people go on overruling it: their decisions {gain}."

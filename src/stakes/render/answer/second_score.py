@@ -31,7 +31,9 @@ def after_purchase(words: Words, how: Instructions) -> Iterator[str]:
 
 def prices_clause(words: Words, policy: PolicyResult) -> str:
     """Return a sentence such as ". That includes 1.5 a case for bureau", or "" if the policy buys no score."""
-    paid = [f"{amount(x.cost / (policy.cases or 1))} a case for {x.score}" for x in policy.charges if x.score]
+    paid = [
+        f"{amount(x.cost / (policy.cases or 1))} a case for {x.score}" for x in policy.charges if x.score and x.cost
+    ]
     return f". That {words.voice.either('includes', 'is after')} {series(paid)}" if paid else ""
 
 
