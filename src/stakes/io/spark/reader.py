@@ -148,7 +148,7 @@ class SparkReader:
         return Inspection(rows, sized, dropped, texts)
 
     def lacking_and_all(self, size: Term) -> tuple[float, float]:
-        """Return the cases that are dropped for want of a priced score, and all the cases, where a row has this size."""
+        """Return the cases that are dropped for want of a priced score, and all of them, where a row has this size."""
         if self._unbought is None:
             return 0, 0
         typed, [cases] = with_terms(self.typed, [size])
