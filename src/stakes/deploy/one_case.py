@@ -100,7 +100,7 @@ def _awaited(read: Callable[[Any], float]) -> Callable[[Any], float]:
     """Return a function that reads a priced score as `read` does, but lets it be anything while it is not needed."""
 
     def number(value: Any) -> float:
-        """Return the score, NO_SCORE for a gap, or UNREADABLE for what only the way of a frame could read."""
+        """Return the score, NO_SCORE for a gap, or UNREADABLE for a value that needs the slower, full reader."""
         try:
             return NO_SCORE if value is None or value != value else read(value)
         except (LookupError, ArithmeticError, ValueError, TypeError):
@@ -149,7 +149,7 @@ class OneCase:
             values = {**self._awaited, **case} if self._awaited else case
             is_sound, action = self._program.run([read(values[name]) for name, read in self._readers])
             if action >= len(self._actions) - len(self._awaited):
-                # The score may be there under another spelling, which only the way of a frame finds.
+                # The score may be there under another spelling, which only the slower, full reader finds.
                 is_sound = is_sound and not _has_other_spelling(case, self._awaited)
         except (LookupError, ArithmeticError, ValueError, TypeError):
             is_sound = False

@@ -47,9 +47,10 @@ class Contender:
 
     def uses(self, column: str) -> Term:
         """Return the term that is 1 for a case whose decision takes this column, and otherwise 0."""
-        by_part = term_by_part(self.deciders, lambda decider: decider.uses(column))
         constants = {decider.uses(column).constant for decider in self.deciders}
-        return self.deciders[0].uses(column) if len(constants) == 1 and None not in constants else by_part
+        if len(constants) == 1 and None not in constants:
+            return self.deciders[0].uses(column)
+        return term_by_part(self.deciders, lambda decider: decider.uses(column))
 
     @cached_property
     def asks(self) -> dict[int, Term]:

@@ -14,7 +14,7 @@ from stakes.io.cases.layout import MOST_TO_DROP, lacks_score
 def unbought(problem: Problem, column: str, first: Score | None = None, wanting: float = 0) -> StakesError:
     """Return the error for cases that lack the priced score in `column`.
 
-    `first` is the score that comes before it in a combined rule, which would buy it for so many of those cases.
+    For a combined rule, `first` is the other score, and `wanting` is how many of those cases the rule would buy it for.
     """
     lacking, cases = problem.cases_lacking(column), float(problem.totals.cases.sum())
     finding = f"{quoted(column)} is missing for {figure(lacking)} of {counted(cases, 'case')}"

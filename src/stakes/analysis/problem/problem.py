@@ -280,7 +280,7 @@ class Problem:
         return replace(totals, edges=frozenset(filter(self.are_ranges, columns)))
 
     def having(self, model: Model) -> "Problem":
-        """Return the problem of one model, on just the cases that have its score, which others did not buy."""
+        """Return the problem of one model, on just the cases for which its priced score was bought."""
         has_score = terms.where(lacks_score(model.scores[0].column), 0, 1) > 0
         return replace(self.everyone, models=[model], combined=None, where=terms.all_of(self.everyone.where, has_score))
 

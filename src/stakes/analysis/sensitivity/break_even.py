@@ -162,7 +162,7 @@ class WhatIf:
             cells = {costs.cell_name(a, y): (a, y) for a, y in costs.positions()}
             if sides and len(costs.actions) == 2:
                 cells |= {short: sides.cell(short) for short in ("fp", "fn", "tp", "tn")}
-            for column in (x for x in costs.prices if price_parameter(x) == name and name not in cells):
+            if name not in cells and (column := next((x for x in costs.prices if price_parameter(x) == name), None)):
                 parameters = listing(names(costs.prices[column]))
                 raise StakesError(f"The price of {quoted(column)} is set by {parameters}, so give that to {Arg.VARY}.")
             if name not in cells:

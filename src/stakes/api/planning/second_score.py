@@ -159,10 +159,8 @@ def overruling(problem: Problem, options: EvaluateOptions, saved: Sequence[Polic
     As in `monitor`, people who decide beside a rule have been given the scores that it bought. That is not assumed of a
     column with a price of its own, or of one that is named as today's policy.
     """
-    buyer, today = (
-        next((spec.decider for spec in saved if spec.awaited), None),
-        name_key(options.analysis.current or ""),
-    )
+    buyer = next((spec.decider for spec in saved if spec.awaited), None)
+    today = name_key(options.analysis.current or "")
     free = (x for x in options.contenders.decision if x not in problem.costs.prices)
     return {x: buyer for x in free if today not in (name_key(x), name_key(f"{x} given"))} if buyer else {}
 
@@ -171,9 +169,9 @@ def with_note_on_decisions(problem: Problem, options: EvaluateOptions, saved: Se
     """Return the problem with a note on what each column of past decisions pays for the scores of a saved policy."""
     if not (awaited := list(dict.fromkeys(x for spec in saved for x in spec.awaited))):
         return problem
-    bought, notes = listing(awaited), []
+    bought, overruled, notes = listing(awaited), overruling(problem, options, saved), []
     for column in (x for x in options.contenders.decision if x not in problem.costs.prices):
-        if column in overruling(problem, options, saved):
+        if column in overruled:
             notes.append(
                 f"The decisions in {quoted(column)} pay for {bought} wherever the saved rule buys it. If they were "
                 f"made without it, give their column a {Arg.PRICE} of 0."

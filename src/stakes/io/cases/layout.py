@@ -61,8 +61,8 @@ class Check:
     `span` is the column, low and high of a check that says no more than that. `excluded` is the column and the values
     of a check that only rules those out. `shown` are the columns whose cells help to explain a failure.
 
-    `lacks` is the priced score for want of which a row fails, if that is why. `drop_missing` leaves out a few such
-    rows.
+    If the check is that a row has a priced score, `lacks` is that score's column. `drop_missing` then leaves out a few
+    rows that fail.
     """
 
     holds: Term

@@ -183,6 +183,5 @@ class RuleGrid:
         cases = case_grid(how.decider.rule, segment, how.held, axes)
         code = how.usual_action if how.first_step is None else how.first_step
         for rule in reversed(self.drawn_knock_outs):
-            cases |= {reading.term.value: cases[reading.column] for reading in rule.truth.inputs}
             code = terms.where(rule.holds, rule.action + len(self._decisions), code)
         return evaluate(code, cases).reshape(len(amounts), -1)

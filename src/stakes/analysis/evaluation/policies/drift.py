@@ -67,7 +67,7 @@ def _whole_and_segments(
 ) -> Iterator[tuple[Moments, Array, dict[str, Any]]]:
     """Yield (moments, charges, marks) of the policy at this position, for all the judged cases and then by segment.
 
-    The moments are its weighted sums over those cases, and the overtime is its cost for each group of cases in them.
+    The moments are its weighted sums over those cases, and the charges are for each group of cases in them.
     The marks are the fields of `Drift` that identify the segment, and are empty for all the cases.
     """
     problem, whole = scoring.problem, scoring.moments_for_intervals

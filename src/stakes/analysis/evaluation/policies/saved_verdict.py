@@ -124,10 +124,17 @@ class SavedVerdict:
             can_keep_constraints=not evaluation.refit(position).misses_targets,
         )
         shift = shift_of(self._cells)
-        row = replace(row, psi=psi_of(shift) if shift else None, is_retuning_established=is_established)
-        row = replace(row, are_outcomes_trusted=evaluation.problem.outcomes_complete)
-        row = replace(row, retuning_stops_buying=gain.stops_buying if gain else None)
-        return replace(row, alarms=alarms, saved=self.saved, verdict=evidence.verdict, advice=evidence.advice)
+        return replace(
+            row,
+            psi=psi_of(shift) if shift else None,
+            is_retuning_established=is_established,
+            are_outcomes_trusted=evaluation.problem.outcomes_complete,
+            retuning_stops_buying=gain.stops_buying if gain else None,
+            alarms=alarms,
+            saved=self.saved,
+            verdict=evidence.verdict,
+            advice=evidence.advice,
+        )
 
     def _is_beaten(self) -> bool:
         """Return whether the evaluation recommends another policy for a reason that is established, and material."""
