@@ -180,6 +180,13 @@ def test_no_knock_out_is_advised_for_a_code_in_the_second_score():
         evaluate(PER_LOAN, loans(3000), **BUREAU).policy.decide(loans(300).with_columns(bureau=9999))
 
 
+def test_advice_on_a_code_can_be_followed_where_the_score_was_bought_only_for_some():
+    code = pl.when(pl.col("id") % 10 == 0).then(9999).otherwise("bureau")
+    cases = loans(6000).with_columns(bureau=pl.when(pl.col("score") > 0.1).then(code))
+    with pytest.raises(StakesError, match=r"bureau == '' or bureau != 9999.*decided by hand"):
+        evaluate(PER_LOAN, cases, **BUREAU)
+
+
 def test_the_band_ends_where_a_knock_out_on_the_first_score_starts():
     [cuts] = evaluated(force="flag if s > 0.55").second_score.cuts
     assert cuts.actions == ("pass", "get t", "flag") and cuts.starts[1] == 0.551

@@ -156,7 +156,7 @@ def _refusal(problem: Problem, column: str, codes: Sequence[Code], has_rules: bo
     assert problem.sides
     values, is_one = [code.value for code in codes], len(codes) == 1
     # A score may be blank where it was not bought or not needed, and a condition must then say that those cases stay.
-    has_blanks = problem.everyone.cases_lacking(column)
+    has_blanks = replace(problem.everyone, where=None).cases_lacking(column)
     blanks = f"{written(Name(column))} == '' or " if has_blanks else ""
     where = Arg.WHERE.given(repr(blanks + _condition(column, values, "!=", "not in")))
     remedy = f"Leave those cases out with {where}."

@@ -124,7 +124,8 @@ def problem_of(
     refuse_stacked_cases(problem, _repeats_in_unused_columns(cases, layout))
     refuse_score_codes(problem, has_rules=plan.costs is not STAND_IN_COSTS)
     if (both := problem.combined) and both.second and all(x.scores != (both.second,) for x in problem.models):
-        refuse_score_codes(problem.having(Model(both.second.column, (both.second,))), has_rules=True)
+        having = problem.having(Model(both.second.column, (both.second,)))
+        refuse_score_codes(replace(having, combined=both), has_rules=True)
     require_outcomes_arrived(problem, plan.actual)
     if plan.scored_at and not any(problem.totals.are_probabilities(model.scores) for model in problem.models):
         raise StakesError(f"{Arg.SCORED_AT} has no effect: no score is a probability.")
